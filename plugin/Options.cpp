@@ -8,14 +8,17 @@ using namespace llvm;
 namespace cucheck {
 
 static Error parseChecks(StringRef List, Options &Parsed) {
-  Parsed.CheckMemory = false;
+  Parsed.CheckMemory = Parsed.CheckInit = Parsed.CheckRace = false;
   for (StringRef Check : split(List, ',')) {
     Check = Check.trim();
-    if (Check == "memory" || Check == "all")
-      Parsed.CheckMemory = true;
-    else if (Check != "none")
-      return createStringError("unknown check '" + Check +
-                               "'; the checks are: memory, all, none");
+    if (!is_contained({"memory", "init", "race", "all", "none"}, Check))
+      return createStringError(
+          "unknown check '" + Check +
+          "'; the checks are: memory, init, race, all, none");
+    // The other checks build on the memory checks.
+    Parsed.CheckMemory |= Check != "none";
+    Parsed.CheckInit |= Check == "init" || Check == "all";
+    Parsed.CheckRace |= Check == "race" || Check == "all";
   }
   return Error::success();
 }

@@ -14,6 +14,8 @@ namespace cucheck {
 
 struct Options {
   bool CheckMemory = true;
+  bool CheckInit = false;
+  bool CheckRace = false;
   /// The kinds that are not warned about at compile time, or "all".
   llvm::StringSet<> NoWarn;
   /// Whether -Werror makes errors of cucheck's warnings.

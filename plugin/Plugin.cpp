@@ -81,6 +81,8 @@ class Action : public PluginASTAction {
     requestLocations(Compiler, Parsed.ForCpu);
     auto Facts = std::make_shared<SourceFacts>();
     Facts->IgnoreList = Parsed.IgnoreList;
+    Facts->CheckInit = Parsed.CheckInit;
+    Facts->CheckRace = Parsed.CheckRace;
     bool IsDevice = Compiler.getLangOpts().CUDAIsDevice;
     // This makes clang say where a scope ends even when it does not optimise.
     Compiler.getCodeGenOpts().SanitizeAddressUseAfterScope |= IsDevice;

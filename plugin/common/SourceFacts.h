@@ -92,6 +92,9 @@ struct SourceFacts {
   std::vector<std::string> LibraryFolders;
   /// Whether device code is linked with that of other files.
   bool IsRelocatable = false;
+  /// The checks that are wanted besides those of memory.
+  bool CheckInit = false;
+  bool CheckRace = false;
   /// May be null.
   std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
 
