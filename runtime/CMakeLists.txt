@@ -6,7 +6,7 @@ list(FILTER core_sources EXCLUDE REGEX "/host/entry/[^/]*$")
 add_library(cucheck_rt_core OBJECT ${core_sources})
 target_include_directories(cucheck_rt_core PUBLIC host include)
 target_link_libraries(cucheck_rt_core
-  PUBLIC cucheck::cuda_headers Threads::Threads ${CMAKE_DL_LIBS} cucheck::backtrace
+  PUBLIC cucheck::cuda_headers Boost::headers Threads::Threads ${CMAKE_DL_LIBS} cucheck::backtrace
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(cucheck_rt_core PRIVATE CUCHECK_VERSION="${PROJECT_VERSION}")
 target_compile_options(cucheck_rt_core PUBLIC -fvisibility=hidden -fno-omit-frame-pointer)

@@ -33,7 +33,7 @@ foreach(sanitizer address thread)
   target_include_directories(${core} PUBLIC $<TARGET_PROPERTY:cucheck_rt_core,INCLUDE_DIRECTORIES>)
   target_compile_definitions(${core} PRIVATE $<TARGET_PROPERTY:cucheck_rt_core,COMPILE_DEFINITIONS>)
   target_link_libraries(${core} PUBLIC
-    cucheck::cuda_headers cucheck::backtrace ${CMAKE_DL_LIBS} -fsanitize=${sanitizer})
+    cucheck::cuda_headers Boost::headers cucheck::backtrace ${CMAKE_DL_LIBS} -fsanitize=${sanitizer})
   target_compile_options(${core} PUBLIC -O0 -gline-tables-only -fsanitize=${sanitizer})
   target_precompile_headers(${core} PRIVATE "${runtime_header}")
   cucheck_unity(${core} ${CUCHECK_RUNTIME_FOLDERS})

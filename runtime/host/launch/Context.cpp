@@ -1,9 +1,8 @@
 #include "launch/Context.h"
 
 #include "Options.h"
+#include "launch/Mailboxes.h"
 #include "report/Sink.h"
-
-#include <sys/mman.h>
 
 namespace cucheck {
 
@@ -26,7 +25,7 @@ Context::Context(CUcontext Handle, uint64_t Id) : Handle(Handle), Id(Id) {
 // The context's own end frees what is on the device.
 Context::~Context() {
   if (Mail)
-    munmap(Mail, sizeof(abi::Mailbox));
+    returnMailbox(*Mail);
 }
 
 bool Context::createState() {
@@ -38,11 +37,9 @@ bool Context::createState() {
     if (D.cuMemAlloc(&State, StateBytes + 4 * Words) != CUDA_SUCCESS)
       return false;
   }
-  void *Mapped = mmap(nullptr, sizeof(abi::Mailbox), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (Mapped == MAP_FAILED)
+  Mail = takeMailbox();
+  if (!Mail)
     return false;
-  Mail = static_cast<abi::Mailbox *>(Mapped);
   CUdeviceptr MailOnDevice = 0;
   if (D.cuMemHostRegister(Mail, sizeof(abi::Mailbox),
                           CU_MEMHOSTREGISTER_DEVICEMAP) != CUDA_SUCCESS ||

@@ -3,10 +3,12 @@
 #include "api/ErrorReports.h"
 #include "api/Failures.h"
 #include "launch/FaultReports.h"
+#include "launch/Mailboxes.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
 
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <thread>
@@ -33,6 +35,12 @@ static void reportSlot(const Context &Owner, unsigned Index,
 }
 
 void reportFaults() {
+  // A thread that has cleared a flag may still be on its way to ending the
+  // program, and the others must wait for that.
+  static std::atomic<bool> HasHadMail;
+  if (!hasMail() && !HasHadMail)
+    return;
+  HasHadMail = true;
   StateLock Lock;
   for (const auto &Each : registry().contexts()) {
     abi::Mailbox *Mail = Each->Mail;

@@ -125,10 +125,8 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
 
 static bool launchTwin(const Kernel &Code, const LaunchRequest &Request,
                        cudaStream_t Stream, TwinParameters &Twin) {
-  std::vector<void *> Parameters;
-  Parameters.reserve(Code.Info.NumParameters + 1 + 3 * Twin.Bounds.size());
-  Parameters.assign(Request.Arguments,
-                    Request.Arguments + Code.Info.NumParameters);
+  boost::container::small_vector<void *, 96> Parameters(
+      Request.Arguments, Request.Arguments + Code.Info.NumParameters);
   auto Number = static_cast<uint32_t>(Twin.LaunchNumber);
   Parameters.push_back(&Number);
   for (abi::Bounds &B : Twin.Bounds)

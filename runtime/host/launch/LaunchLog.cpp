@@ -10,6 +10,8 @@
 namespace cucheck {
 namespace {
 
+constexpr size_t CacheLine = 64;
+
 struct Log {
   /// Several times what a stream can queue.
   static constexpr size_t Capacity = 4096;
@@ -48,6 +50,14 @@ Launch &beginLaunch() {
   Entry = {};
   Entry.Arguments = std::move(Storage);
   Entry.Number = All.Latest;
+  // By the time that the ring comes round, its entries have left the cache.
+  if (All.Ring.size() == Log::Capacity) {
+    const auto *Later = reinterpret_cast<const char *>(&All.at(All.Latest + 2));
+    for (size_t At = 0; At < sizeof(Launch); At += CacheLine)
+      __builtin_prefetch(Later + At, /*rw=*/1);
+    for (const LaunchArgument &A : All.at(All.Latest + 1).Arguments)
+      __builtin_prefetch(&A.Object, /*rw=*/1);
+  }
   return Entry;
 }
 

@@ -39,7 +39,7 @@ static bool isCertain(const abi::Bounds &B) {
 }
 
 static bool canUseFastTwin(const Launch &L, void *const *Arguments,
-                           const std::vector<abi::Bounds> &Bounds) {
+                           const SlotBounds &Bounds) {
   const Kernel &Code = *L.Code;
   if (!canLaunch(Code.Fast, L) ||
       (Code.Info.Flags & abi::KernelInfo::FastTwinStops &&
@@ -91,7 +91,6 @@ TwinChoice chooseTwin(const Launch &L, void *const *Arguments,
                       Context &Current) {
   const Kernel &Code = *L.Code;
   TwinChoice Choice;
-  Choice.Bounds.reserve(L.Arguments.size());
   unsigned &Watched = Code.WatchedLaunches[L.At.Site];
   bool IsWatched = false;
   for (const LaunchArgument &A : L.Arguments) {

@@ -5,13 +5,17 @@
 
 #include "launch/LaunchLog.h"
 
+#include <boost/container/small_vector.hpp>
+
 namespace cucheck {
+
+using SlotBounds = boost::container::small_vector<abi::Bounds, 16>;
 
 struct TwinChoice {
   /// Null if the kernel itself is to be launched.
   CUfunction Function = nullptr;
   /// One for each slot.
-  std::vector<abi::Bounds> Bounds;
+  SlotBounds Bounds;
   /// Whether the proof leaves nothing to check against the bounds.
   bool IsProved = false;
 };

@@ -147,11 +147,17 @@ const CallStack *walkFrames(const void *Frame) {
     Hash = (Hash ^ returnAddress(Frame)) * 0x9e3779b97f4a7c15;
     Hash ^= Hash >> 29;
   }
+  // A loop comes by the same few places, and need not take the lock for them.
+  thread_local std::array<std::pair<uint64_t, const CallStack *>, 32> Recent;
+  auto &[KnownHash, Known] = Recent[Hash % Recent.size()];
+  if (Known && KnownHash == Hash)
+    return Known;
   DepotLock Lock;
   Depot &All = singleton<Depot>();
   if (All.Stacks.size() >= Depot::MaxStacks && !All.Stacks.count(Hash))
     return nullptr;
-  return &All.Stacks.try_emplace(Hash, Stack).first->second;
+  KnownHash = Hash;
+  return Known = &All.Stacks.try_emplace(Hash, Stack).first->second;
 }
 
 } // namespace cucheck

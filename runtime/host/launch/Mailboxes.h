@@ -1,0 +1,20 @@
+// The host memory that kernels write their faults to.
+
+#ifndef CUCHECK_HOST_LAUNCH_MAILBOXES_H
+#define CUCHECK_HOST_LAUNCH_MAILBOXES_H
+
+#include "cucheck/abi/Abi.h"
+
+namespace cucheck {
+
+/// An empty one, or null. These two need the state lock.
+abi::Mailbox *takeMailbox();
+void returnMailbox(abi::Mailbox &Used);
+
+/// Whether any mailbox has its flag set. Every CUDA call asks, so it takes no
+/// lock.
+bool hasMail();
+
+} // namespace cucheck
+
+#endif
