@@ -76,6 +76,8 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
        "-Wno-implicit-const-int-float-conversion", "-Wno-error=c++11-narrowing",
        "-Wno-vla-cxx-extension", "-Wno-error=register",
        "-Wno-error=missing-template-arg-list-after-template-kw"});
+  // To clang, a __shared__ variable that is not constructed seems undefined.
+  add(Cmd, {"-Wno-undefined-internal"});
   // If CMake took this driver for nvcc, it would expect nvcc's -v output.
   if (sys::path::filename(Source.Words.front()) == "CMakeCUDACompilerId.cu")
     add(Cmd, {"-DCUCHECK_HIDE_NVCC"});
@@ -88,6 +90,20 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
     add(Cmd, cpuCompilerOptions());
 }
 
+/// Code that is undefined in C++, but does what its author meant with nvcc,
+/// must do so here too. nvcc never takes pointers of different types to be
+/// apart, and gcc seldom acts on an overflow or a missing return as clang does.
+static void addLeniency(Command &Cmd, const Arguments &Args) {
+  add(Cmd, {"-fno-strict-aliasing", "-fno-strict-return"});
+  // A sanitizer would no longer report overflows.
+  if (none_of(Args.List, [](const Argument &A) {
+        StringRef Word = A.Words.back();
+        return Word == "-ftrapv" ||
+               (Word.starts_with("-fsanitize=") && Word.contains("undefined"));
+      }))
+    add(Cmd, {"-Xarch_host", "-fwrapv"});
+}
+
 /// The defaults precede the user's options, which can therefore override them.
 /// The folders follow, so that a project's own copy of CCCL is preferred.
 static Command compileCommand(const Job &J, const Argument &Source) {
@@ -97,6 +113,7 @@ static Command compileCommand(const Job &J, const Argument &Source) {
             "-Wno-ignored-optimization-argument"});
   if (J.Cuda.ToolFolder != joinPath(J.Cuda.Root, "bin"))
     Cmd.push_back("-B" + J.Cuda.ToolFolder);
+  addLeniency(Cmd, J.Args);
   bool IsCuda = Source.Role == Kind::CudaSource;
   if (IsCuda)
     addCudaDefaults(Cmd, J, Source);

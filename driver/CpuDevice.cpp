@@ -10,7 +10,8 @@ GpuTarget cpuTarget() { return {"80", {"80"}}; }
 
 Command cpuCompilerOptions() {
   // The last option keeps -g for optimised device code.
-  return {"-fplugin-arg-cucheck-device=cpu", "--cuda-noopt-device-debug"};
+  return {"-fplugin-arg-cucheck-device=cpu", "-DCUCHECK_CPU_DEVICE",
+          "--cuda-noopt-device-debug"};
 }
 
 bool isGpuLibrary(const Argument &A) {

@@ -32,10 +32,10 @@ endfunction()
 cucheck_plugin_part(cucheck_plugin_ast ast/Precompiled.h *.cpp ast/*.cpp
   ast/warnings/*.cpp)
 cucheck_plugin_part(cucheck_plugin_ir common/Precompiled.h
-  common/*.cpp host/*.cpp device/*.cpp device/*/*.cpp cpu/*.cpp)
+  common/*.cpp dialect/*.cpp host/*.cpp device/*.cpp device/*/*.cpp cpu/*.cpp)
 
 cucheck_unity(cucheck_plugin_ast ast ast/warnings)
-cucheck_unity(cucheck_plugin_ir common cpu device device/early device/proof host)
+cucheck_unity(cucheck_plugin_ir common cpu device device/early device/proof dialect host)
 
 # References to LLVM are made weak. Another version of clang can then load the
 # plugin far enough for VersionCheck.cpp to say what is wrong.

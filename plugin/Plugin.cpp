@@ -61,7 +61,9 @@ class Action : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
-    if (!Parsed.CheckMemory && !(Parsed.ForCpu && generatesCode(Compiler)))
+    bool IsCuda = Compiler.getLangOpts().CUDA;
+    if (!Parsed.CheckMemory &&
+        !((IsCuda || Parsed.ForCpu) && generatesCode(Compiler)))
       return std::make_unique<ASTConsumer>();
     if (Parsed.CheckMemory && Compiler.hasPreprocessor()) {
       Preprocessor &Macros = Compiler.getPreprocessor();
@@ -78,16 +80,19 @@ class Action : public PluginASTAction {
       return std::make_unique<ASTConsumer>();
     }
 
-    requestLocations(Compiler, Parsed.ForCpu);
+    bool IsDevice = Compiler.getLangOpts().CUDAIsDevice;
+    if (Parsed.CheckMemory || Parsed.ForCpu) {
+      requestLocations(Compiler, Parsed.ForCpu);
+      // This makes clang say where a scope ends even when it does not optimise.
+      Compiler.getCodeGenOpts().SanitizeAddressUseAfterScope |= IsDevice;
+    }
     auto Facts = std::make_shared<SourceFacts>();
     Facts->IgnoreList = Parsed.IgnoreList;
     Facts->CheckInit = Parsed.CheckInit;
     Facts->CheckRace = Parsed.CheckRace;
-    bool IsDevice = Compiler.getLangOpts().CUDAIsDevice;
-    // This makes clang say where a scope ends even when it does not optimise.
-    Compiler.getCodeGenOpts().SanitizeAddressUseAfterScope |= IsDevice;
     Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
         [Facts, IsDevice, Parsed = Parsed](llvm::PassBuilder &Builder) {
+          addDialectPasses(Builder, *Facts, IsDevice, Parsed.CheckMemory);
           if (Parsed.CheckMemory)
             (IsDevice ? addDevicePasses : addHostPasses)(Builder, *Facts);
           if (Parsed.ForCpu)

@@ -28,16 +28,36 @@
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 
+// Clang ignores or rejects these. The plugin acts on the marks that they leave.
+#undef __shared__
+#define __shared__ __attribute__((shared, cucheck_unconstructed))
+#undef __managed__
+#define __managed__ __attribute__((device, section("__nv_managed_data__")))
+
+#undef __cluster_dims__
+#undef __maxnreg__
+#ifdef __CUDA_ARCH__
+#define __maxnreg__(Count)                                                     \
+  __attribute__((annotate("cucheck.nvvm.maxnreg", Count)))
+#else
+#define __maxnreg__(Count)
+#endif
+
 // A pragma takes one string, which must not be split.
 // clang-format off
 
-// Clang would only warn, and give the host and the device a copy each.
-#undef __managed__
-#define __managed__ _Pragma("GCC error \"cucheck cannot build __managed__ variables; allocate with cudaMallocManaged, or build this file with nvcc\"")
+// The CPU device refuses all by which a kernel could tell that it has no cluster.
+#if !defined(__CUDA_ARCH__) || defined(CUCHECK_CPU_DEVICE)
+#define __cluster_dims__(...)
+#elif __CUDA_ARCH__ >= 900
+#define __cluster_dims__(...) __attribute__((annotate("cucheck.nvvm.cluster_dim", ##__VA_ARGS__)))
+#else
+#define __cluster_dims__(...) _Pragma("GCC error \"__cluster_dims__ needs -arch=sm_90 or newer\"")
+#endif
 
-// Clang would accept this, and launch the kernel without clusters.
-#undef __cluster_dims__
-#define __cluster_dims__(...) _Pragma("GCC error \"cucheck cannot build __cluster_dims__; launch with cudaLaunchAttributeClusterDimension, or build this file with nvcc\"")
+// Clang would only warn, and the launch would have another shape.
+#undef __block_size__
+#define __block_size__(...) _Pragma("GCC error \"cucheck cannot build __block_size__; use __cluster_dims__ and give the block's size in the launch, or build this file with nvcc\"")
 
 // clang-format on
 

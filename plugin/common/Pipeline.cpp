@@ -3,6 +3,7 @@
 #include "common/Annotations.h"
 #include "cpu/CpuPass.h"
 #include "device/DevicePass.h"
+#include "dialect/Dialect.h"
 #include "host/HostPass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -51,6 +52,22 @@ static void keepMergedLocations() {
   cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
   if (Option && !Option->getNumOccurrences())
     Option->addOccurrence(0, Name, "true");
+}
+
+void addDialectPasses(PassBuilder &Builder, const SourceFacts &Facts,
+                      bool IsDevice, bool IsChecked) {
+  Builder.registerPipelineStartEPCallback(
+      [=, &Facts](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(CucheckPass([=, &Facts](Module &M) {
+          if (IsDevice) {
+            applyKernelAttributes(M);
+            markManagedVariables(M);
+          } else {
+            registerBeforeConstructors(M);
+            lowerManagedVariables(M, Facts, IsChecked);
+          }
+        }));
+      });
 }
 
 void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {

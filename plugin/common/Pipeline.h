@@ -12,6 +12,9 @@ class PassBuilder;
 
 namespace cucheck {
 
+/// These must be added first.
+void addDialectPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
+                      bool IsDevice, bool IsChecked);
 void addHostPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
 void addDevicePasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
 /// These must be added last.

@@ -23,6 +23,8 @@ struct Modules {
   /// Several modules may share an inline variable or a template's stub.
   std::multimap<uintptr_t, const abi::Global *> Globals;
   std::set<const abi::Module *> WithKernels;
+  /// Reports at exit name kernels whose modules have gone by then.
+  std::map<const void *, std::string> FormerKernels;
   std::atomic<uint64_t> Generation{0};
 
   std::pair<const abi::Module *, const abi::Stub *> find(const void *Stub) {
@@ -67,6 +69,8 @@ void removeModule(const abi::Module &Module) {
     while (It != End)
       It = It->second == Global ? All.Globals.erase(It) : std::next(It);
   }
+  for (uint64_t I = 0; I < Module.NumStubs; ++I)
+    All.FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
   if (All.WithKernels.erase(&Module))
     ++All.Generation;
 }
@@ -105,9 +109,11 @@ std::string kernelName(const void *Stub) {
   Modules &All = singleton<Modules>();
   std::lock_guard Lock(All.Mutex);
   const abi::Stub *Found = All.find(Stub).second;
-  if (!Found)
+  auto Former = All.FormerKernels.find(Stub);
+  if (!Found && Former == All.FormerKernels.end())
     return "a kernel";
-  std::string Name = demangle(Found->MangledName);
+  std::string Name =
+      demangle(Found ? Found->MangledName : Former->second.c_str());
   for (std::string_view Noise : {"__device_stub__", "(anonymous namespace)::"})
     if (size_t At = Name.find(Noise); At != Name.npos)
       Name.erase(At, Noise.size());

@@ -2,7 +2,7 @@
 
 // RUN: %driver -arch=sm_90 --extended-lambda -Werror all-warnings -ptx --cucheck=none %s -o - | FileCheck %s
 // RUN: %driver -arch=sm_90 --extended-lambda -Wall -Werror --cuda-host-only -fsyntax-only %s
-// RUN: not %driver -DREFUSED --cuda-host-only -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=REFUSED
+// RUN: not %driver -DREFUSED -arch=sm_80 --cuda-device-only -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=REFUSED
 
 #include <cuda/std/version>
 #include <cuda_fp16.h>
@@ -14,9 +14,9 @@
 #endif
 
 #ifdef REFUSED
-// REFUSED: dialect.cu:[[@LINE+1]]:{{.*}} error: cucheck cannot build __managed__ variables; allocate with cudaMallocManaged
-__device__ __managed__ int Counter;
-// REFUSED: dialect.cu:[[@LINE+1]]:{{.*}} error: cucheck cannot build __cluster_dims__;
+// REFUSED: dialect.cu:[[@LINE+1]]:{{.*}} error: cucheck cannot build __block_size__; use
+__global__ void __block_size__((32, 1, 1)) sized() {}
+// REFUSED: dialect.cu:[[@LINE+1]]:{{.*}} error: __cluster_dims__ needs -arch=sm_90 or newer
 __global__ void __cluster_dims__(2, 1, 1) paired() {}
 #elif !defined(__CUDACC_EXTENDED_LAMBDA__)
 #error "--extended-lambda is not announced"

@@ -50,6 +50,18 @@ CUCHECK_EXPORT void __cudaRegisterVar(const Image *Code, const void *Shadow,
   modules().addSymbol(Code, Shadow, Name);
 }
 
+CUCHECK_EXPORT void __cudaRegisterManagedVar(const Image *Code, void **Pointer,
+                                             const char *, const char *Name) {
+  modules().addManaged(Code, Pointer, Name);
+}
+
+CUCHECK_EXPORT char __cudaInitModule(const Image *Code) {
+  return attempt([&](cudaError_t &) {
+           context().enter();
+           modules().load(Code);
+         }) == cudaSuccess;
+}
+
 CUCHECK_EXPORT unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block,
                                                     size_t SharedBytes,
                                                     void *Stream) {

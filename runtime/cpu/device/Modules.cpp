@@ -1,6 +1,5 @@
 #include "device/Modules.h"
 
-#include "device/Memory.h"
 #include "device/Properties.h"
 
 namespace cucheck::cpu {
@@ -17,9 +16,9 @@ static void forEachVariable(const Module &M, Visitor Visit) {
       Visit(*Code->Variables[I]);
 }
 
-const Variable *Module::findVariable(std::string_view Name) const {
-  const Variable *Found = nullptr;
-  forEachVariable(*this, [&](const Variable &V) {
+Variable *Module::findVariable(std::string_view Name) const {
+  Variable *Found = nullptr;
+  forEachVariable(*this, [&](Variable &V) {
     if (!Found && V.Name == Name)
       Found = &V;
   });
@@ -52,8 +51,12 @@ void Modules::add(const Image *Code) {
 
 void Modules::remove(const Image *Code) {
   std::lock_guard Lock(Mutex);
-  for (auto It = Symbols.begin(); It != Symbols.end();)
-    It = It->second.Code == Code ? Symbols.erase(It) : std::next(It);
+  auto Prune = [&](auto &Map) {
+    for (auto It = Map.begin(); It != Map.end();)
+      It = It->second.Code == Code ? Map.erase(It) : std::next(It);
+  };
+  Prune(Symbols);
+  Prune(Unplaced);
   auto Entry = Owners.extract(Code);
   if (Entry && std::none_of(Owners.begin(), Owners.end(), [&](auto &Other) {
         return Other.second == Entry.mapped();
@@ -69,15 +72,20 @@ void Modules::addSymbol(const Image *Code, const void *Address,
   Symbols.emplace(Address, Symbol{Code, Name});
 }
 
-void Modules::place(Variable &V) {
+void Modules::addManaged(const Image *Code, void **Pointer, const char *Name) {
+  std::lock_guard Lock(Mutex);
+  Unplaced.emplace(Pointer, Symbol{Code, Name});
+}
+
+void Modules::place(Variable &V, MemoryKind Kind) {
   if (V.Space == Variable::Shared) {
     V.Address =
         SharedOffsets.take(alignUp(V.Size + 1, 16), std::max(V.Alignment, 16U));
-  } else if (AllocationRef Room = memory().allocate(
-                 V.Space == Variable::Constant ? MemoryKind::Constant
-                                               : MemoryKind::Variable,
-                 V.Size, 0, V.Alignment)) {
+  } else if (AllocationRef Room =
+                 memory().allocate(Kind, V.Size, 0, V.Alignment)) {
     V.Address = Room->Base;
+    if (Kind == MemoryKind::Managed)
+      Managed[&V] = Room;
   }
   require(V.Address, cudaErrorMemoryAllocation);
 }
@@ -91,12 +99,33 @@ static void initialize(const Variable &V) {
     arena().zero(V.Address, V.Size);
 }
 
-void Modules::load(Module &M) {
+std::vector<const Variable *> Modules::placeManaged(Module &M) {
   std::vector<const Variable *> Placed;
+  for (auto It = Unplaced.begin(); It != Unplaced.end();) {
+    auto &[Pointer, Named] = *It;
+    auto Owner = Owners.find(Named.Code);
+    Variable *V = Owner != Owners.end() && Owner->second == &M
+                      ? M.findVariable(Named.Name)
+                      : nullptr;
+    if (V && !V->Address) {
+      place(*V, MemoryKind::Managed);
+      initialize(*V);
+      Placed.push_back(V);
+    }
+    if (V)
+      Symbols.emplace(*Pointer = pointerTo(V->Address), Named);
+    It = V ? Unplaced.erase(It) : std::next(It);
+  }
+  return Placed;
+}
+
+void Modules::load(Module &M) {
+  std::vector<const Variable *> Placed = placeManaged(M);
   forEachVariable(M, [&](Variable &V) {
     if (V.Address)
       return;
-    place(V);
+    place(V, V.Space == Variable::Constant ? MemoryKind::Constant
+                                           : MemoryKind::Variable);
     initialize(V);
     Placed.push_back(&V);
   });
@@ -112,15 +141,24 @@ void Modules::load(Module &M) {
   M.IsLoaded = true;
 }
 
+Module &Modules::loaded(const Image *Code) {
+  auto Owner = Owners.find(Code);
+  require(Owner != Owners.end(), cudaErrorNoKernelImageForDevice);
+  if (!Owner->second->IsLoaded)
+    load(*Owner->second);
+  return *Owner->second;
+}
+
 std::pair<Module &, const char *> Modules::resolve(const void *Address,
                                                    cudaError_t IfUnknown) {
   auto Found = Symbols.lower_bound(Address);
   require(Found != Symbols.end() && Found->first == Address, IfUnknown);
-  auto Owner = Owners.find(Found->second.Code);
-  require(Owner != Owners.end(), cudaErrorNoKernelImageForDevice);
-  if (!Owner->second->IsLoaded)
-    load(*Owner->second);
-  return {*Owner->second, Found->second.Name};
+  return {loaded(Found->second.Code), Found->second.Name};
+}
+
+void Modules::load(const Image *Code) {
+  std::lock_guard Lock(Mutex);
+  loaded(Code);
 }
 
 Function &Modules::function(const void *Stub) {
@@ -144,8 +182,8 @@ void Modules::unloadAll() {
   for (Module &M : All) {
     M.IsLoaded = false;
     M.Functions.clear();
-    forEachVariable(M, [](Variable &V) {
-      if (V.Space != Variable::Shared)
+    forEachVariable(M, [&](Variable &V) {
+      if (V.Space != Variable::Shared && !Managed.count(&V))
         V.Address = 0;
     });
   }

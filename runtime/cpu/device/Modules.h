@@ -3,7 +3,7 @@
 #ifndef CUCHECK_CPU_DEVICE_MODULES_H
 #define CUCHECK_CPU_DEVICE_MODULES_H
 
-#include "device/Ranges.h"
+#include "device/Memory.h"
 
 #include <list>
 #include <string_view>
@@ -28,7 +28,7 @@ struct Module {
   /// Whether its variables have their places.
   bool IsLoaded = false;
 
-  const Variable *findVariable(std::string_view Name) const;
+  Variable *findVariable(std::string_view Name) const;
 };
 
 class Modules {
@@ -38,12 +38,16 @@ public:
   void remove(const Image *Code);
   /// Notes that the host knows a kernel or variable by \p Address.
   void addSymbol(const Image *Code, const void *Address, const char *Name);
+  /// \p Pointer gets the address of a __managed__ variable, once it has one.
+  void addManaged(const Image *Code, void **Pointer, const char *Name);
 
   /// These load the module.
+  void load(const Image *Code);
   Function &function(const void *Stub);
   const Variable &variable(const void *Shadow);
 
-  /// Forgets the variables' places, once the memory has been freed.
+  /// Forgets the variables' places, once the memory has been freed. Those of
+  /// __managed__ ones stay, since the host holds their addresses.
   void unloadAll();
 
 private:
@@ -54,14 +58,19 @@ private:
 
   std::pair<Module &, const char *> resolve(const void *Address,
                                             cudaError_t IfUnknown);
+  Module &loaded(const Image *Code);
   void load(Module &M);
-  void place(Variable &V);
+  void place(Variable &V, MemoryKind Kind);
+  std::vector<const Variable *> placeManaged(Module &M);
 
   std::mutex Mutex;
   std::list<Module> All;
   std::map<const Image *, Module *> Owners;
   /// Several images may have an inline variable or a template's kernel.
   std::multimap<const void *, Symbol> Symbols;
+  /// The __managed__ variables that have no place yet, and those that have.
+  std::multimap<void **, Symbol> Unplaced;
+  std::map<const Variable *, AllocationRef> Managed;
   static constexpr uint64_t StaticSharedStart = 256 << 10;
   Ranges SharedOffsets{StaticSharedStart,
                        SharedWindowBytes - StaticSharedStart};

@@ -208,7 +208,8 @@ cudaError_t locateSymbol(ApiCall &C, void **Out, const void *Symbol,
                          RealCall Real) {
   cudaError_t Result = Real();
   size_t Size = 0;
-  if (Result == cudaSuccess &&
+  // A __managed__ variable is its own symbol, and the host can reach it.
+  if (Result == cudaSuccess && *Out != Symbol &&
       C.cudaGetSymbolSize(&Size, Symbol) == cudaSuccess)
     track(C, describe(C, Memory::Symbol, *Out, Size, /*NamedBy=*/1));
   return C.finish(Result);

@@ -20,7 +20,7 @@ static bool suits(Deallocator With, const Allocation &A) {
   case Memory::Device:
   case Memory::Pool:
   case Memory::Managed:
-    return With == Deallocator::Free;
+    return With == Deallocator::Free && !A.Variable;
   case Memory::Pinned:
     return With == Deallocator::FreeHost;
   case Memory::Registered:
@@ -37,7 +37,7 @@ static std::string rightWayToFree(const Allocation &A) {
     return "call cudaHostUnregister, then release it the way it was allocated";
   if (A.Kind == Memory::Heap)
     return "release it with free or delete, to match its allocation";
-  if (const char *Function = deallocatorOf(A.Kind))
+  if (const char *Function = deallocatorOf(A.Kind); Function && !A.Variable)
     return cat("release it with ", Function);
   return "a variable is not freed; remove the call";
 }

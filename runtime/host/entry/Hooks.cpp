@@ -6,6 +6,7 @@
 #include "graph/Graphs.h"
 #include "heap/HostHeap.h"
 #include "launch/Launch.h"
+#include "memory/ManagedVariables.h"
 #include "memory/StackVariables.h"
 
 using namespace cucheck;
@@ -20,6 +21,11 @@ void __cucheck_add_module(const abi::Module *Module) { addModule(*Module); }
 
 void __cucheck_remove_module(const abi::Module *Module) {
   removeModule(*Module);
+}
+
+void __cucheck_add_managed(const void *Address,
+                           const abi::HostVariable *Variable) {
+  addManagedVariable({Address, Variable});
 }
 
 void __cucheck_observe(cudaError_t Result, const abi::Call *Raw) {

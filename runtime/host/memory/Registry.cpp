@@ -61,7 +61,7 @@ void Registry::dropContext(Context &Ended, const Place &At) {
       continue;
     // Pool memory belongs to the device, and may outlive the context.
     if (A->Kind == Memory::Registered || A->Kind == Memory::Symbol ||
-        A->Kind == Memory::Pool || A->Kind == Memory::Imported) {
+        A->Kind == Memory::Pool || A->Kind == Memory::Imported || A->Variable) {
       forget(*A);
       continue;
     }

@@ -1,0 +1,29 @@
+// Gives nvcc's meaning to what clang does not implement for CUDA. The macros of
+// the driver's prelude leave marks in the IR, which these steps act on. They
+// run before all other passes, whether or not checks are wanted.
+
+#ifndef CUCHECK_DIALECT_DIALECT_H
+#define CUCHECK_DIALECT_DIALECT_H
+
+#include "common/SourceFacts.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace cucheck {
+
+/// __cluster_dims__ and __maxnreg__, in device code.
+void applyKernelAttributes(llvm::Module &Device);
+
+void markManagedVariables(llvm::Module &Device);
+/// With \p IsChecked, the checking runtime is told of them.
+void lowerManagedVariables(llvm::Module &Host, const SourceFacts &Facts,
+                           bool IsChecked);
+
+/// Lets a file's static constructors use its kernels and variables.
+void registerBeforeConstructors(llvm::Module &Host);
+
+} // namespace cucheck
+
+#endif
