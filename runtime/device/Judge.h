@@ -112,8 +112,10 @@ CUCHECK_INLINE Problem judgeByAddress(Search &A) {
   locate(A, A.Address);
   if (isAllowedByFound(A)) {
     bool RootIsBase = Kind == OriginKind::Pointer && B.Lo && A.Root == B.Lo;
-    bool Excused =
-        A.Root == A.FoundLo + A.FoundLength || A.FoundLo == B.Lo || A.IsOpen;
+    // The start of a slice may be the end of the one before.
+    bool IsBeforeSlice = A.Address < B.Lo && B.Lo - A.FoundLo < A.FoundLength;
+    bool Excused = A.Root == A.FoundLo + A.FoundLength || A.FoundLo == B.Lo ||
+                   A.IsOpen || IsBeforeSlice;
     return RootIsBase && !Excused ? Verdict : Problem::None;
   }
   // The pointer may be to the end of a variable that no frame lists.

@@ -3,6 +3,9 @@
 // RUN: %cpu_cucheck -O1 --cucheck=none %s -o %t
 // RUN: %t errors 2>&1 | FileCheck %s --check-prefix=ERRORS
 // RUN: %fails %t barrier | FileCheck %s --check-prefix=BARRIER
+// RUN: rm -f %t.log.* && %fails env CUCHECK_OPTIONS=halt_on_error=0:log_path=%t.log:json_path=%t.log %t barrier | count 0
+// RUN: grep -h '"kind":"deadlock"' %t.log.*.jsonl | count 2
+// RUN: rm %t.log.*.jsonl && cat %t.log.* | FileCheck %s --check-prefix=BARRIER
 // RUN: %fails env CUCHECK_CPU_OPTIONS=deadlock_seconds=1 %t spin | FileCheck %s --check-prefix=SPIN
 // RUN: %t size | FileCheck %s --check-prefix=SIZE -DMB=8192
 // RUN: env CUCHECK_CPU_OPTIONS=threads=3:memory_mb=100 %t size | FileCheck %s --check-prefix=SIZE -DMB=100
@@ -63,10 +66,10 @@ __global__ void diverge() {
   if (threadIdx.x < 8)
     __syncwarp();
   // BARRIER: faults.cu:[[@LINE-1]]:5: error: a block is deadlocked: {{.*}} [cucheck-deadlock]
-  // BARRIER-NEXT: in diverge(), block (0,0,0)
+  // BARRIER: in diverge(), block (0,0,0)
   // BARRIER-NEXT: faults.cu:[[@LINE-3]]:5: note: thread (0,0,0) and 7 more wait here for the other lanes
   __syncthreads();
-  // BARRIER-NEXT: faults.cu:[[@LINE-1]]:3: note: thread (8,0,0) and 55 more wait here at a barrier
+  // BARRIER: faults.cu:[[@LINE-1]]:3: note: thread (8,0,0) and 55 more wait here at a barrier
 }
 
 __global__ void spin(int *Flag) {

@@ -106,10 +106,22 @@ void types() {
   // CHECK: wrong.cu:[[@LINE-1]]:{{.*}} warning: the kernel treats 'Values' as 'float', but the host's elements are 'int' [cucheck-type-mismatch]
 }
 
+/// Never freed, so that its report waits for the exit.
+void atExit() {
+  auto *J = new Job<1>{N};
+  J->send();
+  J->run(N);
+  cudaMemcpy(J->Host.data(), J->Device, hide(16) * sizeof(float), Down);
+  // CHECK: wrong.cu:[[@LINE-1]]:3: warning: {{.*}} [cucheck-partial-copy]
+  // CHECK: note: twice<1>(float*, int), launched here
+  // CHECK: [cucheck-leak]
+}
+
 int main(int argc, char **argv) {
   honest();
   if (SCENARIO("bugs")) {
     sizes();
     types();
+    atExit();
   }
 }

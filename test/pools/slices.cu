@@ -237,6 +237,72 @@ SCENARIO(OtherDeclarations) {
   // CHECK: 1 byte past the end of 'tail' [cucheck-copy-out-of-bounds]
 }
 
+/// Puts a pointer where a kernel has to load it.
+struct Stored : Buffer<int *> {
+  explicit Stored(void *Pointer) : Buffer(1) { set(0, static_cast<int *>(Pointer)); }
+};
+#define FILL_LOADED(Name) \
+  __global__ void Name(int **Out, int Shift = 0) { (*Out)[int(threadIdx.x) - Shift] = 1; }
+FILL_LOADED(fillLoaded)
+FILL_LOADED(fillLoadedSlice)
+SCENARIO(Loaded) {
+  Buffer<char> Slab(4096);
+  Bump Pool(Slab);
+  Pool.ints(4);
+  int *Left = static_cast<int *>(Pool.take(32));
+  int *Right = static_cast<int *>(Pool.take(Bytes));
+  fillLoaded<<<1, 1024>>>(Stored(Pool.Base));
+  fillLoaded<<<1, 8>>>(Stored(Left + 8), 8);
+  fillLoaded<<<1, N>>>(Stored(Right));
+  fillLoadedSlice<<<1, 8 + Extra>>>(Stored(Left));
+  // CHECK: error: write of 4 bytes just past the end of 'Left' [cucheck-out-of-bounds]
+  // CHECK: 'Left' holds 32 bytes; this is byte 32
+  // CHECK: note: it is a slice at byte 16 of 'Data'
+  // CHECK: note: the access would land in 'Right'
+  cudaDeviceSynchronize();
+  Pool.reset();
+  Pool.ints(4);
+  fillLoaded<<<1, 4 * N>>>(Stored(Pool.Next));
+}
+
+static cudaStream_t capture() {
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  return cudaStreamPerThread;
+}
+static cudaGraphExec_t captured() {
+  cudaGraph_t Graph;
+  cudaGraphExec_t Ready;
+  cudaStreamEndCapture(cudaStreamPerThread, &Graph);
+  cudaGraphInstantiate(&Ready, Graph, 0);
+  cudaGraphDestroy(Graph);
+  return Ready;
+}
+FILL(fillCaptured)
+SCENARIO(Graphs) {
+  Buffer<char> Slab(4096);
+  Arena Pool{Slab};
+  Pool.get(N, "first");
+  int *Second = Pool.get(N, "second");
+  fillCaptured<<<1, N + Extra, 0, capture()>>>(Second);
+  cudaGraphExec_t Graph = captured();
+  cudaGraphLaunch(Graph, nullptr);
+  // CHECK: error: write of 4 bytes just past the end of 'Out' [cucheck-out-of-bounds]
+  // CHECK: 'Out' holds 64 ints (256 bytes); this is element 64
+  // CHECK: note: 'second' allocated here
+  cudaDeviceSynchronize();
+
+  // The graph outlives its slice, and another is given all that follows a mark.
+  Pool.clear();
+  Pool.get(N, "first"), Pool.get(1, "smaller");
+  cudaGraphLaunch(Graph, nullptr);
+  cudaDeviceSynchronize();
+  auto *Mark = reinterpret_cast<int *>(Pool.Base + Bytes);
+  fill<<<1, 4 * N, 0, capture()>>>(launder(Mark));
+  cudaGraphExec_t Rest = captured();
+  cudaGraphLaunch(Rest, nullptr);
+  cudaGraphExecDestroy(Graph), cudaGraphExecDestroy(Rest);
+}
+
 CUCHECK_UNCHECKED __global__ void fillUnchecked(int *Out) { Out[threadIdx.x] = 1; }
 SCENARIO(Unchecked) {
   Buffer<int> Slab(2 * N);

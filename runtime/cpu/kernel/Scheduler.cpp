@@ -1,6 +1,7 @@
 // The part of Block that acts between rounds, when every thread that has not
 // ended is waiting.
 
+#include "cucheck/abi/Deadlock.h"
 #include "kernel/Block.h"
 #include "kernel/Printf.h"
 
@@ -186,18 +187,23 @@ void Block::reportDeadlock(const std::string &Why) const {
         ++Known->Count;
     }
 
-  std::string Text =
-      Groups.front().Where + ": error: a block is deadlocked: " + Why +
-      " [cucheck-deadlock]\n  in " + kernelName(*Request.Code) + ", block " +
-      coordinates(__cucheck_cpu_registers.BlockIndex);
-  for (const Group &G : Groups)
-    Text += "\n" + G.Where + ": note: thread " +
-            coordinates(Threads[G.First].Index) +
-            (G.Count > 1 ? " and " + std::to_string(G.Count - 1) + " more wait"
-                         : " waits") +
-            " here " + G.What;
+  std::vector<std::string> Texts(Groups.size());
+  std::vector<abi::WaitingGroup> Waiting;
+  for (const Group &G : Groups) {
+    std::string &Text = Texts[Waiting.size()];
+    Text = "thread " + coordinates(Threads[G.First].Index) +
+           (G.Count > 1 ? " and " + std::to_string(G.Count - 1) + " more wait"
+                        : " waits") +
+           " here " + G.What;
+    Waiting.push_back({G.Where.c_str(), Text.c_str()});
+  }
+  std::string Name = kernelName(*Request.Code);
+  std::string Index = coordinates(__cucheck_cpu_registers.BlockIndex);
+  abi::Deadlock Found{Why.c_str(), Name.c_str(), Index.c_str(), Waiting.size(),
+                      Waiting.data()};
   flushKernelOutput();
-  stop(Text);
+  __cucheck_report_deadlock(&Found);
+  std::abort();
 }
 
 } // namespace cucheck::cpu

@@ -4,6 +4,7 @@
 #include "api/CopyWarnings.h"
 #include "api/ErrorReports.h"
 #include "api/Usage.h"
+#include "launch/LaunchLog.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
@@ -23,6 +24,16 @@ static bool isOnHost(const CopySide &Side) {
 static std::string directionName(bool FromDevice, bool ToDevice) {
   return cat("cudaMemcpy", FromDevice ? "Device" : "Host", "To",
              ToDevice ? "Device" : "Host");
+}
+
+/// Whether the pointers are a likelier mistake than the direction: as they
+/// stand, the copy would overwrite a kernel's output, or fetch a buffer before
+/// anything can have written it.
+static bool areSwapped(const Transfer &T) {
+  const Allocation &Device = *(T.To.isOnDevice() ? T.To : T.From).Object;
+  if (T.To.isOnDevice())
+    return Device.Use && Device.Use->Output.At;
+  return Device.Use ? !Device.Use->WasWritten : !latestLaunch();
 }
 
 static std::optional<Report> checkDirection(const ApiCall &C,
@@ -48,9 +59,13 @@ static std::optional<Report> checkDirection(const ApiCall &C,
   noteHistory(R, *Wrong.Object, Wrong.Source.Name);
   std::string Right = directionName(T.From.isOnDevice(), T.To.isOnDevice());
   if (T.From.isOnDevice() == ToDevice && T.To.isOnDevice() == FromDevice)
-    return R.hint(cat("the destination comes first: swap the two pointers, or "
-                      "use ",
-                      Right));
+    return R.hint(areSwapped(T)
+                      ? cat("the destination comes first: swap the two "
+                            "pointers, or use ",
+                            Right)
+                      : cat("use ", Right,
+                            ", or swap the two pointers: the destination "
+                            "comes first"));
   return R.hint(cat("these pointers call for ", Right,
                     "; is one of them the wrong variable?"));
 }

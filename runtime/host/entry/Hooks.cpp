@@ -8,6 +8,7 @@
 #include "launch/Launch.h"
 #include "memory/ManagedVariables.h"
 #include "memory/StackVariables.h"
+#include "report/Deadlock.h"
 
 using namespace cucheck;
 
@@ -38,6 +39,10 @@ void __cucheck_launch_site(const abi::Call *Site) { setLaunchSite(Site); }
 void __cucheck_foreign_call() { beforeForeignCall(); }
 
 void __cucheck_foreign_graph_call() { forgetGraphs(); }
+
+void __cucheck_report_deadlock(const abi::Deadlock *Found) {
+  reportDeadlock(*Found);
+}
 
 void __cucheck_tag_heap(const void *Block, abi::Site *Site) {
   if (!isInterning())

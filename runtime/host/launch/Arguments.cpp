@@ -2,6 +2,7 @@
 
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
+#include "pool/Footprints.h"
 #include "pool/Pools.h"
 
 using cucheck::abi::Bounds;
@@ -81,8 +82,14 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
   return Result;
 }
 
-void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From) {
-  if (SliceMatch Found = findSlice(*A.Object, Origin, From)) {
+void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From,
+                   bool IsCaptured) {
+  SliceMatch Found = findSlice(*A.Object, Origin, From);
+  // The kernel may look the argument up, and then goes by its value alone.
+  if (!Found || A.Value - Found.Object->Base > Found.Object->Size ||
+      (IsCaptured && Found.DoubtedIn))
+    noteWholeUse(*A.Object, A.Value);
+  if (Found && !IsCaptured) {
     A.Bounds = {Found.Lo, Found.Length, makeOrigin(OriginKind::Exact, Origin)};
     A.Object = std::move(Found.Object);
   }

@@ -14,8 +14,10 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
                                uintptr_t Origin, const Context &Current,
                                bool Confirm);
 
-/// Holds \p A to a slice of its allocation, if it points to one.
-void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From);
+/// Holds \p A to a slice of its allocation, if it points to one. In a graph,
+/// the table decides.
+void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From,
+                   bool IsCaptured);
 
 } // namespace cucheck
 

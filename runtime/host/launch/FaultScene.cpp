@@ -4,6 +4,7 @@
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
+#include "pool/Footprints.h"
 #include "report/ShortName.h"
 
 namespace cucheck {
@@ -55,7 +56,9 @@ void FaultScene::findObject() {
   for (size_t I = 0; Launched && I < Launched->Arguments.size(); ++I) {
     const LaunchArgument &A = Launched->Arguments[I];
     bool SameRoot = (A.Bounds.Origin & abi::PayloadMask) == Root;
-    if (F.Asked.Object.Lo ? A.Bounds.Lo != F.Asked.Object.Lo : !SameRoot)
+    bool IsSlice = SameRoot && A.Object && A.Object->Slices;
+    if (F.Asked.Object.Lo ? A.Bounds.Lo != F.Asked.Object.Lo && !IsSlice
+                          : !SameRoot)
       continue;
     int Score = 1 + 2 * SameRoot + (A.Slot->Flags & Use ? 1 : 0);
     if (Score > Best) {
@@ -77,6 +80,8 @@ void FaultScene::findObject() {
     Object = registry().find(Address);
   if (!Object && !F.Asked.Object.Lo)
     Object = findHostObject(Address);
+  if (F.Asked.Object.Lo)
+    Object = findFootprint(Object, F.Asked.Object.Lo, F.Asked.Object.Length);
   if (Object && !Element.Size)
     Element = Object->Element;
 }

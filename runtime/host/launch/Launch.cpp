@@ -6,6 +6,7 @@
 #include "launch/Stack.h"
 #include "launch/TwinChoice.h"
 #include "memory/Registry.h"
+#include "pool/Footprints.h"
 
 #include <algorithm>
 #include <cstring>
@@ -60,12 +61,15 @@ static void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
         resolveArgument(Slot, Value, C.originOf(Value), Current, Confirm));
   }
   for (LaunchArgument &A : L.Arguments) {
-    if (!A.Object || !A.Object->Slices || L.IsCaptured)
+    if (A.Object && !A.Object->Slices)
+      noteWholeUse(*A.Object, A.Value);
+    if (!A.Object || !A.Object->Slices)
       continue;
     auto Equal = std::count_if(
         L.Arguments.begin(), L.Arguments.end(),
         [&](const LaunchArgument &Other) { return Other.Value == A.Value; });
-    narrowToSlice(A, C.originOf(A.Value), C.lineageOf(A.Value, Equal));
+    narrowToSlice(A, C.originOf(A.Value), C.lineageOf(A.Value, Equal),
+                  L.IsCaptured);
   }
 }
 

@@ -90,6 +90,8 @@ struct Allocation {
   bool IsSlice = false;
   /// A pool has handed out all of it, so its base is no smaller slice's.
   bool IsHandedOutWhole = false;
+  /// A kernel may compute pointers into it that are no slice's.
+  bool IsUsedWhole = false;
   /// Its record in the DeviceTable, or 0.
   uint32_t TableIndex = 0;
   /// What the padding costs.

@@ -50,6 +50,44 @@ void DeviceTable::setShortcut(uint64_t Address, const TableRecord &Value) {
 void DeviceTable::dropShortcut(uint32_t Index) {
   if (uint64_t Lo = record(Index).Lo; record(table::shortcut(Lo)).Lo == Lo)
     setShortcut(Lo, {});
+  dropParts(Index);
+}
+
+bool DeviceTable::addPart(uint32_t Index, uint64_t Lo, uint64_t Length) {
+  uint64_t First = Lo;
+  uint64_t End = Lo + Length;
+  auto It = Parts.upper_bound(Lo);
+  if (It != Parts.begin() && std::prev(It)->second > Lo)
+    First = (--It)->first;
+  bool WasNarrower = false;
+  if (It != Parts.end() && It->first == First && It->second >= End) {
+    End = It->second;
+  } else {
+    for (; It != Parts.end() && It->first < End; It = Parts.erase(It))
+      End = std::max(End, It->second);
+    Parts.emplace_hint(It, First, End);
+    WasNarrower = hideParts(First, End - First);
+  }
+  if (Lo == First && Lo != record(Index).Lo &&
+      !record(table::shortcut(Lo)).Lo) {
+    setShortcut(Lo, {Lo, End - Lo});
+    Shown.insert(Lo);
+  }
+  return WasNarrower && isPublished(Index);
+}
+
+bool DeviceTable::dropParts(uint32_t Index) {
+  Span Own = spanOf(Index);
+  Parts.erase(Parts.lower_bound(Own.First), Parts.upper_bound(Own.Last));
+  return hideParts(Own.First, Own.Last - Own.First + 1) && isPublished(Index);
+}
+
+bool DeviceTable::hideParts(uint64_t Lo, uint64_t Length) {
+  size_t Before = Shown.size();
+  for (auto It = Shown.lower_bound(Lo); It != Shown.end() && *It - Lo < Length;
+       It = Shown.erase(It))
+    setShortcut(*It, {});
+  return Shown.size() != Before;
 }
 
 void DeviceTable::touchRecord(uint32_t Index) {
@@ -140,6 +178,8 @@ uint32_t DeviceTable::insert(const TableRecord &Record) {
   EnteredAt.resize((RecordsEnd - Capacity / 2) / RecordWords);
   EnteredAt[(Index - Capacity / 2) / RecordWords] = Publications;
   if (place(0, 0, spanOf(Index), Index)) {
+    // An object needs its shortcut for speed, and so takes it from a part.
+    hideParts(record(table::shortcut(Record.Lo)).Lo, 1);
     if (!record(table::shortcut(Record.Lo)).Lo &&
         !(Record.LengthAndFlags & TableRecord::Freed))
       setShortcut(Record.Lo, {Record.Lo, Length});

@@ -8,6 +8,7 @@
 #include "support/Basics.h"
 
 #include <cstddef>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -35,6 +36,16 @@ public:
   /// index, or 0 if the table is full.
   uint32_t insert(const abi::TableRecord &Record);
   void erase(uint32_t Index);
+
+  /// Gives a pointer to the start of these bytes of an object their bounds, if
+  /// its shortcut is free. Parts that overlap become one, and one that starts
+  /// with the object has the object's bounds. Both return whether a copy may
+  /// now have bounds that are too narrow.
+  bool addPart(uint32_t Index, uint64_t Lo, uint64_t Length);
+  bool dropParts(uint32_t Index);
+  /// The parts that start in these bytes lose their bounds until they are added
+  /// again. Returns whether there was any.
+  bool hideParts(uint64_t Lo, uint64_t Length);
 
   /// With \p Quietly, the copies are not told: the caller sees to them.
   void markFreed(uint32_t Index, bool Quietly = false);
@@ -81,6 +92,10 @@ private:
   uint64_t Publications = 0;
   /// For each record, the value of Publications when it was entered.
   std::vector<uint64_t> EnteredAt;
+  /// From the start of each part to its end.
+  std::map<uint64_t, uint64_t> Parts;
+  /// The starts of those that have a shortcut.
+  std::set<uint64_t> Shown;
   std::vector<Changes *> Copies;
 };
 

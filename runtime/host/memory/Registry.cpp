@@ -105,9 +105,7 @@ void Registry::withdraw(Allocation &A) {
   bool WasPublished = isPublished(A);
   Table.erase(std::exchange(A.TableIndex, 0));
   if (WasPublished)
-    for (const auto &Each : Contexts)
-      if (!Each->isGone())
-        Each->publish(Table);
+    publishEverywhere();
 }
 
 void Registry::forget(Allocation &Old) {
@@ -135,9 +133,7 @@ void Registry::markFreedInOrder(Allocation &A, const Place &At,
     return markFreed(A, At);
   A.State = Life::Quarantined;
   A.Freed = At;
-  for (const auto &Each : Contexts)
-    if (!Each->isGone())
-      Each->publish(Table);
+  publishEverywhere();
   Table.markFreed(A.TableIndex, /*Quietly=*/true);
   Owner->publishInOrder(Table, DeviceTable::flagWord(A.TableIndex), Stream);
 }
@@ -183,6 +179,12 @@ void Registry::publish(Context &Target) {
         confirm(*Next);
     }
   Target.publish(Table);
+}
+
+void Registry::publishEverywhere() {
+  for (const auto &Each : Contexts)
+    if (!Each->isGone())
+      Each->publish(Table);
 }
 
 bool Registry::canAffordPadding(size_t Cost) const {

@@ -51,6 +51,8 @@ public:
 
   /// Brings the table of \p Target up to date, for a kernel that may use it.
   void publish(Context &Target);
+  void publishEverywhere();
+  DeviceTable &table() { return Table; }
   bool isPublished(const Allocation &A) const {
     return A.TableIndex && Table.isPublished(A.TableIndex);
   }

@@ -4,6 +4,7 @@
 #include "launch/Faults.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
+#include "pool/Footprints.h"
 #include "report/Sink.h"
 
 #include <cstring>
@@ -80,6 +81,7 @@ void addSlice(const SliceRequest &Request, LazyPlace At) {
   if (IsInferred && Request.Start == Whole->Base &&
       Request.Size >= Whole->Size) {
     Whole->IsHandedOutWhole = true;
+    noteWholeUse(*Whole, Whole->Base);
     if (Whole->Slices &&
         !Whole->Slices->match(Whole->Base, abi::Lineage::Pool, Whole->Base))
       *Whole->Slices = {};
@@ -100,9 +102,16 @@ void addSlice(const SliceRequest &Request, LazyPlace At) {
   New->Owner = Request.Owner;
   New->Source = Request.Source;
   New->Whole = Whole;
-  if (!slicesOf(Whole).add(New))
-    announce(cat("a pool has more than ", SliceSet::MaxSlices,
-                 " slices; the others have the bounds of the whole pool"));
+  SliceSet &Slices = slicesOf(Whole);
+  uint64_t Resets = Slices.resets();
+  if (Slices.add(New)) {
+    if (Slices.resets() != Resets)
+      hideFootprints(*Whole);
+    return addFootprint(*Whole, New->Base, New->Size);
+  }
+  noteWholeUse(*Whole, Whole->Base);
+  announce(cat("a pool has more than ", SliceSet::MaxSlices,
+               " slices; the others have the bounds of the whole pool"));
 }
 
 void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At) {
@@ -115,6 +124,7 @@ void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At) {
   SliceRef Old = Whole->Slices->findOwned(Owner, Start);
   if (Old && !Old->isFreed()) {
     markReleased(*Old, At());
+    hideFootprints(*Old);
     Old->WasReleasedAlone = true;
   } else if (Old && Old->WasReleasedAlone && registry().confirm(*Whole)) {
     reportFaults();
@@ -128,8 +138,10 @@ void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At) {
 void releaseAllSlices(const void *Owner, LazyPlace At) {
   Place Call = At();
   StateLock Lock;
-  forEachCarved(
-      [&](Allocation &Whole) { Whole.Slices->releaseAll(Owner, Call); });
+  forEachCarved([&](Allocation &Whole) {
+    if (Whole.Slices->releaseAll(Owner, Call))
+      hideFootprints(Whole);
+  });
 }
 
 SliceMatch findSlice(const Allocation &Whole, uintptr_t Origin,

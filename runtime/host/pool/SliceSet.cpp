@@ -77,15 +77,19 @@ SliceRef SliceSet::findOwned(const void *Owner, uintptr_t Start) const {
   return Found->Slices ? Found->Slices->findOwned(Owner, Start) : nullptr;
 }
 
-void SliceSet::releaseAll(const void *Owner, const Place &At) {
+bool SliceSet::releaseAll(const void *Owner, const Place &At) {
   Empty.erase(Empty.lower_bound({Owner, 0}),
               Empty.upper_bound({Owner, UINTPTR_MAX}));
+  bool HadAny = false;
   for (const auto &[Start, Each] : ByStart) {
-    if (Each->Owner == Owner && !Each->isFreed())
+    if (Each->Owner == Owner && !Each->isFreed()) {
       markReleased(*Each, At);
-    else if (Each->Slices)
-      Each->Slices->releaseAll(Owner, At);
+      HadAny = true;
+    } else if (Each->Slices) {
+      HadAny |= Each->Slices->releaseAll(Owner, At);
+    }
   }
+  return HadAny;
 }
 
 SliceMatch SliceSet::match(uintptr_t Origin, Lineage From,

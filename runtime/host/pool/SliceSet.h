@@ -55,7 +55,8 @@ public:
 
   /// The slice that \p Owner has handed out at \p Start, live or not.
   SliceRef findOwned(const void *Owner, uintptr_t Start) const;
-  void releaseAll(const void *Owner, const Place &At);
+  /// Returns whether it had any.
+  bool releaseAll(const void *Owner, const Place &At);
 
   /// The outermost slice that starts at \p Origin, if a pointer of that lineage
   /// can be taken for it. \p PoolBase is where the allocation starts.
@@ -67,6 +68,8 @@ public:
 
   /// Whether a range that begins with one slice is just a run of several.
   bool isRun(uintptr_t Start, uintptr_t End) const;
+
+  uint64_t resets() const { return Resets; }
 
 private:
   SliceRef containing(uintptr_t Address) const;

@@ -12,8 +12,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# Kinds that no source text can cause, and the test that their page must name instead.
-COVERED_ELSEWHERE = {"arch-mismatch": "test/examples/wrong-architecture.test"}
+# Kinds that no source text can cause on every device, and the test that their page must name instead.
+COVERED_ELSEWHERE = {
+    "arch-mismatch": "test/examples/wrong-architecture.test",
+    "deadlock": "test/cpu/faults.cu",
+}
 STATUS = {"Error": 86, "Warning": 0}
 VERSIONS = ("bad", "fixed")
 INCLUDE = re.compile(r"^#include .*$", re.MULTILINE)

@@ -320,11 +320,12 @@ constexpr uint32_t fanOut(unsigned Level) {
 }
 
 /// After the root come shortcuts, for pointers to the start of an object. Each
-/// is all 0, or the TableRecord of a live object without its flags.
+/// is all 0, or the TableRecord of a live object without its flags. It may also
+/// be that of a slice within an object, which is in the table nowhere else.
 constexpr uint32_t NumShortcuts = 1 << 12;
 constexpr uint32_t shortcut(uint64_t Address) {
-  return fanOut(0) +
-         4 * (static_cast<uint32_t>(Address >> 8) * 0x9e3779b1U >> 20);
+  auto Key = static_cast<uint32_t>(Address >> 8 ^ Address << 24);
+  return fanOut(0) + 4 * (Key * 0x9e3779b1U >> 20);
 }
 constexpr uint32_t FixedWords = fanOut(0) + 4 * NumShortcuts;
 } // namespace table
