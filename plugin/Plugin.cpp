@@ -2,6 +2,7 @@
 // facts about the source, and the IR passes that use those.
 
 #include "ast/FactCollector.h"
+#include "ast/Respelling.h"
 #include "ast/warnings/Warnings.h"
 #include "common/Pipeline.h"
 
@@ -62,6 +63,8 @@ class Action : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
     bool IsCuda = Compiler.getLangOpts().CUDA;
+    if (IsCuda && Compiler.hasPreprocessor())
+      respellSources(Compiler.getPreprocessor());
     if (!Parsed.CheckMemory &&
         !((IsCuda || Parsed.ForCpu) && generatesCode(Compiler)))
       return std::make_unique<ASTConsumer>();

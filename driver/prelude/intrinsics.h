@@ -1,4 +1,4 @@
-// Loads and stores with a cache hint, where clang's are missing or differ.
+// Intrinsics that clang lacks, or gives another meaning.
 
 #ifndef CUCHECK_PRELUDE_INTRINSICS_H
 #define CUCHECK_PRELUDE_INTRINSICS_H
@@ -32,6 +32,11 @@ CUCHECK_STORE(__stwb)
 CUCHECK_STORE(__stwt)
 #undef CUCHECK_LOAD
 #undef CUCHECK_STORE
+
+// A template, so that a program's own is preferred.
+template <int = 0> __device__ __forceinline__ float __tanhf(float Value) {
+  return tanhf(Value);
+}
 
 #if __cplusplus >= 201103L
 // Clang has no overloads for long.

@@ -25,7 +25,8 @@ extern "C" __global__ void __cluster_dims__() anyShape() {}
 // CHECK: .reqnctapercluster 4, 1, 1
 // CHECK: .entry _Z6rotateILi4EEvPi__cucheck(
 // CHECK: .reqnctapercluster 4, 1, 1
-template <int Blocks> __global__ void __cluster_dims__(Blocks) rotate(int *Out) {
+template <int Blocks>
+__global__ void __cluster_dims__(Blocks) rotate(int *Out) {
   __shared__ int Own[2];
   cg::cluster_group Cluster = cg::this_cluster();
   Own[threadIdx.x] = blockIdx.x;
@@ -41,7 +42,8 @@ SCENARIO(Rotate) {
   EXPECT(Out.get(0) == 1 && Out.get(3) == 0 && Out.get(7) == 4);
 }
 
-template <int Stages> __global__ void reverse(int *Data) {
+template <int Stages>
+__global__ void reverse(int *Data) {
   __shared__ cuda::barrier<cuda::thread_scope_block> Barrier;
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, Stages> State;
   __shared__ int Tile[64];

@@ -51,3 +51,33 @@ extern "C" __global__ void hints(float4 *Wide, long *Long, __half *Half) {
   __stcg(Long, __ldca(Long + 1) + __ldcv(Long + 2) + __ldlu(Long + 3));
   __stwb(Half, __ldcg(Half + 1));
 }
+
+// CHECK-LABEL: .entry spellings(
+// CHECK: mov.u32 %r{{[0-9]+}}, %laneid;
+// CHECK: mov.u32 %r{{[0-9]+}}, %smid;
+// CHECK: st.u32 [%rd{{[0-9]+}}], %r{{[0-9]+}};
+// CHECK: mov.u32 _, %clock;
+// CHECK: .reg .pred %p;
+// clang-format off
+extern "C" __global__ void spellings(unsigned *Out) {
+#pragma unroll
+  unsigned Lane;
+  asm volatile("mov.u32 %0, %laneid;" : "=r"(Lane));
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(Out[1]));
+  asm volatile("st.u32 [%1], %0;" :: "r"(Lane) "l"(Out));
+  asm volatile("mov.u32 _, %clock;");
+  asm volatile("{ .reg .pred %p; }" ::: "memory");
+#pragma unroll
+#pragma unroll
+  for (int I = 2; I < 4; ++I)
+    Out[I] = __tanhf(Out[I]);
+}
+
+template <typename T> struct Stream;
+template <typename T> int operator<<(Stream<T>, int);
+template <typename T> struct Stream {
+  friend int operator<< <>(Stream, int);
+};
+void launch() {
+  spellings << <1, sizeof(Stream<Stream<Stream<int>> >(*)()) >> > (nullptr);
+}

@@ -10,7 +10,8 @@
 __managed__ int Counter = 5;
 static __device__ __managed__ float Table[10];
 __device__ __managed__ float *Chosen;
-template <typename T> __managed__ T Sum;
+template <typename T>
+__managed__ T Sum;
 namespace settings {
 struct Limits {
   int Low, High;
@@ -73,7 +74,8 @@ struct Cell {
   int Value = -1;
   __device__ ~Cell() { __trap(); }
 };
-template <typename T> struct Pair {
+template <typename T>
+struct Pair {
   T First{}, Second{};
 };
 struct Neighbours {
@@ -84,7 +86,8 @@ struct Neighbours {
     return Cells[(threadIdx.x + 1) % 32].Value;
   }
 };
-template <typename T> __global__ void exchange(T *Out) {
+template <typename T>
+__global__ void exchange(T *Out) {
   __shared__ Pair<T> Both;
   __shared__ Cell One, Other;
   if (threadIdx.x == 31)
