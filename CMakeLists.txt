@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  message(FATAL_ERROR "cucheck is a compiler, and must be installed before the project that uses "
+    "it is configured. In place of FetchContent or add_subdirectory, use ExternalProject_Add, as "
+    "${CMAKE_CURRENT_SOURCE_DIR}/docs/building.md shows.")
+endif()
+
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
 include(PreferClang)
 
@@ -29,5 +35,8 @@ add_subdirectory(driver)
 
 include(Install)
 
-enable_testing()
-add_subdirectory(test)
+option(BUILD_TESTING "Build cucheck's own tests" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()
