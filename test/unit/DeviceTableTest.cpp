@@ -177,6 +177,38 @@ TEST(DeviceTableTest, OneChangeIsCheapToPublish) {
   EXPECT_TRUE(Table.isPublished(Index));
 }
 
+TEST(DeviceTableTest, PartsOnlyGrowAndEndWithTheirObject) {
+  constexpr uint64_t Base = 1 << 20;
+  DeviceTable Table;
+  Copy Device(Table, DeviceTable::DefaultWords);
+  auto LengthAt = [&](uint64_t Offset) {
+    TableRecord Short{};
+    std::memcpy(&Short, Table.data() + table::shortcut(Base + Offset),
+                sizeof(Short));
+    return Short.Lo == Base + Offset ? Short.LengthAndFlags : 0;
+  };
+  uint32_t Index = Table.insert({Base, 4096});
+  for (uint64_t Offset : {0, 16, 32, 48})
+    EXPECT_FALSE(Table.addPart(Index, Base + Offset, 16));
+  Device.refresh();
+  EXPECT_EQ(LengthAt(0), 4096U);
+  EXPECT_FALSE(Table.addPart(Index, Base + 16, 4));
+  EXPECT_EQ(LengthAt(16), 16U);
+
+  EXPECT_TRUE(Table.addPart(Index, Base + 16, 20));
+  EXPECT_EQ(LengthAt(16), 32U);
+  EXPECT_EQ(LengthAt(32), 0U);
+
+  EXPECT_TRUE(Table.hideParts(Base + 16, 32));
+  EXPECT_EQ(LengthAt(16), 0U);
+  Table.addPart(Index, Base + 16, 1);
+  EXPECT_EQ(LengthAt(16), 32U);
+
+  EXPECT_EQ(LengthAt(48), 16U);
+  Table.markFreed(Index);
+  EXPECT_EQ(LengthAt(16) + LengthAt(48), 0U);
+}
+
 TEST(DeviceTableTest, AddressesBeyondItsRangeAreRefused) {
   DeviceTable Table;
   EXPECT_EQ(Table.insert({uint64_t{1} << table::AddressBits, 1}), 0U);
