@@ -31,8 +31,8 @@ static const DILocation *userLocation(const DILocation *Location,
 static std::string describe(const DILocation *Location) {
   if (!Location)
     return "<unknown>";
-  return (Location->getFilename() + ":" + Twine(Location->getLine()) + ":" +
-          Twine(Location->getColumn()))
+  return (pathOf(*Location->getScope()) + ":" + Twine(Location->getLine()) +
+          ":" + Twine(Location->getColumn()))
       .str();
 }
 

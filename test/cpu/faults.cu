@@ -5,6 +5,7 @@
 // RUN: %fails %t barrier | FileCheck %s --check-prefix=BARRIER
 // RUN: rm -f %t.log.* && %fails env CUCHECK_OPTIONS=halt_on_error=0:log_path=%t.log:json_path=%t.log %t barrier | count 0
 // RUN: grep -h '"kind":"deadlock"' %t.log.*.jsonl | count 2
+// RUN: grep -h '"type":"report"' %t.log.*.jsonl | grep -F '"file":"%s"'
 // RUN: rm %t.log.*.jsonl && cat %t.log.* | FileCheck %s --check-prefix=BARRIER
 // RUN: %fails env CUCHECK_CPU_OPTIONS=deadlock_seconds=1 %t spin | FileCheck %s --check-prefix=SPIN
 // RUN: %t size | FileCheck %s --check-prefix=SIZE -DMB=8192

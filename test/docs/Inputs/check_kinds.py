@@ -12,7 +12,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# Kinds that no source text can cause on every device, and the test that their page must name instead.
+# Kinds that no source text causes on every device, and the test that their page names instead.
 COVERED_ELSEWHERE = {
     "arch-mismatch": "test/examples/wrong-architecture.test",
     "deadlock": "test/cpu/faults.cu",
