@@ -1,4 +1,5 @@
 #include "DeviceCode.h"
+#include "ColdCode.h"
 #include "Support.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,14 +16,19 @@ static bool isChecked(const std::string &Ptx) {
   return Text && (*Text)->getBuffer().contains("__cucheck_check");
 }
 
-Error assemble(Job &J, const std::string &Ptx, StringRef Machine,
-               const std::string &Cubin) {
-  Command Cmd = {J.Cuda.tool("ptxas"),
-                 "-m64",
-                 "-arch=sm_" + Machine.str(),
-                 Ptx,
-                 "-o",
-                 Cubin};
+static Command bareAssembly(const Job &J, const std::string &Ptx,
+                            StringRef Machine, const std::string &Cubin) {
+  return {J.Cuda.tool("ptxas"),
+          "-m64",
+          "-arch=sm_" + Machine.str(),
+          Ptx,
+          "-o",
+          Cubin};
+}
+
+static Command assembly(const Job &J, const std::string &Ptx, StringRef Machine,
+                        const std::string &Cubin) {
+  Command Cmd = bareAssembly(J, Ptx, Machine, Cubin);
   DeviceLevel Level = deviceLevel(J.Args);
   if (Level.Info == DeviceLevel::Debug::Full)
     add(Cmd, {"-g", "--dont-merge-basicblocks", "--return-at-end"});
@@ -42,7 +48,62 @@ Error assemble(Job &J, const std::string &Ptx, StringRef Machine,
   for (const std::string &Word : J.Args.Nvcc.Ptxas)
     if (Word != "-Werror" && Word != "--warning-as-error")
       Cmd.push_back(Word);
-  return J.Steps.runTool(Cmd);
+  return Cmd;
+}
+
+/// In other builds, ptxas assembles each function once by itself.
+static std::optional<SplitPtx> partsToAssemble(const Job &J,
+                                               const std::string &Ptx) {
+  DeviceLevel Level = deviceLevel(J.Args);
+  if (J.Steps.DryRun || J.Args.RelocatableDeviceCode || !Level.Optimized ||
+      Level.Info == DeviceLevel::Debug::Full ||
+      !sys::fs::can_execute(J.Cuda.tool("nvlink")))
+    return std::nullopt;
+  auto Text = MemoryBuffer::getFile(Ptx);
+  return Text ? splitOffColdCode((*Text)->getBuffer()) : std::nullopt;
+}
+
+/// The kernels are assembled as a whole program that leaves some calls open, so
+/// that their code is what it would be in one piece. False if the parts cannot
+/// be linked.
+static Expected<bool> assembleInParts(Job &J, const SplitPtx &Parts,
+                                      StringRef Machine,
+                                      const std::string &Cubin) {
+  std::string KernelsPtx, ColdPtx, Kernels, Cold;
+  for (auto [Path, Stem, Extension] :
+       {std::tuple(&KernelsPtx, "kernels", "ptx"),
+        {&ColdPtx, "cold", "ptx"},
+        {&Kernels, "kernels", "cubin"},
+        {&Cold, "cold", "cubin"}})
+    if (Error E = J.Steps.temporary(Stem, Extension).moveInto(*Path))
+      return E;
+  if (Error E = joinErrors(J.Steps.write(KernelsPtx, Parts.Kernels),
+                           J.Steps.write(ColdPtx, Parts.Cold)))
+    return E;
+
+  // A kernel needs the registers of its hungriest callee.
+  Command Cmd = bareAssembly(J, ColdPtx, Machine, Cold);
+  add(Cmd,
+      {"--compile-only", "--maxrregcount=32", "--disable-optimizer-constants"});
+  if (!J.Steps.tryTool(Cmd))
+    return false;
+  Cmd = assembly(J, KernelsPtx, Machine, Kernels);
+  add(Cmd, {"--extensible-whole-program"});
+  if (Error E = J.Steps.runTool(Cmd))
+    return E;
+  return J.Steps.tryTool({J.Cuda.tool("nvlink"), "-m64",
+                          "--arch=sm_" + Machine.str(), "--ignore-host-info",
+                          Kernels, Cold, "-o", Cubin});
+}
+
+Error assemble(Job &J, const std::string &Ptx, StringRef Machine,
+               const std::string &Cubin) {
+  if (std::optional<SplitPtx> Parts = partsToAssemble(J, Ptx)) {
+    Expected<bool> IsDone = assembleInParts(J, *Parts, Machine, Cubin);
+    if (!IsDone || *IsDone)
+      return IsDone.takeError();
+  }
+  return J.Steps.runTool(assembly(J, Ptx, Machine, Cubin));
 }
 
 static std::string image(StringRef Kind, StringRef Name, StringRef File) {

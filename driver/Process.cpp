@@ -108,6 +108,11 @@ Error Runner::runTool(const Command &Cmd) {
   return execute(SmallVector<StringRef>(Cmd.begin(), Cmd.end()));
 }
 
+bool Runner::tryTool(const Command &Cmd) {
+  show(Cmd);
+  return DryRun || outputOf(Cmd);
+}
+
 Expected<std::string> Runner::temporary(StringRef Stem, StringRef Extension) {
   return Files.create(Stem, Extension);
 }

@@ -55,6 +55,8 @@ public:
   /// Arguments that are too long for the system go through a response file.
   llvm::Error runClang(const Command &Cmd);
   llvm::Error runTool(const Command &Cmd);
+  /// For a step that there is another way round. Its output is dropped.
+  bool tryTool(const Command &Cmd);
 
   llvm::Expected<std::string> temporary(llvm::StringRef Stem,
                                         llvm::StringRef Extension);
