@@ -71,26 +71,13 @@ Bounds Provenance::orUnbounded(const Bounds &Found) const {
                         ConstantInt::get(Word, abi::Unbounded.Origin)};
 }
 
-Bounds Provenance::boundsOf(Value *Pointer) {
-  Value *Source = stripDerivation(Pointer);
-  if (auto Found = Known.find(Source); Found != Known.end())
-    return Found->second;
-  Bounds Result;
-  if (!isa<PHINode, SelectInst>(Source)) {
-    Result = ofRoot(Source);
-  } else if (auto Roots = findRoots(Source); Roots.size() == 1) {
-    Result = boundsOf(Roots.front());
-  } else {
-    Result = ofMerge(*cast<Instruction>(Source));
-  }
-  return Known[Source] = Result;
-}
-
-Bounds Provenance::ofMerge(Instruction &Merge) {
+/// A phi or a select like \p Merge, of the bounds that \p Of gives.
+static Bounds mergeBounds(Instruction &Merge, DenseMap<Value *, Bounds> &Known,
+                          function_ref<Bounds(Value *)> Of) {
   IRBuilder<> B(&Merge);
   if (auto *Select = dyn_cast<SelectInst>(&Merge)) {
-    Bounds Yes = orUnbounded(boundsOf(Select->getTrueValue()));
-    Bounds No = orUnbounded(boundsOf(Select->getFalseValue()));
+    Bounds Yes = Of(Select->getTrueValue());
+    Bounds No = Of(Select->getFalseValue());
     Value *Condition = Select->getCondition();
     return {B.CreateSelect(Condition, Yes.Lo, No.Lo),
             B.CreateSelect(Condition, Yes.Length, No.Length),
@@ -103,10 +90,26 @@ Bounds Provenance::ofMerge(Instruction &Merge) {
   Bounds Merged{Create(), Create(), Create()};
   Known[&Phi] = Merged;
   for (auto [Pointer, Block] : zip(Phi.incoming_values(), Phi.blocks()))
-    for (auto [To, From] :
-         zip(Merged.words(), orUnbounded(boundsOf(Pointer)).words()))
+    for (auto [To, From] : zip(Merged.words(), Of(Pointer).words()))
       cast<PHINode>(To)->addIncoming(From, Block);
   return Merged;
+}
+
+Bounds Provenance::boundsOf(Value *Pointer) {
+  Value *Source = stripDerivation(Pointer);
+  if (auto Found = Known.find(Source); Found != Known.end())
+    return Found->second;
+  Bounds Result;
+  if (!isa<PHINode, SelectInst>(Source)) {
+    Result = ofRoot(Source);
+  } else if (auto Roots = findRoots(Source); Roots.size() == 1) {
+    Result = boundsOf(Roots.front());
+  } else {
+    Result = mergeBounds(*cast<Instruction>(Source), Known, [&](Value *Each) {
+      return orUnbounded(boundsOf(Each));
+    });
+  }
+  return Known[Source] = Result;
 }
 
 Bounds Provenance::ofRoot(Value *Root) {
@@ -198,27 +201,73 @@ Bounds Provenance::boundsAt(Value *Pointer, Instruction &At) {
   return Result;
 }
 
+/// \p Pointer without offsets and casts. Null if a fixed step leads back from
+/// there, as one from a member to the struct that it is in does.
+static Value *stripSteps(Value *Pointer, const DataLayout &Layout) {
+  // The sum of the steps that lead on from Pointer, as far as they are fixed.
+  int64_t Offset = 0;
+  for (; isa<GEPOperator, AddrSpaceCastOperator>(Pointer);
+       Pointer = cast<User>(Pointer)->getOperand(0))
+    if (auto *Step = dyn_cast<GEPOperator>(Pointer)) {
+      APInt Fixed(Layout.getIndexTypeSizeInBits(Step->getType()), 0);
+      Offset = Step->accumulateConstantOffset(Layout, Fixed)
+                   ? Offset + Fixed.getSExtValue()
+                   : 0;
+    }
+  return Offset < 0 && asMember(*Pointer) ? nullptr : Pointer;
+}
+
+static bool mayBeInMember(Value *Pointer, const DataLayout &Layout) {
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(Pointer);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    Value *Source = stripSteps(Sources[Next], Layout);
+    if (Source && asMember(*Source))
+      return true;
+    if (auto *Phi = dyn_cast_or_null<PHINode>(Source))
+      Sources.insert_range(Phi->incoming_values());
+    else if (auto *Select = dyn_cast_or_null<SelectInst>(Source))
+      Sources.insert_range(drop_begin(Select->operands()));
+  }
+  return false;
+}
+
+/// Those of the array member that \p Pointer points into; else the length is 0.
+Bounds Provenance::ofMember(Value *Pointer) {
+  IRBuilder<> B(F.getContext());
+  if (!mayBeInMember(Pointer, F.getDataLayout()))
+    return {B.getInt64(0), B.getInt64(0), B.getInt64(0)};
+  auto *Source = cast<Instruction>(stripSteps(Pointer, F.getDataLayout()));
+  if (auto Found = Members.find(Source); Found != Members.end())
+    return Found->second;
+  Bounds Result;
+  if (std::optional<Member> Info = asMember(*Source)) {
+    moveAfter(B, Source);
+    Result = {addressOf(B, Source), B.getInt64(Info->Length),
+              Context.Texts.origin(Context.Facts.Variables[Info->Variable],
+                                   spaceOfMember(Source))};
+  } else {
+    Result = mergeBounds(*Source, Members,
+                         [&](Value *Each) { return ofMember(Each); });
+  }
+  return Members[Source] = Result;
+}
+
 /// The bounds of \p Pointer as it leaves the function \p At: those of the array
 /// member that it points into, if any.
 Bounds Provenance::toPassOn(Value *Pointer, Instruction &At) {
-  Bounds Result = orUnbounded(boundsAt(Pointer, At));
+  Bounds Whole = orUnbounded(boundsAt(Pointer, At));
+  if (!mayBeInMember(Pointer, F.getDataLayout()))
+    return Whole;
+  Bounds Array = ofMember(Pointer);
   IRBuilder<> B(&At);
-  Value *Array = Pointer;
-  while (auto *Offset = dyn_cast<GEPOperator>(Array))
-    Array = Offset->getPointerOperand();
-  std::optional<Member> Info = asMember(*Array);
-  if (!Info)
-    return Result;
-  Value *Lo = addressOf(B, Array);
   Value *Fits = B.CreateICmpULT(
-      B.CreateSub(Lo, Result.Lo),
-      B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Result.Length,
-                              B.getInt64(Info->Length - 1)));
-  Value *Origin = Context.Texts.origin(Context.Facts.Variables[Info->Variable],
-                                       spaceOfMember(Array));
-  return {B.CreateSelect(Fits, Lo, Result.Lo),
-          B.CreateSelect(Fits, B.getInt64(Info->Length), Result.Length),
-          B.CreateSelect(Fits, Origin, Result.Origin)};
+      B.CreateSub(Array.Lo, Whole.Lo),
+      B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Whole.Length,
+                              B.CreateSub(Array.Length, B.getInt64(1))));
+  return {B.CreateSelect(Fits, Array.Lo, Whole.Lo),
+          B.CreateSelect(Fits, Array.Length, Whole.Length),
+          B.CreateSelect(Fits, Array.Origin, Whole.Origin)};
 }
 
 void Provenance::passBoundsOn() {

@@ -67,7 +67,7 @@ private:
   Bounds orUnbounded(const Bounds &Found) const;
   Bounds toPassOn(llvm::Value *Pointer, llvm::Instruction &At);
   Bounds ofRoot(llvm::Value *Root);
-  Bounds ofMerge(llvm::Instruction &Merge);
+  Bounds ofMember(llvm::Value *Pointer);
   Bounds ofVariable(llvm::Value &Root);
   Bounds ofSlot(const ParameterWord &Where);
   Bounds lookUp(llvm::Value *Root);
@@ -81,6 +81,7 @@ private:
   Caller Own;
   Lifetimes Scopes;
   llvm::DenseMap<llvm::Value *, Bounds> Known;
+  llvm::DenseMap<llvm::Value *, Bounds> Members;
   llvm::MapVector<std::pair<llvm::Argument *, uint64_t>,
                   std::pair<Slot, Bounds>>
       Slots;

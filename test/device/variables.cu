@@ -112,6 +112,25 @@ SCENARIO(MemberInCall) {
   EXPECT(Out.get() == 3);
 }
 
+__device__ __noinline__ void set(int *Samples, int Index) {
+  Samples[Index] = 1;
+  // CHECK-LABEL: scenario ChosenMemberInCall
+  // CHECK: :[[@LINE-2]]:{{.*}} 'Record::Samples' [cucheck-out-of-bounds]
+}
+__device__ __noinline__ int gainOf(const Record *R) { return R->Gain; }
+__global__ void chosenMemberInCall(Record *R, int *Other, int Turns, int Index) {
+  for (int I = 0; I < Turns; ++I)
+    set(I % 2 ? +R->Samples : Other, I % 2 ? Index : 7);
+  auto *Start = reinterpret_cast<char *>(R->Samples) - offsetof(Record, Samples);
+  *Other = gainOf(reinterpret_cast<Record *>(Start));
+}
+SCENARIO(ChosenMemberInCall) {
+  Buffer<Record> R(1);
+  Buffer<int> Other(8);
+  chosenMemberInCall<<<1, 1>>>(R, Other, 2, 3 + Extra);
+  EXPECT(R.get().Samples[3] == 1 && Other.get(7) == 1);
+}
+
 __global__ void memberOfParameter(Record R, int *Out, int Index) {
   *Out = R.Samples[Index];
   // CHECK-LABEL: scenario MemberOfParameter
