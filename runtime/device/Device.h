@@ -5,6 +5,7 @@
 #define CUCHECK_DEVICE_DEVICE_H
 
 #include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Holds.h"
 
 #define CUCHECK_INLINE __attribute__((device, always_inline)) inline
 #define CUCHECK_OUTLINE __attribute__((device, noinline))
@@ -30,11 +31,6 @@ template <typename T> CUCHECK_INLINE T loadFresh(const T &Value) {
 
 template <typename T> CUCHECK_INLINE void storeNow(T &Target, T Value) {
   *static_cast<volatile T *>(&Target) = Value;
-}
-
-CUCHECK_INLINE bool holds(uint64_t Lo, uint64_t Length, uint64_t Address,
-                          uint64_t Size) {
-  return Address - Lo <= Length && Size <= Length - (Address - Lo);
 }
 
 } // namespace cucheck::device

@@ -1,4 +1,6 @@
-// The functions that checked device code calls.
+// The functions that checked device code calls. The driver may have the precise
+// checks assembled apart, so the only variables that those can name are
+// __cucheck_state and __cucheck_globals.
 
 #include "Assert.h"
 #include "Judge.h"
@@ -19,34 +21,28 @@ __attribute__((device)) DeviceState *__cucheck_state;
 /// The bounds of a pointer whose origin the compiler could not see. Where they
 /// are empty, each access is left to the precise check.
 __attribute__((device)) Bounds __cucheck_lookup(uint64_t Pointer) {
-  if (uint64_t Length = lengthByShortcut(Pointer);
-      __builtin_expect(Length != 0, 1))
-    return {Pointer, Length, Pointer};
-  if (Object Found = findAllocation(Pointer))
-    return {Found.Lo, Found.has(TableRecord::Freed) ? 0 : Found.length(),
-            Pointer};
-  if (isLocalOrShared(Pointer))
-    return Unbounded;
-  return {0, 0, makeOrigin(OriginKind::Pointer, Pointer)};
+  return boundsFromTable(
+      Pointer, [=]() __attribute__((always_inline)) -> Bounds {
+        if (isLocalOrShared(Pointer))
+          return Unbounded;
+        return {0, 0, makeOrigin(OriginKind::Pointer, Pointer)};
+      });
 }
 
 /// The same, where the pointer may be to a variable that is worth finding.
 __attribute__((device)) Bounds __cucheck_lookup_in(uint64_t Pointer,
                                                    uint64_t Scope) {
-  if (uint64_t Length = lengthByShortcut(Pointer);
-      __builtin_expect(Length != 0, 1))
-    return {Pointer, Length, Pointer};
-  if (Object Found = findAllocation(Pointer))
-    return {Found.Lo, Found.has(TableRecord::Freed) ? 0 : Found.length(),
-            Pointer};
-  const KnownVariable *Found = findVariable(Pointer, Scope);
-  if (Found && !(Found->LengthAndFlags & TableRecord::Freed))
-    return {reinterpret_cast<uint64_t>(Found->Address), Found->LengthAndFlags,
-            Pointer};
-  if (isLocalOrShared(Pointer) && !Found &&
-      (Scope & IncompleteScope || !isLocal(Pointer)))
-    return Unbounded;
-  return {0, 0, makeOrigin(OriginKind::Pointer, Pointer)};
+  return boundsFromTable(
+      Pointer, [=]() __attribute__((always_inline)) -> Bounds {
+        const KnownVariable *Found = findVariable(Pointer, Scope);
+        if (Found && !(Found->LengthAndFlags & TableRecord::Freed))
+          return {reinterpret_cast<uint64_t>(Found->Address),
+                  Found->LengthAndFlags, Pointer};
+        if (isLocalOrShared(Pointer) && !Found &&
+            (Scope & IncompleteScope || !isLocal(Pointer)))
+          return Unbounded;
+        return {0, 0, makeOrigin(OriginKind::Pointer, Pointer)};
+      });
 }
 
 /// For a compact kernel, which has no precise check: bounds that are certain,
@@ -58,7 +54,7 @@ __attribute__((device)) Bounds __cucheck_lookup_exact(uint64_t Pointer,
   if (!Found || Found.has(TableRecord::Open) ||
       Pointer - Found.Lo >= (IsWhole ? Found.length() : 1))
     return Pointer ? Unbounded : Bounds{0, 0, 0};
-  return {Found.Lo, Found.has(TableRecord::Freed) ? 0 : Found.length(),
+  return {Found.Lo, Found.usableLength(),
           makeOrigin(OriginKind::Exact, Pointer)};
 }
 

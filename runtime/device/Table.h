@@ -16,6 +16,9 @@ struct Object {
     return LengthAndFlags & TableRecord::LengthMask;
   }
   CUCHECK_INLINE bool has(uint64_t Flag) const { return LengthAndFlags & Flag; }
+  CUCHECK_INLINE uint64_t usableLength() const {
+    return has(TableRecord::Freed) ? 0 : length();
+  }
 
   /// How many bytes from Lo on belong to no other object.
   CUCHECK_INLINE uint64_t reach() const {
@@ -62,6 +65,18 @@ CUCHECK_INLINE Object findAllocation(uint64_t Address) {
     return {};
   Object Found = recordAt(Table + (Cell >> 1));
   return Address - Found.Lo < Found.reach() ? Found : Object{};
+}
+
+/// The bounds of the allocation that \p Pointer is in; else what \p Otherwise
+/// gives.
+template <typename Fallback>
+CUCHECK_INLINE Bounds boundsFromTable(uint64_t Pointer, Fallback Otherwise) {
+  if (uint64_t Length = lengthByShortcut(Pointer);
+      __builtin_expect(Length != 0, 1))
+    return {Pointer, Length, Pointer};
+  if (Object Found = findAllocation(Pointer))
+    return {Found.Lo, Found.usableLength(), Pointer};
+  return Otherwise();
 }
 
 } // namespace cucheck::device

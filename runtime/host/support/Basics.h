@@ -3,6 +3,8 @@
 #ifndef CUCHECK_HOST_SUPPORT_BASICS_H
 #define CUCHECK_HOST_SUPPORT_BASICS_H
 
+#include "cucheck/abi/Holds.h"
+
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -20,12 +22,7 @@ inline uintptr_t addressOf(const void *Pointer) {
   return reinterpret_cast<uintptr_t>(Pointer);
 }
 
-/// Whether [Address, Address + Size) lies in [Base, Base + Length), even where
-/// those sums would wrap around.
-constexpr bool holds(uint64_t Base, uint64_t Length, uint64_t Address,
-                     uint64_t Size) {
-  return Address - Base <= Length && Size <= Length - (Address - Base);
-}
+using abi::holds;
 
 /// A * B + C, or UINT64_MAX if that does not fit.
 constexpr uint64_t multiplyAdd(uint64_t A, uint64_t B, uint64_t C) {
