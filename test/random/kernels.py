@@ -77,8 +77,9 @@ class Builder:
         self.kernel.sites.append(site)
         if walks:
             step, trips = site.walk = rng.choice([1, 1, 2, -1, -3]), self.trips()
-            loop = f"for trip in range({trips.python}):"
-            self.emit(site, f"{loop} touch({number}, 0, {index.python} + trip * {step})")
+            # The start is computed, and must be defined, even if there is no trip.
+            loop = f"for trip in range({trips.python}): touch({number}, 0, start + trip * {step})"
+            self.emit(site, f"start = {index.python}", loop)
         else:
             which = f"0 if {site.choice.python} else 1" if site.choice else "0"
             self.emit(site, f"touch({number}, {which}, {index.python})")
