@@ -31,6 +31,8 @@ class Column:
     title: str
     compiler: str
     launcher: tuple[str, ...] = ()
+    # Whether it is of the init or race checks, which have a table of their own.
+    is_deep: bool = False
 
 
 MEMCHECK = ("compute-sanitizer", "--tool=memcheck", "--error-exitcode=1")
@@ -40,6 +42,10 @@ COLUMNS = {
     "nvcc": Column("nvcc", "nvcc"),
     "memcheck": Column("compute-sanitizer", "nvcc", MEMCHECK),
     "sanitize": Column("compute-sanitizer, `nvcc --sanitize memcheck`", "nvcc-sanitize", MEMCHECK),
+    "init": Column("`--cucheck=init`", "cucheck-init", is_deep=True),
+    "initcheck": Column("initcheck", "nvcc", ("compute-sanitizer", "--tool=initcheck"), True),
+    "all": Column("`--cucheck=all`", "cucheck-all", is_deep=True),
+    "racecheck": Column("racecheck", "nvcc", ("compute-sanitizer", "--tool=racecheck"), True),
 }
 
 
@@ -61,6 +67,11 @@ class Outcome:
 def uses_cub(program: str) -> bool:
     """Such a program takes several times as long to compile as any other."""
     return "<cub/" in (FOLDER / f"{program}.cu").read_text()
+
+
+def best(figures: Iterable[Figure]) -> Figure:
+    """The least, unless one is a failure."""
+    return min(figures, key=lambda figure: -1 if isinstance(figure, str) else figure)
 
 
 def kill_group(leader: int) -> None:
@@ -104,6 +115,7 @@ class Toolchain:
         common = [str(FOLDER / f"{build.program}.cu"), *build.level.split(), "-o", str(output)]
         clang = [*common, f"--cuda-path={self.cuda}", f"--offload-arch={self.architecture}"]
         nvcc = [str(self.cuda / "bin/nvcc"), *common, f"-arch={self.architecture}"]
+        cucheck = [str(self.prefix / "bin/cucheck++"), *clang, *self.cucheck_flags]
         return {
             "clang": [
                 os.environ.get("CUCHECK_CLANG", "clang++-22"),
@@ -114,7 +126,9 @@ class Toolchain:
                 f"-Wl,-rpath,{self.cuda}/lib64",
                 "-lcudart",
             ],
-            "cucheck": [str(self.prefix / "bin/cucheck++"), *clang, *self.cucheck_flags],
+            "cucheck": cucheck,
+            "cucheck-init": [*cucheck, "--cucheck=init"],
+            "cucheck-all": [*cucheck, "--cucheck=all"],
             "nvcc": nvcc,
             "nvcc-sanitize": [*nvcc, "--sanitize", "memcheck"],
         }[build.compiler]
@@ -168,7 +182,9 @@ class Bench:
         """The figure that the program prints after `name`."""
         if (build, column) not in self.ran:
             self.ran[build, column] = self.run(build, column)
-        outcome = self.ran[build, column]
+        return self.figure_in(self.ran[build, column], name)
+
+    def figure_in(self, outcome: Outcome, name: str) -> Figure:
         found = re.search(rf"^{name} ([0-9.]+)$", outcome.output, re.MULTILINE)
         if outcome.failure or not found:
             self.failed = True
@@ -181,12 +197,13 @@ class Bench:
     def megabytes(self, build: Build, column: Column) -> Figure:
         return self.printed("device_mb", build, column)
 
+    def repeat(self, build: Build, column: Column) -> list[Outcome]:
+        """Several runs on an idle machine: the host's speed differs from process to process."""
+        wait(self.built.values())
+        return [self.run(build, column) for _ in range(1 if column.launcher else 7)]
+
+    def host_milliseconds(self, build: Build, column: Column) -> Figure:
+        return best(self.figure_in(each, "median_ms") for each in self.repeat(build, column))
+
     def process_milliseconds(self, build: Build, column: Column) -> Figure:
-        """The best of several runs: the time that the driver takes to start varies widely."""
-        times = []
-        for _ in range(1 if column.launcher else 5):
-            outcome = self.run(build, column)
-            if outcome.failure:
-                return outcome.failure
-            times.append(1000 * outcome.wall_seconds)
-        return min(times)
+        return best(each.failure or 1000 * each.wall_seconds for each in self.repeat(build, column))

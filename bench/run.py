@@ -4,7 +4,7 @@
 examples:
   run.py                                          everything
   run.py --columns clang,cucheck --tables kernels,storm
-  run.py spmv gather --tables kernels --cucheck-flags=--cucheck=all
+  run.py spmv gather --columns clang,init,all --tables deep
 """
 
 import argparse

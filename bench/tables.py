@@ -10,7 +10,16 @@ from measure import DEBUG, OPTIMISED, START_UP, STORM, Bench, Build, Column, Fig
 @dataclass(frozen=True)
 class Selection:
     programs: list[str]
-    columns: list[Column]
+    every_column: list[Column]
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for column in self.every_column if not column.is_deep]
+
+    def deep_columns(self) -> list[Column]:
+        """With the baseline."""
+        deep = [column for column in self.every_column if column.is_deep]
+        return self.columns[:1] + deep if deep else []
 
     def kernels(self) -> list[str]:
         return [program for program in self.programs if program != STORM]
@@ -92,6 +101,13 @@ TABLES: dict[str, Callable[[Selection], Table]] = {
         Bench.milliseconds,
         "{:.3f} ms",
     ),
+    "deep": lambda chosen: Table(
+        f"Median kernel time at `{OPTIMISED}`, with the init and race checks:",
+        chosen.kernels(),
+        chosen.deep_columns(),
+        Bench.milliseconds,
+        "{:.3f} ms",
+    ),
     "debug": lambda chosen: Table(
         f"Median kernel time at `{DEBUG}`:",
         chosen.kernels(),
@@ -101,10 +117,10 @@ TABLES: dict[str, Callable[[Selection], Table]] = {
         level=DEBUG,
     ),
     "storm": lambda chosen: Table(
-        "Median wall time of a storm of tiny launches and copies:",
+        "Wall time of a storm of tiny launches and copies:",
         [program for program in chosen.programs if program == STORM],
         chosen.columns,
-        Bench.milliseconds,
+        Bench.host_milliseconds,
         "{:.2f} ms",
     ),
     "start-up": lambda chosen: Table(
@@ -118,7 +134,7 @@ TABLES: dict[str, Callable[[Selection], Table]] = {
     "memory": lambda chosen: Table(
         "Device memory in use, with the context and without the quarantine:",
         chosen.programs,
-        chosen.columns,
+        [column for column in chosen.every_column if not (column.is_deep and column.launcher)],
         Bench.megabytes,
         "{:.0f} MB",
         additive=True,
@@ -126,7 +142,7 @@ TABLES: dict[str, Callable[[Selection], Table]] = {
     "compile": lambda chosen: Table(
         f"Processor time to compile and link at `{OPTIMISED}`:",
         chosen.programs,
-        [column for column in chosen.columns if not column.launcher],
+        [column for column in chosen.every_column if not column.launcher],
         Bench.compile_seconds,
         "{:.1f} s",
     ),

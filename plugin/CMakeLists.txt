@@ -1,20 +1,25 @@
-# The device runtime, as bitcode for the plugin to embed.
-set(device_source "${PROJECT_SOURCE_DIR}/runtime/device/Entry.cu")
-set(device_bitcode "${CMAKE_CURRENT_BINARY_DIR}/DeviceRuntime.bc")
-add_custom_command(OUTPUT "${device_bitcode}"
-  COMMAND "${CUCHECK_CLANG}" -std=c++17 -O2 -Wall -Wextra -ffreestanding
-    --cuda-device-only --offload-arch=sm_70 --cuda-feature=+ptx64
-    -nocudainc -nocudalib --cuda-path-ignore-env -Wno-unknown-cuda-version
-    "-I${PROJECT_SOURCE_DIR}/runtime/include"
-    -MD -MF "${device_bitcode}.d" -MT "${device_bitcode}"
-    -emit-llvm -c "${device_source}" -o "${device_bitcode}"
-  DEPENDS "${device_source}"
-  DEPFILE "${device_bitcode}.d"
-  VERBATIM)
-set_source_files_properties(device/DeviceRuntime.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON
-  OBJECT_DEPENDS "${device_bitcode}"
-  COMPILE_DEFINITIONS "CUCHECK_DEVICE_BITCODE=\"${device_bitcode}\"")
+# A part of the device runtime, as bitcode for the plugin to embed. The macro
+# CUCHECK_<name>_BITCODE names the file.
+function(cucheck_device_bitcode name source)
+  set(source "${PROJECT_SOURCE_DIR}/runtime/device/${source}")
+  set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/${name}.bc")
+  add_custom_command(OUTPUT "${bitcode}"
+    COMMAND "${CUCHECK_CLANG}" -std=c++17 -O2 -Wall -Wextra -ffreestanding
+      --cuda-device-only --offload-arch=sm_70 --cuda-feature=+ptx64
+      -nocudainc -nocudalib --cuda-path-ignore-env -Wno-unknown-cuda-version
+      "-I${PROJECT_SOURCE_DIR}/runtime/include"
+      -MD -MF "${bitcode}.d" -MT "${bitcode}"
+      -emit-llvm -c "${source}" -o "${bitcode}"
+    DEPENDS "${source}"
+    DEPFILE "${bitcode}.d"
+    VERBATIM)
+  set_property(SOURCE device/DeviceRuntime.cpp APPEND PROPERTY OBJECT_DEPENDS "${bitcode}")
+  set_property(SOURCE device/DeviceRuntime.cpp APPEND PROPERTY
+    COMPILE_DEFINITIONS "CUCHECK_${name}_BITCODE=\"${bitcode}\"")
+endfunction()
+cucheck_device_bitcode(DEVICE Entry.cu)
+cucheck_device_bitcode(SHADOW shadow/Entry.cu)
+set_property(SOURCE device/DeviceRuntime.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Clang's headers and LLVM's are precompiled apart: few files need both.
 function(cucheck_plugin_part name header)
@@ -35,7 +40,8 @@ cucheck_plugin_part(cucheck_plugin_ir common/Precompiled.h
   common/*.cpp dialect/*.cpp host/*.cpp device/*.cpp device/*/*.cpp cpu/*.cpp)
 
 cucheck_unity(cucheck_plugin_ast ast ast/warnings)
-cucheck_unity(cucheck_plugin_ir common cpu device device/early device/proof dialect host)
+cucheck_unity(cucheck_plugin_ir common cpu device device/early device/proof
+  device/shadow dialect host)
 
 # References to LLVM are made weak. Another version of clang can then load the
 # plugin far enough for VersionCheck.cpp to say what is wrong.

@@ -46,6 +46,8 @@ Value *readSpecialRegister(Statement &S, StringRef Name) {
   Name.consume_back(".x");
   if (std::optional<size_t> Offset = registerOffset(Name))
     return S.L.readRegister(B, *Offset + Axis, B.getInt32Ty());
+  if (Name == "gridid")
+    return S.L.readRegister(B, offsetof(Registers, GridId), B.getInt64Ty());
   if (Name == "tid")
     return onHost(B.CreateLoad(
         B.getInt32Ty(), S.L.threadAddress(B, offsetof(Thread, Index) + Axis)));

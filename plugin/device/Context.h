@@ -27,6 +27,8 @@ struct DevicePipeline {
       : Facts(Facts), Passes(Builder), Exempt(Facts) {}
 };
 
+class ShadowChecks;
+
 struct DeviceContext {
   const SourceFacts &Facts;
   bool Optimized;
@@ -36,6 +38,8 @@ struct DeviceContext {
   TextPool Texts;
   Frames Variables;
   BoundedFunctions Bounded;
+  /// Null unless there are init or race checks.
+  ShadowChecks *Shadows = nullptr;
 
   DeviceContext(llvm::Module &M, DevicePipeline &Whole, bool Optimized)
       : Facts(Whole.Facts), Optimized(Optimized), Passes(Whole.Passes),

@@ -18,6 +18,7 @@
 #include "device/early/EarlyChecks.h"
 #include "device/early/Markers.h"
 #include "device/early/Preparation.h"
+#include "device/shadow/ShadowPass.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -111,6 +112,11 @@ static CheckedFunction instrumentFunction(Function &F, Function &Original,
   redirectHeapCalls(F, Pointers.caller(), Context);
   SmallVector<Check, 0> Checks = findChecks(F, Pointers, Context, Result.Count);
   Pointers.passBoundsOn();
+  // A buffer that was never written is traced to launches that ignored it too.
+  for (Argument &Parameter : F.args())
+    if (Context.Facts.CheckInit && Parameter.getType()->isPointerTy() &&
+        asParameterWord(&Parameter))
+      Pointers.boundsOf(&Parameter);
 
   FunctionAnalysisManager &Analyses = Context.Passes.fresh();
   ScalarEvolution &Evolution = decomposeAll(F, Checks, Analyses);
@@ -156,6 +162,8 @@ static CheckedFunction instrumentFunction(Function &F, Function &Original,
     emitGuards(Segments, Pointers.caller(), Context.Runtime);
   removeStandIns(F);
   Context.Variables.padLocals();
+  if (Context.Shadows)
+    Context.Shadows->emit(F, Original, Pointers.caller().Launch);
 
   Result.F = &F;
   Result.Launch = Pointers.caller().Launch;
@@ -170,8 +178,10 @@ static void normalize(Module &M, DeviceContext &Context) {
     EliminateUnreachableBlocks(*F);
     fuseMultiplyAdds(*F, Context.Passes, Context.Optimized);
   }
-  if (!Context.Optimized)
-    flatten(M, Context);
+  if (!Context.Optimized && needsShadows(Context.Facts))
+    noteAccesses(M, Context.Facts, Context.Passes, Context.Exempt, false);
+  else if (!Context.Optimized)
+    flatten(M, Context.Facts, Context.Passes);
   promoteIndirectCalls(functionsToCheck(M));
   for (Function *F : functionsToCheck(M)) {
     EliminateUnreachableBlocks(*F);
@@ -196,6 +206,8 @@ void DevicePasses::prepare(Module &M, bool Optimized) {
   if (Optimized)
     for (Function &F : M)
       markAccesses(F, Whole->Facts, Whole->Passes);
+  if (Optimized && needsShadows(Whole->Facts))
+    noteAccesses(M, Whole->Facts, Whole->Passes, Whole->Exempt, true);
 }
 
 bool DevicePasses::afterInlining(Function &F) {
@@ -206,7 +218,8 @@ bool DevicePasses::afterInlining(Function &F) {
 
 bool DevicePasses::afterCombining(Function &F) {
   Whole->Lines.update(F);
-  return removeSettledMarkers(F);
+  bool Changed = needsShadows(Whole->Facts) && removeLocalNotes(F);
+  return removeSettledMarkers(F) || Changed;
 }
 
 bool DevicePasses::beforeUnrolling(Function &F,
@@ -225,6 +238,9 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
   releaseSharedVariables(M, Whole->Facts);
   DeviceContext Context(M, *Whole, Optimized);
   normalize(M, Context);
+  std::optional<ShadowChecks> Shadows;
+  if (needsShadows(Context.Facts))
+    Context.Shadows = &Shadows.emplace(M, Context);
 
   if (!Optimized)
     for (Function *F : functionsToCheck(M))
@@ -258,6 +274,8 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
   Context.Bounded.publish();
   recordAsserts(M, Context.Runtime);
   GlobalVariable *Globals = Context.Variables.defineGlobals(M);
+  if (Shadows)
+    Shadows->finish();
   Context.Runtime.link(Optimized, Context.Facts.IsRelocatable);
   Globals->setLinkage(GlobalValue::InternalLinkage);
   Globals->removeDeadConstantUsers();

@@ -13,10 +13,16 @@ asm(".pushsection .rodata\n"
     "__cucheck_bitcode_begin:\n"
     ".incbin \"" CUCHECK_DEVICE_BITCODE "\"\n"
     "__cucheck_bitcode_end:\n"
+    ".balign 4\n"
+    "__cucheck_shadow_begin:\n"
+    ".incbin \"" CUCHECK_SHADOW_BITCODE "\"\n"
+    "__cucheck_shadow_end:\n"
     ".popsection");
 #pragma GCC visibility push(hidden)
 extern "C" const char __cucheck_bitcode_begin[];
 extern "C" const char __cucheck_bitcode_end[];
+extern "C" const char __cucheck_shadow_begin[];
+extern "C" const char __cucheck_shadow_end[];
 #pragma GCC visibility pop
 
 using namespace llvm;
@@ -25,9 +31,13 @@ namespace cucheck {
 
 static constexpr StringLiteral Prefix = "__cucheck_";
 
-DeviceRuntime::DeviceRuntime(Module &M) : M(M) {
-  StringRef Bitcode(__cucheck_bitcode_begin,
-                    __cucheck_bitcode_end - __cucheck_bitcode_begin);
+DeviceRuntime::DeviceRuntime(Module &M, Part Which) : M(M) {
+  auto Between = [](const char *Begin, const char *End) {
+    return StringRef(Begin, End - Begin);
+  };
+  StringRef Bitcode =
+      Which == Shadow ? Between(__cucheck_shadow_begin, __cucheck_shadow_end)
+                      : Between(__cucheck_bitcode_begin, __cucheck_bitcode_end);
   Library = cantFail(
       parseBitcodeFile(MemoryBufferRef(Bitcode, "cucheck"), M.getContext()));
   // The runtime takes on the module's target and settings.
@@ -51,6 +61,12 @@ CallInst *DeviceRuntime::call(IRBuilder<> &B, StringRef Name,
   Call->setAttributes(
       Definition->getAttributes().removeFnAttributes(M.getContext()));
   return Call;
+}
+
+void DeviceRuntime::offer(StringRef Kernel) {
+  Function *Definition = Library->getFunction(Kernel);
+  Definition->setLinkage(GlobalValue::WeakODRLinkage);
+  M.getOrInsertFunction(Kernel, Definition->getFunctionType());
 }
 
 /// For a direct call, the assembler gives the callee registers on top of all
@@ -78,13 +94,14 @@ static void callThroughPointer(Function &Callee) {
 void DeviceRuntime::link(bool Optimize, bool IsRelocatable) {
   SmallVector<std::string> Names;
   for (Function &F : *Library)
-    if (!F.isDeclaration())
+    if (!F.isDeclaration() && !isKernel(F))
       Names.push_back(F.getName().str());
   if (Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded))
     return;
 
   // Separately compiled files share one state, and nothing else.
-  if (GlobalVariable *State = M.getNamedGlobal(abi::StateSymbol))
+  if (GlobalVariable *State = M.getNamedGlobal(abi::StateSymbol);
+      State && !State->isDeclaration())
     State->setLinkage(GlobalValue::WeakAnyLinkage);
   for (StringRef Name : Names) {
     Function *F = M.getFunction(Name);
@@ -101,7 +118,7 @@ void DeviceRuntime::link(bool Optimize, bool IsRelocatable) {
       F->eraseFromParent();
   }
   if (Function *Check = M.getFunction((Prefix + "check").str());
-      Check && Optimize && !IsRelocatable)
+      Check && !Check->isDeclaration() && Optimize && !IsRelocatable)
     callThroughPointer(*Check);
 }
 

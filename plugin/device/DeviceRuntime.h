@@ -37,12 +37,16 @@ struct Caller {
 
 class DeviceRuntime {
 public:
-  explicit DeviceRuntime(llvm::Module &M);
+  /// runtime/device/Entry.cu, or runtime/device/shadow/Entry.cu.
+  enum Part { Memory, Shadow };
+  explicit DeviceRuntime(llvm::Module &M, Part Which = Memory);
 
-  /// Calls the function of runtime/device/Entry.cu that is named
-  /// __cucheck_<Name>.
+  /// Calls the part's function that is named __cucheck_<Name>.
   llvm::CallInst *call(llvm::IRBuilder<> &B, llvm::StringRef Name,
                        llvm::ArrayRef<llvm::Value *> Arguments);
+
+  /// Has the module hold one of the part's kernels.
+  void offer(llvm::StringRef Kernel);
 
   /// Brings in the functions that were called.
   void link(bool Optimize, bool IsRelocatable);

@@ -1,6 +1,7 @@
 #include "device/Flatten.h"
 
 #include "common/Locations.h"
+#include "device/DeviceRuntime.h"
 #include "device/early/EarlyChecks.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -54,11 +55,9 @@ static bool isBarrier(const Function &F) {
          F.getName().contains("__barrier_sync");
 }
 
-static bool isWorthInlining(Function &Callee) {
+static bool canInline(Function &Callee) {
   return !Callee.isDeclaration() && !Callee.isInterposable() &&
-         !isKernel(Callee) &&
-         (containsPointer(Callee.getFunctionType()) || isBarrier(Callee)) &&
-         Callee.getInstructionCount() <= MaxCalleeSize &&
+         !isKernel(Callee) && Callee.getInstructionCount() <= MaxCalleeSize &&
          isInlineViable(Callee).isSuccess();
 }
 
@@ -79,26 +78,40 @@ static void inlineCalls(Function &F,
   }
 }
 
-void flatten(Module &M, DeviceContext &Context) {
+void flatten(Module &M, const SourceFacts &Facts, Analyses &Passes) {
+  flatten(M, Facts, Passes,
+          {[](const Function &) { return true; },
+           [](const Function &F) {
+             return containsPointer(F.getFunctionType()) || isBarrier(F);
+           },
+           /*IsForDebugger=*/true});
+}
+
+void flatten(Module &M, const SourceFacts &Facts, Analyses &Passes,
+             const Flattening &Choice) {
   // Callees come first. The flag marks those that are part of a recursion.
   SmallVector<std::pair<Function *, bool>> Order;
   {
     CallGraph Graph(M);
     for (auto Part = scc_begin(&Graph); !Part.isAtEnd(); ++Part)
       for (CallGraphNode *Node : *Part)
-        if (Function *F = Node->getFunction(); F && !F->isDeclaration())
+        if (Function *F = Node->getFunction();
+            F && !F->isDeclaration() && Choice.Takes(*F))
           Order.emplace_back(F, Part.hasCycle());
   }
 
+  auto Stays = [&](const AllocaInst &Slot) {
+    return Choice.IsForDebugger && staysInMemory(Slot);
+  };
   SmallPtrSet<Function *, 32> Inlinable;
   for (auto [F, IsRecursive] : Order) {
     // The stack that a recursion needs must not grow.
-    if (!IsRecursive && !isLibraryFunction(*F, Context.Facts))
+    if (Choice.IsForDebugger && !IsRecursive && !isLibraryFunction(*F, Facts))
       keepDebuggerCopies(*F);
     inlineCalls(*F, Inlinable);
-    markAccesses(*F, Context.Facts, Context.Passes, staysInMemory);
-    liftSlots(*F, Context.Passes, staysInMemory);
-    if (!IsRecursive && isWorthInlining(*F))
+    markAccesses(*F, Facts, Passes, Stays);
+    liftSlots(*F, Passes, Stays);
+    if (!IsRecursive && Choice.Inlines(*F) && canInline(*F))
       Inlinable.insert(F);
   }
   for (auto [F, IsRecursive] : reverse(Order)) {

@@ -206,6 +206,11 @@ static void registerModule(Module &M, Records &Emit, const SourceFacts &Facts) {
                       callerOf(M, Emit.hook("__cucheck_add_module", Pointer),
                                Record, "cucheck.load"),
                       BeforeUserCode);
+  if (Facts.CheckInit)
+    appendToGlobalCtors(M,
+                        callerOf(M, Emit.hook("__cucheck_check_init", Pointer),
+                                 Record, "cucheck.init"),
+                        BeforeUserCode);
   appendToGlobalDtors(M,
                       callerOf(M, Emit.hook("__cucheck_remove_module", Pointer),
                                Record, "cucheck.unload"),

@@ -25,6 +25,7 @@ struct Modules {
   std::set<const abi::Module *> WithKernels;
   /// Reports at exit name kernels whose modules have gone by then.
   std::map<const void *, std::string> FormerKernels;
+  std::set<const abi::Module *> WithInitCheck;
   std::atomic<uint64_t> Generation{0};
 
   std::pair<const abi::Module *, const abi::Stub *> find(const void *Stub) {
@@ -71,8 +72,33 @@ void removeModule(const abi::Module &Module) {
   }
   for (uint64_t I = 0; I < Module.NumStubs; ++I)
     All.FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
+  All.WithInitCheck.erase(&Module);
   if (All.WithKernels.erase(&Module))
     ++All.Generation;
+}
+
+static std::atomic<bool> AnyInitCheck;
+
+void enableInitCheck(const abi::Module &Module) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  if (!Module.NumStubs)
+    return;
+  All.WithInitCheck.insert(&Module);
+  ++All.Generation;
+  AnyInitCheck = true;
+}
+
+bool hasInitCheck() { return AnyInitCheck; }
+
+std::vector<const void *> kernelsWithInitCheck() {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  std::vector<const void *> Stubs;
+  Stubs.reserve(All.WithInitCheck.size());
+  for (const abi::Module *Module : All.WithInitCheck)
+    Stubs.push_back(Module->Stubs[0].Address);
+  return Stubs;
 }
 
 uint64_t kernelGeneration() { return singleton<Modules>().Generation; }

@@ -14,6 +14,11 @@ namespace cucheck {
 void addModule(const abi::Module &Module);
 void removeModule(const abi::Module &Module);
 
+void enableInitCheck(const abi::Module &Module);
+bool hasInitCheck();
+/// One kernel from each module that has the init check.
+std::vector<const void *> kernelsWithInitCheck();
+
 /// Changes whenever a module with kernels comes or goes.
 uint64_t kernelGeneration();
 

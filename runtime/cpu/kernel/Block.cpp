@@ -57,6 +57,7 @@ Block::Block(Grid &Owner)
   R.Present = arena().Present;
   R.SharedWindow = Memory.sharedWindow();
   R.LocalWindow = Memory.localWindow();
+  R.GridId = addressOf(&Owner);
   Running = this;
 }
 

@@ -9,6 +9,7 @@
 #include "memory/Quarantine.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
+#include "shadow/Shadows.h"
 
 namespace cucheck {
 
@@ -101,19 +102,25 @@ static void track(const ApiCall &C, const AllocationRef &New) {
     serveExposedKernels(&C);
 }
 
-/// The quarantine must never be why an allocation fails.
-static cudaError_t retryIfFull(cudaError_t Result, bool WasPadded,
+/// The quarantine must never be why an allocation fails. \p Size is 0 if it is
+/// not known.
+static cudaError_t retryIfFull(cudaError_t Result, size_t Size, bool WasPadded,
                                const LastErrorGuard &Guard, RealCall Again) {
-  if (Result != cudaErrorMemoryAllocation ||
-      !(quarantine().drain(/*Wait=*/true) || WasPadded))
-    return Result;
-  Guard.restore();
-  return Again();
+  auto Retry = [&] {
+    Guard.restore();
+    Result = Again();
+  };
+  if (Result == cudaErrorMemoryAllocation &&
+      (quarantine().drain(/*Wait=*/true) || WasPadded))
+    Retry();
+  while (Result == cudaErrorMemoryAllocation && giveUpShadows(Size))
+    Retry();
+  return Result;
 }
 
 cudaError_t allocateWithRoom(const ApiCall &C, RealCall Real) {
   LastErrorGuard Guard(C);
-  return retryIfFull(Real(), /*WasPadded=*/false, Guard, Real);
+  return retryIfFull(Real(), /*Size=*/0, /*WasPadded=*/false, Guard, Real);
 }
 
 static Explanation explainShortage(const ApiCall &C, size_t Size) {
@@ -138,10 +145,11 @@ cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
     Padded = registry().canAffordPadding(paddingCost(Size));
   }
   LastErrorGuard Guard(C);
-  cudaError_t Result = retryIfFull(Real(Size + Padded), Padded, Guard, [&] {
-    Padded = false;
-    return Real(Size);
-  });
+  cudaError_t Result =
+      retryIfFull(Real(Size + Padded), Size, Padded, Guard, [&] {
+        Padded = false;
+        return Real(Size);
+      });
   if (Result == cudaSuccess) {
     AllocationRef New = describe(C, Kind, *Out, Size);
     if (Padded && New->Base % TailAlignment == 0) {
@@ -149,6 +157,8 @@ cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
       New->PaddingBytes = static_cast<uint32_t>(paddingCost(Size));
     }
     track(C, New);
+    if (Kind != Memory::Pool)
+      shadowAllocation(C, *Out);
   }
   return C.finish(Result, Result == cudaErrorMemoryAllocation
                               ? explainShortage(C, Size)
@@ -157,8 +167,12 @@ cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
 
 cudaError_t allocateAsync(ApiCall &C, void **Out, size_t Size,
                           cudaStream_t Stream, RealAllocation Real) {
-  if (!isCapturing(C.resolve(Stream)))
-    return allocate(C, Memory::Pool, Out, Size, Real);
+  if (!isCapturing(C.resolve(Stream))) {
+    cudaError_t Result = allocate(C, Memory::Pool, Out, Size, Real);
+    if (Result == cudaSuccess)
+      shadowAllocation(C, *Out, C.resolve(Stream));
+    return Result;
+  }
   C.begin();
   if (!checkTarget(C, Out))
     return Refused;
@@ -172,8 +186,10 @@ cudaError_t allocatePitched(ApiCall &C, void **Out, const size_t *Pitch,
   if (!checkTarget(C, Out))
     return Refused;
   cudaError_t Result = allocateWithRoom(C, Real);
-  if (Result == cudaSuccess && Pitch)
+  if (Result == cudaSuccess && Pitch) {
     track(C, describe(C, Memory::Device, *Out, *Pitch * Rows));
+    shadowAllocation(C, *Out);
+  }
   return C.finish(Result);
 }
 

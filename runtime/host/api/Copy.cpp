@@ -4,6 +4,7 @@
 #include "graph/Capture.h"
 #include "graph/Graphs.h"
 #include "launch/LaunchLog.h"
+#include "shadow/Shadows.h"
 
 namespace cucheck {
 
@@ -11,6 +12,7 @@ cudaError_t copy(ApiCall &C, const CopyRequest &Request, RealCall Real) {
   C.begin();
   if (!checkCopy(C, Request))
     return Refused;
+  shadowCopy(C, Request, C.resolve(nullptr), /*Blocks=*/true);
   uint64_t Latest = latestLaunch();
   cudaError_t Result = Real();
   // A blocking download waits for the kernels of the default stream.
@@ -27,6 +29,8 @@ cudaError_t copyAsync(ApiCall &C, const CopyRequest &Request,
   cudaGraph_t Graph = captureOf(Stream).Graph;
   if (!checkCopy(C, Request, Graph))
     return Refused;
+  if (!Graph)
+    shadowCopy(C, Request, Stream, /*Blocks=*/false);
   cudaError_t Result = Real();
   if (Graph && Result == cudaSuccess && !Request.isEmpty())
     noteCapturedCopy(C, Request, Stream);
@@ -40,6 +44,9 @@ cudaError_t copyBatch(ApiCall &C, const std::vector<CopyRequest> &Requests,
   for (const CopyRequest &Request : Requests)
     if (!checkCopy(C, Request, Graph))
       return Refused;
+  if (!Graph)
+    for (const CopyRequest &Request : Requests)
+      shadowCopy(C, Request, C.resolve(Stream), /*Blocks=*/false);
   return C.finish(Real());
 }
 

@@ -10,6 +10,7 @@
 #include "memory/Quarantine.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
+#include "shadow/Shadows.h"
 
 #include <cstring>
 
@@ -138,6 +139,7 @@ cudaError_t release(ApiCall &C, Deallocator With, void *Pointer,
   bool Deferred = canDefer(*Freed);
   reportFaults();
   reportUsage(*Freed);
+  releaseShadow(*Freed, /*MayWait=*/Deferred && Freed->Kind != Memory::Pool);
   Place At = C.place();
   if (Deferred && quarantine().admit(Freed, At))
     return C.finish(cudaSuccess);
@@ -164,6 +166,7 @@ cudaError_t releaseAsync(ApiCall &C, void *Pointer, cudaStream_t Stream,
                ? C.finish(Real())
                : Refused;
 
+  releaseShadow(*Freed, /*MayWait=*/false);
   if (isExiting() || isCapturing(Stream) || Freed->Kind == Memory::Managed) {
     cudaError_t Result = Real();
     StateLock Lock;

@@ -20,6 +20,10 @@ extern "C" {
 
 void __cucheck_add_module(const abi::Module *Module) { addModule(*Module); }
 
+void __cucheck_check_init(const abi::Module *Module) {
+  enableInitCheck(*Module);
+}
+
 void __cucheck_remove_module(const abi::Module *Module) {
   removeModule(*Module);
 }

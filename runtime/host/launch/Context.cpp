@@ -3,12 +3,14 @@
 #include "Options.h"
 #include "launch/Mailboxes.h"
 #include "report/Sink.h"
+#include "shadow/DeviceShadow.h"
 
 namespace cucheck {
 
 static constexpr size_t StateBytes = sizeof(abi::DeviceState);
 
-Context::Context(CUcontext Handle, uint64_t Id) : Handle(Handle), Id(Id) {
+Context::Context(CUcontext Handle, uint64_t Id)
+    : Handle(Handle), Id(Id), Shadow(std::make_unique<DeviceShadow>(*this)) {
   RelaxedCapture Relaxed;
   driver().cuCtxGetDevice(&Device);
   ReachesPageableMemory =
@@ -71,6 +73,7 @@ void Context::bind(CUmodule Module) {
     return;
   driver().cuMemcpyHtoDAsync(Variable, &State, sizeof(State), Stream);
   driver().cuStreamSynchronize(Stream);
+  Shadow->providePools(Module);
 }
 
 void Context::publish(DeviceTable &Table) {

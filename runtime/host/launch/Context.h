@@ -7,9 +7,12 @@
 #include "memory/DeviceTable.h"
 
 #include <deque>
+#include <memory>
 #include <set>
 
 namespace cucheck {
+
+class DeviceShadow;
 
 /// All of its traffic goes through a stream of its own, which neither waits for
 /// the program's streams nor makes them wait.
@@ -24,6 +27,9 @@ public:
   /// False if the device had no room: kernels then check only what they can
   /// without the host.
   bool isReady() const { return State != 0; }
+
+  CUdeviceptr stateAddress() const { return State; }
+  DeviceShadow &shadow() const { return *Shadow; }
 
   /// Whether unchecked code has destroyed the context.
   bool isGone() const;
@@ -68,6 +74,7 @@ private:
   CUdeviceptr tableAddress() const;
 
   CUdeviceptr State = 0;
+  std::unique_ptr<DeviceShadow> Shadow;
   bool HasWholeTable = false;
   bool HasHeap = false;
   std::set<CUmodule> Bound;

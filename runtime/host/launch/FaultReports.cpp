@@ -6,6 +6,7 @@
 #include "memory/Untracked.h"
 #include "pool/SliceSet.h"
 #include "report/Picture.h"
+#include "shadow/ShadowReports.h"
 
 namespace cucheck {
 
@@ -200,6 +201,8 @@ static Report explainBadFree(const FaultScene &S) {
 }
 
 Report explainFault(const abi::Fault &Found) {
+  if (isShadowFault(Found))
+    return explainShadowFault(Found);
   FaultScene S(Found);
   const abi::Fault &F = S.F;
   if (F.What == abi::Problem::Misaligned)

@@ -7,6 +7,7 @@
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
+#include "shadow/Downloads.h"
 
 #include <atomic>
 #include <chrono>
@@ -56,6 +57,7 @@ void reportFaults() {
     });
     for (unsigned I : Filled)
       reportSlot(*Each, I, [&] { return explainFault(Mail->Slots[I]); });
+    reportDownloads();
   }
 }
 

@@ -92,6 +92,8 @@ struct Allocation {
   bool IsHandedOutWhole = false;
   /// A kernel may compute pointers into it that are no slice's.
   bool IsUsedWhole = false;
+  /// Its pages have a shadow for the init check.
+  bool HasShadow = false;
   /// Its record in the DeviceTable, or 0.
   uint32_t TableIndex = 0;
   /// What the padding costs.

@@ -1,7 +1,7 @@
 """Runs the examples of docs/kinds, and compares their reports with the pages.
 
 A page has three code blocks: a program (c++), its report (text) and the fix (diff). A CUDA
-compilation is slow whatever it holds, so every example, bad and fixed, goes into one executable.
+compilation is slow whatever it holds, so the examples, bad and fixed, share two executables.
 """
 
 import argparse
@@ -35,6 +35,10 @@ class Page:
     @property
     def kind(self) -> str:
         return self.path.stem
+
+    def checks(self) -> str:
+        """The first paragraph says if the kind needs more than the default."""
+        return "all" if "--cucheck=" in self.path.read_text().split("\n\n")[1] else "memory"
 
     def block(self, language: str) -> str:
         pattern = rf"^```{re.escape(language)}\n(.*?)^```$"
@@ -143,14 +147,17 @@ def main() -> None:
     parser.add_argument("compiler", nargs=argparse.REMAINDER, help="cucheck++ and its flags")
     options = parser.parse_args()
 
-    work = options.work.resolve()
-    pages = find_pages(options.root)
-    build(pages, work, options.compiler)
-    problems = [
-        f"{page.path.name}: {problem}"
-        for page in pages
-        if (problem := check(page, work, options.update))
-    ]
+    everything = find_pages(options.root)
+    problems = []
+    for checks in ("memory", "all"):
+        work = options.work.resolve() / checks
+        pages = [page for page in everything if page.checks() == checks]
+        build(pages, work, [*options.compiler, f"--cucheck={checks}"])
+        problems += [
+            f"{page.path.name}: {problem}"
+            for page in pages
+            if (problem := check(page, work, options.update))
+        ]
     sys.exit("\n".join(problems) or None)
 
 

@@ -289,6 +289,11 @@ enum class Problem : uint32_t {
   InvalidFree,
   /// Not a fault: the memory is unknown, and the access went ahead.
   Unknown,
+  /// For these, see Shadow.h.
+  UnwrittenUse,
+  SharedRace,
+  OtherBarrier,
+  MissedBarrier,
 };
 
 /// What the precise check is asked. It goes through local memory, and is read
@@ -407,6 +412,17 @@ struct Mailbox {
   Fault Slots[NumFaults + NumNotes];
 };
 
+/// What the init and race checks keep on a device, as Shadow.h describes it.
+/// An address is 0 until there is a need for it.
+struct ShadowState {
+  uint64_t Pages;
+  uint64_t Directory;
+  uint64_t Pools[2];
+  uint32_t NumProcessors;
+  /// The Grain of the smallest pieces that a word has been written in.
+  uint32_t Splits;
+};
+
 /// Device memory, one per context. The allocation table follows it.
 struct alignas(256) DeviceState {
   Mailbox *Mail;
@@ -420,6 +436,7 @@ struct alignas(256) DeviceState {
   uint64_t Counts[NumFaults];
   /// How many threads have failed an assert, and whether the first has said so.
   uint32_t FailedAsserts, AssertIsOut;
+  ShadowState Shadow;
 };
 
 } // namespace cucheck::abi

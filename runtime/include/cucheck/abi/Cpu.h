@@ -64,6 +64,8 @@ struct Registers {
   const uint8_t *Present;
   uint64_t SharedWindow;
   uint64_t LocalWindow;
+  /// No other running grid has the same.
+  uint64_t GridId;
 };
 
 /// A place where a thread may have to wait.

@@ -1,0 +1,27 @@
+// Groups the notes of loads, and of uses, that can be checked together.
+
+#ifndef CUCHECK_DEVICE_SHADOW_LOADBATCHES_H
+#define CUCHECK_DEVICE_SHADOW_LOADBATCHES_H
+
+#include "device/shadow/Notes.h"
+
+namespace cucheck {
+
+/// The most pieces that the loads of a batch are made of.
+constexpr uint64_t MaxBatchPieces = 32;
+
+struct LoadBatch {
+  llvm::SmallVector<llvm::CallInst *> Loads;
+  llvm::SmallVector<llvm::CallInst *> Uses;
+  /// What is computed from the loads' shadows before End.
+  llvm::SmallVector<llvm::Instruction *> Dependents;
+  /// The checks can be put off until here, and no further.
+  llvm::Instruction *End = nullptr;
+};
+
+/// Removes the uses that are sure to pass, if an earlier one has.
+llvm::SmallVector<LoadBatch, 0> formLoadBatches(llvm::Function &F);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,209 @@
+#include "device/shadow/Moves.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace cucheck {
+
+static StringRef calleeName(const User &U) {
+  const auto *Call = dyn_cast<CallBase>(&U);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee ? Callee->getName() : "";
+}
+
+/// As __float_as_int is.
+static bool isReinterpretation(const User &U) {
+  StringRef Name = calleeName(U);
+  return Name.starts_with("__nv_") && Name.contains("_as_");
+}
+
+static bool isInserted(const Value &Masked) {
+  return any_of(Masked.users(), [](const User *U) {
+    return Operator::getOpcode(U) == Instruction::Or;
+  });
+}
+
+bool isMove(const Use &U) {
+  auto *I = cast<Instruction>(U.getUser());
+  switch (I->getOpcode()) {
+  case Instruction::PHI:
+  case Instruction::Freeze:
+  case Instruction::BitCast:
+  case Instruction::AddrSpaceCast:
+  case Instruction::PtrToInt:
+  case Instruction::IntToPtr:
+  case Instruction::Trunc:
+  case Instruction::ZExt:
+  case Instruction::SExt:
+  case Instruction::ShuffleVector:
+  case Instruction::ExtractValue:
+  case Instruction::InsertValue:
+    return true;
+  case Instruction::Select:
+    return U.getOperandNo() != 0;
+  case Instruction::ExtractElement:
+  case Instruction::InsertElement:
+    return U.getOperandNo() != I->getNumOperands() - 1;
+  case Instruction::Shl:
+  case Instruction::LShr:
+  case Instruction::AShr:
+    return isa<Constant>(I->getOperand(1));
+  case Instruction::And:
+    return isa<Constant>(I->getOperand(1)) || isInserted(*I);
+  case Instruction::Or:
+    return is_contained<unsigned>(
+               {Instruction::And, Instruction::Shl, Instruction::ZExt},
+               Operator::getOpcode(U.get())) &&
+           any_of(I->operands(), [](Value *Part) {
+             return Operator::getOpcode(Part) == Instruction::And;
+           });
+  default:
+    return isReinterpretation(*I);
+  }
+}
+
+/// Whether \p V has been shifted or masked for its own sake, and not to get at
+/// a member or to put one in.
+static bool isBitArithmetic(Value *V) {
+  while (isa<TruncInst, ZExtInst, SExtInst>(V))
+    V = cast<User>(V)->getOperand(0);
+  uint64_t Distance = 0;
+  if (match(V, m_LShr(m_Value(), m_ConstantInt(Distance))))
+    return Distance % 8 != 0;
+  return match(V, m_Shift(m_Value(), m_Value())) ||
+         match(V, m_And(m_Value(), m_Value()));
+}
+
+static bool assemblyComputes(StringRef Text) {
+  auto Has = [&](StringRef Part) { return Text.contains(Part); };
+  static constexpr StringRef Moving[] = {"shfl", "st.", "selp"};
+  static constexpr StringRef Computing[] = {
+      "add.", "sub.", "mul.", "fma.", "mad.", "div.", "cvt.", "set",  "min.",
+      "max.", "neg.", "abs.", "ex2.", "lg2.", "mma.", "dp4a", "rcp.", "sqrt."};
+  return none_of(Moving, Has) && any_of(Computing, Has);
+}
+
+/// Whether a function that is not inlined computes with \p Parameter at once.
+static bool isSureToCompute(const Argument &Parameter) {
+  return any_of(Parameter.uses(), [&](const Use &U) {
+    const auto *I = cast<Instruction>(U.getUser());
+    return I->getParent()->isEntryBlock() &&
+           (!isa<CallBase>(I) || isa<IntrinsicInst>(I)) && isComputation(U);
+  });
+}
+
+static bool callComputes(const CallBase &Call, const Use &U) {
+  if (Call.isCallee(&U))
+    return true;
+  if (Call.isInlineAsm())
+    return assemblyComputes(
+        cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
+  StringRef Name = calleeName(Call);
+  if (Name.starts_with("llvm.nvvm.shfl"))
+    return U.getOperandNo() != (Name.contains(".sync") ? 1 : 0);
+  if (Name.starts_with("llvm.") || Name.starts_with("__nv_")) {
+    static constexpr StringRef Moving[] = {
+        "annotation", "assume", "expect",   "objectsize", "is.constant",
+        "memset",     ".store", ".sust",    ".prmt",      "byte_perm",
+        "hiint",      "loint",  "lohi.i2d", "d2i.lo",     "d2i.hi"};
+    return none_of(Moving, [&](StringRef Part) { return Name.contains(Part); });
+  }
+  const Function *Callee = Call.getCalledFunction();
+  return Callee && !Callee->isDeclaration() && !Callee->isInterposable() &&
+         U.getOperandNo() < Callee->arg_size() &&
+         isSureToCompute(*Callee->getArg(U.getOperandNo()));
+}
+
+bool isComputation(const Use &U) {
+  const User *By = U.getUser();
+  if (isMove(U) || isa<ReturnInst>(By))
+    return false;
+  if (isa<StoreInst>(By))
+    return U.getOperandNo() == StoreInst::getPointerOperandIndex() ||
+           isBitArithmetic(U.get());
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(By))
+    return !U.getOperandNo() || Update->getOperation() != AtomicRMWInst::Xchg;
+  const auto *Call = dyn_cast<CallBase>(By);
+  return !Call || callComputes(*Call, U);
+}
+
+Type *shadowType(Type *T, const DataLayout &Layout) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(T))
+    return FixedVectorType::get(shadowType(Vector->getElementType(), Layout),
+                                Vector->getNumElements());
+  if (T->isIntOrPtrTy() || T->isFloatingPointTy())
+    return IntegerType::get(T->getContext(), Layout.getTypeSizeInBits(T));
+  if (!T->isAggregateType())
+    return nullptr;
+  SmallVector<Type *> Parts;
+  for (Type *Part : T->subtypes())
+    Parts.push_back(shadowType(Part, Layout));
+  if (is_contained(Parts, nullptr))
+    return nullptr;
+  if (T->isArrayTy())
+    return ArrayType::get(Parts.front(), T->getArrayNumElements());
+  return StructType::get(T->getContext(), Parts);
+}
+
+Value *moveShadow(IRBuilder<> &B, Instruction &Move,
+                  function_ref<Value *(Value *)> ShadowOf) {
+  Type *T = shadowType(Move.getType(), Move.getDataLayout());
+  auto Plain = [&](unsigned N) { return Move.getOperand(N); };
+  auto Shadow = [&](unsigned N) {
+    return isMove(Move.getOperandUse(N))
+               ? ShadowOf(Plain(N))
+               : Constant::getNullValue(
+                     shadowType(Plain(N)->getType(), Move.getDataLayout()));
+  };
+  switch (Move.getOpcode()) {
+  case Instruction::PtrToInt:
+  case Instruction::IntToPtr:
+  case Instruction::AddrSpaceCast:
+  case Instruction::Trunc:
+  case Instruction::ZExt:
+  case Instruction::SExt:
+    return B.CreateZExtOrTrunc(Shadow(0), T);
+  case Instruction::ShuffleVector: {
+    // A lane that is left open must not read as unwritten.
+    SmallVector<int> Lanes(cast<ShuffleVectorInst>(Move).getShuffleMask());
+    SmallVector<Constant *> Kept;
+    for (int &Lane : Lanes) {
+      Kept.push_back(
+          ConstantInt::getSigned(T->getScalarType(), Lane < 0 ? 0 : -1));
+      Lane = std::max(Lane, 0);
+    }
+    return B.CreateAnd(B.CreateShuffleVector(Shadow(0), Shadow(1), Lanes),
+                       ConstantVector::get(Kept));
+  }
+  case Instruction::ExtractValue:
+    return B.CreateExtractValue(Shadow(0),
+                                cast<ExtractValueInst>(Move).getIndices());
+  case Instruction::InsertValue:
+    return B.CreateInsertValue(Shadow(0), Shadow(1),
+                               cast<InsertValueInst>(Move).getIndices());
+  case Instruction::Select:
+    return B.CreateSelect(Plain(0), Shadow(1), Shadow(2));
+  case Instruction::ExtractElement:
+    return B.CreateExtractElement(Shadow(0), Plain(1));
+  case Instruction::InsertElement:
+    return B.CreateInsertElement(Shadow(0), Shadow(1), Plain(2));
+  case Instruction::Shl:
+    return B.CreateShl(Shadow(0), Plain(1));
+  case Instruction::LShr:
+  case Instruction::AShr:
+    return B.CreateLShr(Shadow(0), Plain(1));
+  case Instruction::And:
+    return B.CreateOr(B.CreateAnd(Shadow(0), B.CreateOr(Plain(1), Shadow(1))),
+                      B.CreateAnd(Plain(0), Shadow(1)));
+  case Instruction::Or:
+    return B.CreateOr(Shadow(0), Shadow(1));
+  default:
+    return B.CreateBitCast(Shadow(0), T);
+  }
+}
+
+} // namespace cucheck

@@ -1,0 +1,27 @@
+// Which instructions merely move a value's bits, and which compute with them.
+
+#ifndef CUCHECK_DEVICE_SHADOW_MOVES_H
+#define CUCHECK_DEVICE_SHADOW_MOVES_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace cucheck {
+
+/// Whether the user of \p U passes the operand's bits on in its result. Masks
+/// and shifts do: they are how bit-fields and parts of structs are reached.
+bool isMove(const llvm::Use &U);
+
+/// Whether it computes with them. Some users do neither.
+bool isComputation(const llvm::Use &U);
+
+/// Integers in the shape of \p T, or null if there can be none.
+llvm::Type *shadowType(llvm::Type *T, const llvm::DataLayout &Layout);
+
+/// The shadow of the result of \p Move, which is no phi.
+llvm::Value *
+moveShadow(llvm::IRBuilder<> &B, llvm::Instruction &Move,
+           llvm::function_ref<llvm::Value *(llvm::Value *)> ShadowOf);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,40 @@
+// Works out what each kernel needs for the init and race checks.
+
+#ifndef CUCHECK_DEVICE_SHADOW_PLANS_H
+#define CUCHECK_DEVICE_SHADOW_PLANS_H
+
+#include "device/shadow/Authors.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace cucheck {
+
+struct ShadowPlan {
+  /// Whether the function has a block's state to work with.
+  bool HasBlock = false;
+  /// abi::shadow::BlockFlags. For a function that is no kernel, those that its
+  /// callers may have.
+  uint32_t Flags = 0;
+  /// The size of the smallest pieces that are stored in global memory, and that
+  /// are accessed in shared memory.
+  uint32_t GlobalPiece = 4;
+  uint32_t SharedPiece = 4;
+  /// Whether a thread may synchronise in a way that is not followed.
+  bool MayLoseTrack = false;
+
+  /// A kernel's shared variables with their indices, and the sum of the static
+  /// ones. Dynamic shared memory comes after those.
+  llvm::MapVector<llvm::GlobalVariable *, uint32_t> Indices;
+  uint32_t StaticBytes = 0;
+};
+
+/// For each function that is defined in \p M.
+llvm::DenseMap<const llvm::Function *, ShadowPlan>
+planShadows(llvm::Module &M, const SourceFacts &Facts, Authors &Who);
+
+/// Whether \p I calls code that may have been built without the checks.
+bool callsElsewhere(const llvm::Instruction &I, const SourceFacts &Facts);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,87 @@
+#include "device/shadow/ShadowPass.h"
+
+#include "cucheck/abi/Shadow.h"
+#include "device/Flatten.h"
+#include "device/early/EarlyChecks.h"
+#include "device/shadow/InitChecks.h"
+#include "device/shadow/InitNotes.h"
+#include "device/shadow/RaceChecks.h"
+#include "device/shadow/RaceNotes.h"
+#include "device/shadow/Syncs.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+/// CUDA's maths library touches only its own tables and out-parameters.
+static bool isMaths(const Function &F) {
+  return F.getName().starts_with("__nv_") ||
+         F.getName().starts_with("__internal_");
+}
+
+void noteAccesses(Module &M, const SourceFacts &Facts, Analyses &Passes,
+                  const Exemptions &Exempt, bool Optimized) {
+  Authors Who(Facts);
+  auto Suits = [&](const Function &F) {
+    if (isMaths(F))
+      return F.getName().starts_with("__nv_") &&
+             containsPointer(F.getFunctionType());
+    // An unoptimised build has every function marked as noinline.
+    return !Optimized || Who.of(F) != Author::Algorithm;
+  };
+  flatten(M, Facts, Passes,
+          {Suits,
+           [&](const Function &Callee) {
+             return Suits(Callee) &&
+                    !(Optimized && Callee.hasFnAttribute(Attribute::NoInline));
+           },
+           /*IsForDebugger=*/!Optimized});
+
+  for (Function &F : M) {
+    if (F.isDeclaration() || isMaths(F))
+      continue;
+    EliminateUnreachableBlocks(F);
+    // What was left alone has its pointers in stack slots yet.
+    if (!Suits(F)) {
+      markAccesses(F, Facts, Passes);
+      liftSlots(F, Passes, [](const AllocaInst &) { return false; });
+    }
+    // The race notes compute with values, and that is no use of the user's.
+    if (Facts.CheckInit) {
+      splitCopies(F, Who);
+      addInitNotes(F, Who, Exempt);
+    }
+    if (Facts.CheckRace)
+      addRaceNotes(F, Who, Exempt);
+  }
+}
+
+ShadowChecks::ShadowChecks(Module &M, DeviceContext &Context)
+    : M(M), Context(Context), Runtime(M, DeviceRuntime::Shadow),
+      Who(Context.Facts), Plans(planShadows(M, Context.Facts, Who)), Sites(M) {}
+
+void ShadowChecks::emit(Function &F, const Function &Original, Value *Launch) {
+  ShadowFrame Frame{F,       Plans[&Original], Context.Facts,
+                    Runtime, Context.Texts,    Sites,
+                    Launch};
+  SmallVector<Instruction *> Syncs;
+  for (Instruction &I : instructions(F))
+    if (syncOf(I) != Sync::None || callsElsewhere(I, Context.Facts))
+      Syncs.push_back(&I);
+  Frame.start();
+  emitInitChecks(Frame, Who);
+  emitRaceChecks(Frame, Syncs);
+  Frame.finish();
+}
+
+void ShadowChecks::finish() {
+  Sites.finish(Context.Texts);
+  if (Context.Facts.CheckInit && any_of(M, isKernel))
+    Runtime.offer(abi::shadow::RangeKernel);
+  Runtime.link(Context.Optimized, Context.Facts.IsRelocatable);
+}
+
+} // namespace cucheck

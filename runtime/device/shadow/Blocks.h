@@ -1,0 +1,222 @@
+// The state of a running block. It is in global memory, because the program may
+// be using all of the shared.
+
+#ifndef CUCHECK_DEVICE_SHADOW_BLOCKS_H
+#define CUCHECK_DEVICE_SHADOW_BLOCKS_H
+
+#include "GlobalShadow.h"
+
+namespace cucheck::device {
+
+struct Thread;
+
+/// The bytes of a block's variables are numbered in one run, by their index.
+struct SharedVariable {
+  /// The low half of its generic address.
+  uint32_t Start;
+  uint32_t Size;
+  uint32_t Index;
+  const Text *Description;
+};
+
+/// What the threads say of one barrier. Each word holds a rank in its low bits.
+struct alignas(8) Meeting {
+  /// Above the rank, the number of a barrier that this thread has reached.
+  uint32_t Arrival;
+  /// Above the rank, 1 if that thread has ended instead.
+  uint32_t Absence;
+};
+
+/// Followed by a bit for each byte, then the threads' addresses, then the
+/// cells; each as far as its flag is set.
+struct alignas(128) Block {
+  uint64_t *Taken;
+  uint64_t Units;
+  DirectoryEntry *Entry;
+  const ListedAccess *Sites;
+  uint32_t Flags;
+  /// The size of the variables together.
+  uint32_t Bytes;
+  /// The pieces that shared memory is accessed in have at least this size.
+  uint32_t PieceSize;
+  /// A pair of cells stands for 2^CellShift bytes.
+  uint32_t CellShift;
+  uint32_t NumVariables;
+  uint32_t NumEnded;
+  /// Successive barriers take turns.
+  Meeting Meetings[2];
+  SharedVariable Variables[MaxVariables];
+};
+
+constexpr unsigned RankBits = 10;
+constexpr uint32_t RankMask = (1U << RankBits) - 1;
+constexpr uint32_t NoIndex = ~0U;
+
+CUCHECK_INLINE uint32_t blockThreads() {
+  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() *
+         __nvvm_read_ptx_sreg_ntid_z();
+}
+
+CUCHECK_INLINE uint32_t ownRank() {
+  return (__nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() +
+          __nvvm_read_ptx_sreg_tid_y()) *
+             __nvvm_read_ptx_sreg_ntid_x() +
+         __nvvm_read_ptx_sreg_tid_x();
+}
+
+/// Where the parts of a block's state start, in bytes.
+struct Layout {
+  uint32_t Flags, Bytes;
+
+  CUCHECK_INLINE uint32_t bitWords() const {
+    return Flags & TracksWrites ? (Bytes / 1024 + 1) * 32 : 0;
+  }
+  CUCHECK_INLINE uint32_t threads() const { return sizeof(Block) + 4 * bitWords(); }
+  CUCHECK_INLINE uint32_t cells() const {
+    return threads() + (Flags & ListsThreads ? (blockThreads() + 15) / 16 * 128 : 0);
+  }
+  CUCHECK_INLINE uint32_t cellPairs(uint32_t Shift) const {
+    return Flags & TracksRaces ? (Bytes + 3) >> Shift : 0;
+  }
+  CUCHECK_INLINE uint32_t end(uint32_t Shift) const {
+    return cells() + 16 * cellPairs(Shift);
+  }
+};
+
+CUCHECK_INLINE Layout layoutOf(const Block &B) { return {B.Flags, B.Bytes}; }
+
+template <typename T> CUCHECK_INLINE T *partOf(Block &B, uint32_t Offset) {
+  return globalAt<T>(reinterpret_cast<uint64_t>(&B) + Offset);
+}
+
+CUCHECK_INLINE uint64_t blockKey() {
+  uint64_t Grid = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
+  uint64_t Number = (uint64_t{static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_z())} *
+                         __nvvm_read_ptx_sreg_nctaid_y() +
+                     __nvvm_read_ptx_sreg_ctaid_y()) *
+                        __nvvm_read_ptx_sreg_nctaid_x() +
+                    __nvvm_read_ptx_sreg_ctaid_x();
+  return (Grid * 0x9e3779b97f4a7c15 + Number) | uint64_t{1} << 63;
+}
+
+constexpr uint32_t MaxProbes = 8;
+
+CUCHECK_INLINE DirectoryEntry &entryFor(uint64_t Key, uint32_t Probe) {
+  uint32_t Hash = static_cast<uint32_t>(Key ^ Key >> 32) * 0x9e3779b1U >> 17;
+  return globalAt<DirectoryEntry>(
+      shadowState().Directory)[(Hash + Probe) % DirectorySize];
+}
+
+/// Null if the block has no state.
+CUCHECK_INLINE Block *findBlock() {
+  if (!__cucheck_state || !shadowState().Directory)
+    return nullptr;
+  uint64_t Key = blockKey();
+#pragma nounroll
+  for (uint32_t Probe = 0; Probe < MaxProbes; ++Probe) {
+    DirectoryEntry &Entry = entryFor(Key, Probe);
+    uint64_t Found = loadFresh(Entry.Block);
+    if (loadFresh(Entry.Key) == Key)
+      return reinterpret_cast<Block *>(Found);
+  }
+  return nullptr;
+}
+
+CUCHECK_INLINE DirectoryEntry *claimEntry() {
+  uint64_t Key = blockKey();
+#pragma nounroll
+  for (uint32_t Probe = 0; Probe < MaxProbes; ++Probe) {
+    DirectoryEntry &Entry = entryFor(Key, Probe);
+    uint64_t Seen = 0;
+    if (__atomic_compare_exchange_n(&Entry.Key, &Seen, Key, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      return &Entry;
+    if (Seen == Key)
+      break;
+  }
+  return nullptr;
+}
+
+/// Takes \p Count adjacent units. Returns their bits, or 0. It does not wait:
+/// the blocks that hold the others may be waiting for this one.
+CUCHECK_INLINE uint64_t claimUnits(uint64_t *Taken, uint32_t Count) {
+  if (Count > UnitsPerProcessor)
+    return 0;
+  uint64_t Seen = loadFresh(*Taken);
+#pragma nounroll
+  for (uint32_t First = 0; First + Count <= UnitsPerProcessor;) {
+    uint64_t Units = ~uint64_t{0} >> (UnitsPerProcessor - Count) << First;
+    if (Seen & Units)
+      First = UnitsPerProcessor - __builtin_clzll(Seen & Units);
+    else if (__atomic_compare_exchange_n(Taken, &Seen, Seen | Units, false,
+                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      return Units;
+  }
+  return 0;
+}
+
+/// For one thread of the block. Null if there is no room.
+CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts, uint32_t CellShift) {
+  if (!__cucheck_state || !shadowState().Pools[Which])
+    return nullptr;
+  uint64_t Pool = shadowState().Pools[Which];
+  uint32_t NumProcessors = shadowState().NumProcessors;
+  uint32_t Processor = __nvvm_read_ptx_sreg_smid() % NumProcessors;
+  uint64_t *Taken = globalAt<uint64_t>(Pool) + Processor;
+  auto Unit = static_cast<uint32_t>(unitBytes(Which));
+
+  // Cells for single bytes may not fit where those for words do.
+  uint64_t Units = 0;
+#pragma nounroll
+  while (!(Units = claimUnits(Taken, (Parts.end(CellShift) + Unit - 1) / Unit)))
+    if (++CellShift > 2)
+      return nullptr;
+  DirectoryEntry *Entry = claimEntry();
+  if (!Entry) {
+    __atomic_fetch_and(Taken, ~Units, __ATOMIC_RELAXED);
+    return nullptr;
+  }
+  Block *New = globalAt<Block>(
+      Pool + poolHeadBytes(NumProcessors) +
+      uint64_t{Unit} * (Processor * UnitsPerProcessor + __builtin_ctzll(Units)));
+  New->Taken = Taken;
+  New->Units = Units;
+  New->Entry = Entry;
+  New->Flags = Parts.Flags;
+  New->Bytes = Parts.Bytes;
+  New->CellShift = CellShift;
+  New->NumVariables = New->NumEnded = 0;
+  New->Meetings[0] = New->Meetings[1] = {};
+  storeNow(Entry->Block, reinterpret_cast<uint64_t>(New));
+  return New;
+}
+
+/// For each thread as it ends. The last gives the state back.
+CUCHECK_INLINE void leaveBlock(Block &B) {
+  if (__atomic_add_fetch(&B.NumEnded, 1, __ATOMIC_RELAXED) != blockThreads())
+    return;
+  storeNow(global(B.Entry)->Key, uint64_t{0});
+  __atomic_fetch_and(global(B.Taken), ~B.Units, __ATOMIC_RELAXED);
+}
+
+/// The variable that holds a generic address, or null.
+CUCHECK_INLINE const SharedVariable *variableAt(const Block *B, uint64_t Address) {
+  if (!B || !isShared(Address))
+    return nullptr;
+#pragma nounroll
+  for (uint32_t I = 0; I < global(B)->NumVariables; ++I)
+    if (const SharedVariable &V = global(B)->Variables[I];
+        static_cast<uint32_t>(Address) - V.Start < V.Size)
+      return &V;
+  return nullptr;
+}
+
+CUCHECK_INLINE uint32_t indexAt(const Block *B, uint64_t Address) {
+  const SharedVariable *V = variableAt(B, Address);
+  return V ? V->Index + (static_cast<uint32_t>(Address) - V->Start) : NoIndex;
+}
+
+} // namespace cucheck::device
+
+#endif

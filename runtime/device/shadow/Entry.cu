@@ -1,0 +1,281 @@
+// The functions that the init and race checks call. Those that are not marked
+// as outline are the tests that stand in a kernel's own code.
+
+#include "Barriers.h"
+#include "Ranges.h"
+#include "Unwritten.h"
+
+using namespace cucheck::device;
+
+#define CUCHECK_TEST __attribute__((device))
+
+extern "C" {
+
+__attribute__((global)) void __cucheck_shadow_range(RangeJob Job) {
+  if (Job.What == RangeJob::Examine)
+    examine(Job);
+  else
+    update(Job);
+}
+
+//===-- A block's start and end -------------------------------------------===//
+
+/// A barrier must follow, which tells all threads the result.
+CUCHECK_OUTLINE bool __cucheck_block_create(uint32_t Which, uint32_t Flags,
+                                            uint32_t Bytes, uint32_t PieceSize,
+                                            uint32_t CellShift,
+                                            const ListedAccess *Sites) {
+  Block *New =
+      ownRank() ? nullptr : createBlock(Which, {Flags, Bytes}, CellShift);
+  if (!New)
+    return false;
+  New->PieceSize = PieceSize;
+  New->Sites = Sites;
+  return true;
+}
+
+/// A barrier must follow this and the variables.
+CUCHECK_OUTLINE Block *__cucheck_block_prepare(bool WasCreated) {
+  Block *B = WasCreated ? findBlock() : nullptr;
+  if (!B)
+    return nullptr;
+  uint32_t Count = layoutOf(*global(B)).bitWords();
+#pragma nounroll
+  for (uint32_t I = ownRank(); I < Count; I += blockThreads())
+    marksAround(*B, 32 * I) = ~0U;
+  clearCells(*global(B), ownRank(), blockThreads());
+  return B;
+}
+
+/// In the order of their indices.
+CUCHECK_OUTLINE void __cucheck_block_add(Block *B, uint64_t Start,
+                                         uint32_t Size, uint32_t Index,
+                                         const Text *Description) {
+  if (tracksWrites(B))
+    fillShared(Start, Size);
+  if (B && !ownRank())
+    global(B)->Variables[global(B)->NumVariables++] = {
+        static_cast<uint32_t>(Start), Size, Index, Description};
+}
+
+CUCHECK_OUTLINE Block *__cucheck_block_find() { return findBlock(); }
+
+CUCHECK_TEST void __cucheck_block_leave(Block *B) {
+  if (B)
+    leaveBlock(*global(B));
+}
+
+//===-- Unwritten memory --------------------------------------------------===//
+
+CUCHECK_TEST uint64_t __cucheck_init_pages() { return pageTable(); }
+
+CUCHECK_TEST uint32_t __cucheck_init_splits() {
+  return __cucheck_state ? shadowState().Splits : 0;
+}
+
+CUCHECK_OUTLINE void __cucheck_init_use(const Text *Site, LastRead *Last,
+                                        Block *B, uint32_t Launch) {
+  reportUse(Site, Last, B, Launch);
+}
+
+/// \p List has an entry with a size for each of \p Pieces, whose offset is the
+/// piece's within its load. One without a size is a use of the load before it.
+CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
+                                          const ListedAccess *List,
+                                          LastRead *Last, Block *B,
+                                          uint32_t Launch) {
+  bool IsUnwritten = false;
+#pragma nounroll
+  for (; List->Site; ++List) {
+    const Text *Site = &List->Site + List->Site / int32_t{sizeof(Text)};
+    if (!List->Size) {
+      if (IsUnwritten)
+        reportUse(Site, Last, B, Launch);
+      continue;
+    }
+    Piece P{Pieces->Address, static_cast<uint32_t>(List->Size)};
+    uint32_t Found = unwrittenIn(B, P, P.patternIn(Pieces->Bits));
+    Pieces++->Bits = P.maskOf(Found);
+    IsUnwritten &= List->Offset != 0;
+    if (Found && !IsUnwritten)
+      *Last = {Site, P.word() + __builtin_ctz(Found), 0};
+    if (Found)
+      Last->Size += __builtin_popcount(Found);
+    IsUnwritten |= Found != 0;
+  }
+}
+
+/// Whether a store or an atomic operation has marks to see to.
+CUCHECK_TEST bool __cucheck_init_is_marked(uint64_t Pages, uint64_t Address,
+                                           uint32_t Size) {
+  Granule G(Address, Pages);
+  return G.marked() >> Address % GranuleBytes & lowBits(Size);
+}
+
+/// The same for an atomic operation on shared memory. It may err towards yes.
+CUCHECK_TEST bool __cucheck_init_is_marked_shared(Block *B, uint32_t Index) {
+  return B && Index < global(B)->Bytes &&
+         marksAround(*B, Index) >> Index % 32 & 1;
+}
+
+/// Before a store. \p Mask is the shadow of \p Bits.
+CUCHECK_OUTLINE void __cucheck_init_store(Block *B, uint64_t Address,
+                                          uint32_t Size, uint32_t Bits,
+                                          uint32_t Mask) {
+  Piece P{Address, Size};
+  noteStore(B, P, P.coveredBy(Mask) & P.patternIn(Bits));
+}
+
+/// Before an atomic operation that computes with what is there.
+CUCHECK_OUTLINE void __cucheck_init_update(Block *B, uint64_t Address,
+                                           uint32_t Size, const Text *Site,
+                                           uint32_t Launch) {
+  LastRead Last{nullptr, 0, 0};
+#pragma nounroll
+  for (uint32_t Done = 0; Done < Size; Done += 4) {
+    Piece P{Address + Done, Size < 4 ? Size : 4};
+    uint32_t Found = unwrittenAt(B, P);
+    if (Found && !Last.Size)
+      Last.Address = P.word() + __builtin_ctz(Found);
+    Last.Size += __builtin_popcount(Found);
+  }
+  if (Last.Size)
+    reportUse(Site, &Last, B, Launch);
+  noteWritten(B, Address, Size);
+  __nvvm_membar_cta();
+}
+
+CUCHECK_OUTLINE void __cucheck_init_written(Block *B, uint64_t Address,
+                                            uint64_t Size) {
+  noteWritten(B, Address, Size);
+}
+
+/// Before a copy. Only whole words carry their state.
+CUCHECK_OUTLINE void __cucheck_init_copy(Block *B, uint64_t To, uint64_t From,
+                                         uint64_t Size) {
+  constexpr uint64_t MaxCarried = 1 << 20;
+  noteWritten(B, To, Size);
+  if ((To - From) % 4 || Size > MaxCarried)
+    return;
+#pragma nounroll
+  for (uint64_t Done = -To % 4; Done + 4 <= Size; Done += 4)
+    if (uint32_t Found = unwrittenAt(B, {From + Done, 4}))
+      noteStore(B, {To + Done, 4}, Found);
+}
+
+//===-- Races and barriers ------------------------------------------------===//
+
+/// For a kernel. \p Flags are those of the block.
+CUCHECK_TEST void __cucheck_race_enter(Thread *T, Block *B, uint32_t Flags,
+                                       uint32_t Bytes) {
+  *T = {};
+  if (!B)
+    return;
+  Layout Parts{Flags, Bytes};
+  *T = {B,
+        partOf<uint64_t>(*B, Parts.cells()),
+        Bytes,
+        Bytes,
+        global(B)->CellShift,
+        ownRank(),
+        stamp::First,
+        0,
+        0,
+        0,
+        0};
+  if (Flags & ListsThreads)
+    partOf<Thread *>(*B, Parts.threads())[T->Rank] = T;
+}
+
+/// For any other function: the kernel's Thread, or else \p Spare.
+CUCHECK_TEST Thread *__cucheck_race_resume(Thread *Spare, Block *B) {
+  *Spare = {};
+  return B && global(B)->Flags & ListsThreads
+             ? partOf<Thread *>(*B, layoutOf(*B).threads())[ownRank()]
+             : Spare;
+}
+
+/// What to mask site numbers with: those of another module mean nothing.
+CUCHECK_TEST uint32_t __cucheck_race_site_mask(Block *B,
+                                               const ListedAccess *Sites) {
+  return B && global(B)->Sites == Sites ? ~0U : 0;
+}
+
+CUCHECK_TEST void __cucheck_race_leave(Thread *T) {
+  if (T->Own && T->HasWorked)
+    nextMeeting(*T).Absence = 1 << RankBits | T->Rank;
+}
+
+CUCHECK_TEST void __cucheck_race_stored(Thread *T, bool Counts) {
+  T->HasWorked |= Counts;
+}
+
+CUCHECK_OUTLINE uint32_t __cucheck_shared_index(Block *B, uint64_t Address) {
+  return indexAt(B, Address);
+}
+
+/// \p Digest is NoIndex for a read.
+CUCHECK_OUTLINE void __cucheck_race_check(Block *B, uint32_t Index,
+                                          uint32_t Size, uint32_t Who,
+                                          uint32_t Stamp, uint32_t Group,
+                                          uint32_t Digest, const Text *Site,
+                                          uint32_t Launch) {
+  Moment Now{Who, Stamp, Group};
+  B = global(B);
+  uint32_t Shift = B->CellShift;
+  uint32_t End = Size < B->Bytes - Index ? Index + Size : B->Bytes;
+  uint64_t *Cells = partOf<uint64_t>(*B, layoutOf(*B).cells());
+  // Others may have a right to the rest of a cell that is covered in part.
+#pragma nounroll
+  for (uint32_t I = (Index + (1U << Shift) - 1) >> Shift; I < End >> Shift;
+       ++I) {
+    uint32_t Rival = Digest == NoIndex ? enterRead(Cells + 2 * I, Now)
+                                       : enterWrite(Cells + 2 * I, Now, Digest);
+    if (Rival != NoIndex)
+      return reportRace(B, I << Shift, Size, Rival, Site, Launch);
+  }
+}
+
+/// After an access. A library's code is trusted within a warp.
+CUCHECK_TEST void __cucheck_race_access(Thread *T, uint32_t Index,
+                                        uint32_t Size, uint32_t Number,
+                                        bool IsLibrary, uint32_t Digest,
+                                        const Text *Site, uint32_t Launch) {
+  if (Index >= T->Limit)
+    return;
+  Moment Now{Number << RankBits | T->Rank,
+             T->Stamp | (IsLibrary ? stamp::WholeMask : 0), T->Group};
+  if ((Digest == NoIndex || Digest == OfAtomic) && Size == 1U << T->CellShift) {
+    Cell Seen{
+        global(T->Cells)[2 * (Index >> T->CellShift) + (Digest == OfAtomic)]};
+    if (__builtin_expect(Seen.standsFor(Now) &&
+                             (Digest == NoIndex || Seen.digest() == OfAtomic),
+                         1))
+      return;
+  }
+  __cucheck_race_check(T->Own, Index, Size, Now.Who, Now.Stamp, Now.Group,
+                       Digest, Site, Launch);
+}
+
+CUCHECK_TEST void __cucheck_race_lose_track(Thread *T) { T->Limit = 0; }
+
+CUCHECK_TEST void __cucheck_race_lose_lanes(Thread *T) {
+  T->Stamp |= stamp::WholeMask;
+}
+
+CUCHECK_TEST void __cucheck_race_meet(Thread *T, uint32_t Mask,
+                                      bool MayBeBlind) {
+  meetLanes(*T, Mask, MayBeBlind);
+}
+
+CUCHECK_TEST void __cucheck_race_arrive(Thread *T, uint32_t Number) {
+  T->Barrier = Number;
+  if (T->Own && Number)
+    nextMeeting(*T).Arrival = Number << RankBits | T->Rank;
+}
+
+CUCHECK_TEST bool __cucheck_race_pass(Thread *T, const Text *Site,
+                                      uint32_t Launch) {
+  return T->Own && passBarrier(*T, Site, Launch);
+}
+}

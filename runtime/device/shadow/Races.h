@@ -1,0 +1,127 @@
+// Finds races in shared memory. Each piece of it has two cells, with its readers
+// and its writers in this epoch. An access enters itself in one atomically, and
+// then reads the other: of two that race, one is sure to see the other,
+// whichever order they come in.
+
+#ifndef CUCHECK_DEVICE_SHADOW_RACES_H
+#define CUCHECK_DEVICE_SHADOW_RACES_H
+
+#include "Clocks.h"
+#include "Reports.h"
+
+namespace cucheck::device {
+
+/// Up to two accesses that nothing orders: whoever comes later can follow at
+/// most one of them without a meeting. With just one, both fields hold it.
+/// Writers are a pair only if they write the same at the same site, and have
+/// their digest in the place of the second site.
+struct Cell {
+  static constexpr unsigned WhoBits = 22;
+  static constexpr uint32_t WhoMask = (1U << WhoBits) - 1;
+  static_assert(MaxSites << RankBits == 1U << WhoBits &&
+                2 * WhoBits + stamp::Bits == 64);
+  uint64_t Bits;
+
+  CUCHECK_INLINE static Cell of(uint32_t Stamp, uint32_t First, uint32_t Second) {
+    return {(uint64_t{Stamp} << WhoBits | Second) << WhoBits | First};
+  }
+  CUCHECK_INLINE uint32_t first() const { return Bits & WhoMask; }
+  CUCHECK_INLINE uint32_t second() const { return Bits >> WhoBits & WhoMask; }
+  CUCHECK_INLINE uint32_t stamp() const { return Bits >> 2 * WhoBits; }
+  CUCHECK_INLINE uint32_t digest() const { return second() >> RankBits; }
+  /// The same accesses, with the site of each.
+  CUCHECK_INLINE Cell asWriters() const {
+    return of(stamp(), first(), (first() & ~RankMask) | (second() & RankMask));
+  }
+
+  /// Whether whatever races with an access at \p Now races with one of these.
+  CUCHECK_INLINE bool standsFor(const Moment &Now) const {
+    uint32_t Apart = (first() ^ second()) & RankMask;
+    if (Apart >= 32)
+      return stamp::sameEpoch(stamp(), Now.Stamp);
+    return stamp() == Now.Stamp && Now.sharesWarpWith(first()) &&
+           (Apart || Now.isThread(first()));
+  }
+
+  /// With an access at \p Now added. \p Second is how it stands in that field.
+  CUCHECK_INLINE Cell with(const Moment &Now, uint32_t Second) const {
+    bool FollowsFirst = Now.follows(first(), stamp());
+    if (FollowsFirst && Now.follows(second(), stamp()))
+      return of(Now.Stamp, Now.Who, Second);
+    // The earlier stamp orders more, and so accuses less.
+    uint32_t Earlier = stamp::isStuck(stamp()) || stamp() < Now.Stamp ? stamp() : Now.Stamp;
+    return FollowsFirst ? of(Earlier, Now.Who, second()) : of(Earlier, first(), Second);
+  }
+
+  /// One of these that \p Now does not follow, or NoIndex.
+  CUCHECK_INLINE uint32_t rivalOf(const Moment &Now) const {
+    bool IsApart = !Now.sharesWarpWith(second());
+    if (!Now.follows(first(), stamp()) && (!IsApart || !Now.sharesWarpWith(first())))
+      return first();
+    return Now.follows(second(), stamp()) ? NoIndex : second();
+  }
+};
+
+CUCHECK_INLINE bool replace(uint64_t *Where, Cell &Seen, Cell New) {
+  return __atomic_compare_exchange_n(Where, &Seen.Bits, New.Bits, false,
+                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+/// These return the access that is raced with, or NoIndex. \p Pair is the cell
+/// of the readers, followed by that of the writers.
+CUCHECK_INLINE uint32_t enterRead(uint64_t *Pair, const Moment &Now) {
+  Cell Seen{Pair[0]};
+#pragma nounroll
+  do
+    if (Seen.standsFor(Now))
+      return NoIndex;
+  while (!replace(Pair, Seen, Seen.with(Now, Now.Who)));
+  return Cell{loadFresh(Pair[1])}.asWriters().rivalOf(Now);
+}
+
+CUCHECK_INLINE uint32_t enterWrite(uint64_t *Pair, const Moment &Now, uint32_t Digest) {
+  uint32_t Second = Digest << RankBits | (Now.Who & RankMask);
+  Cell Seen{Pair[1]};
+  Cell New{};
+#pragma nounroll
+  do {
+    uint32_t Rival = Seen.asWriters().rivalOf(Now);
+    if (Rival != NoIndex && (Seen.digest() != Digest || Digest == OfUnknownValue))
+      return Rival;
+    if (Rival == NoIndex)
+      New = Cell::of(Now.Stamp, Now.Who, Second);
+    else if (Seen.standsFor(Now) || (Seen.first() ^ Now.Who) >> RankBits)
+      break;
+    else
+      New = Seen.with(Now, Second);
+  } while (!replace(Pair + 1, Seen, New));
+  return Cell{loadFresh(Pair[0])}.rivalOf(Now);
+}
+
+inline CUCHECK_OUTLINE void reportRace(Block *B, uint32_t Index, uint32_t Size,
+                                       uint32_t Rival, const Text *Site,
+                                       uint32_t Launch) {
+  const SharedVariable *In = B->Variables;
+#pragma nounroll
+  while (In + 1 < B->Variables + B->NumVariables && In[1].Index <= Index)
+    ++In;
+  Finding F(Site, Launch);
+  F.setAccess(In->Start + (Index - In->Index), Size, In);
+  F.setOther(*B, Rival);
+  F.report(Problem::SharedRace);
+}
+
+using CellPair = __attribute__((ext_vector_type(2))) uint64_t;
+
+/// Empties every \p Step th pair of cells from \p First on.
+CUCHECK_INLINE void clearCells(Block &B, uint32_t First, uint32_t Step) {
+  auto *Pairs = partOf<CellPair>(B, layoutOf(B).cells());
+  uint32_t Count = layoutOf(B).cellPairs(B.CellShift);
+#pragma nounroll
+  for (uint32_t I = First; I < Count; I += Step)
+    Pairs[I] = 0;
+}
+
+} // namespace cucheck::device
+
+#endif

@@ -1,0 +1,52 @@
+// Fills in the faults of the init and race checks.
+
+#ifndef CUCHECK_DEVICE_SHADOW_REPORTS_H
+#define CUCHECK_DEVICE_SHADOW_REPORTS_H
+
+#include "../Record.h"
+#include "Blocks.h"
+
+namespace cucheck::device {
+
+inline CUCHECK_OUTLINE void recordFinding(Problem What, Access *Asked) {
+  record(What, *Asked);
+}
+
+struct Finding {
+  Access Asked;
+
+  CUCHECK_INLINE Finding(const Text *Site, uint32_t Launch) {
+    prepare(Asked, Site, 0, Launch, 0);
+    setAccess(0, 0, nullptr);
+  }
+
+  /// \p In may be null. If it is not, only the address's low half counts.
+  CUCHECK_INLINE void setAccess(uint64_t Address, uint64_t Size,
+                                const SharedVariable *In) {
+    Asked.Address = In ? static_cast<uint32_t>(Address) : Address;
+    Asked.Size = Size;
+    Asked.Object.Lo = In ? In->Start : 0;
+    Asked.Object.Length = In ? In->Size : 0;
+    Asked.Object.Origin =
+        In ? makeOrigin(OriginKind::Variable,
+                        reinterpret_cast<uint64_t>(In->Description))
+           : 0;
+  }
+
+  /// \p Who is a site's number above a thread's rank.
+  CUCHECK_INLINE void setOther(const Block &B, uint32_t Who) {
+    uint64_t Size = 0;
+    if (uint32_t Number = Who >> RankBits & (MaxSites - 1)) {
+      const ListedAccess &Listed = B.Sites[Number - 1];
+      Asked.Freed = &Listed.Site + Listed.Site / int32_t{sizeof(Text)};
+      Size = Listed.Size;
+    }
+    Asked.Scope = Size << 32 | (Who & RankMask);
+  }
+
+  CUCHECK_INLINE void report(Problem What) { recordFinding(What, &Asked); }
+};
+
+} // namespace cucheck::device
+
+#endif

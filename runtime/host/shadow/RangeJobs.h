@@ -1,0 +1,26 @@
+// Launches the kernel that works on the shadow of a range of memory. The plugin
+// puts it into each module that has kernels and the init check.
+
+#ifndef CUCHECK_HOST_SHADOW_RANGEJOBS_H
+#define CUCHECK_HOST_SHADOW_RANGEJOBS_H
+
+#include "Driver.h"
+#include "api/ApiCall.h"
+#include "cucheck/abi/Shadow.h"
+#include "memory/Region.h"
+
+namespace cucheck {
+
+/// The current context's, or null. Call it without the state lock.
+CUfunction findRangeKernel(const ApiCall &C);
+
+/// \p What is one of abi::shadow::RangeJob's.
+abi::shadow::RangeJob rangeJob(uint32_t What, const Region &Target,
+                               const Region &Source = {});
+
+bool launchRangeJob(CUfunction Kernel, abi::shadow::RangeJob Job,
+                    CUstream Stream);
+
+} // namespace cucheck
+
+#endif

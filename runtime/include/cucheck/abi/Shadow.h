@@ -1,0 +1,143 @@
+// What the plugin, the host runtime and the device runtime agree on for the
+// init and race checks of kernels. Not for users.
+//
+// In a Fault of theirs, the text in the place of the free is that of a second
+// access: the read of an UnwrittenUse, or the other side of a race or barrier.
+// Query::Scope then holds the other thread's rank, and above bit 32 the size of
+// its access.
+
+#ifndef CUCHECK_ABI_SHADOW_H
+#define CUCHECK_ABI_SHADOW_H
+
+#include "cucheck/abi/Abi.h"
+
+namespace cucheck::abi::shadow {
+
+//===-- Unwritten memory --------------------------------------------------===//
+//
+// A byte is unwritten if its shadow bit is set and it still holds its byte of
+// the Pattern. A kernel thus consults the shadow only on meeting the pattern,
+// and what unchecked code writes counts as written.
+
+/// What each aligned word of new memory is filled with.
+constexpr uint32_t Pattern = 0x9db593a7;
+
+/// The pieces of a word that are compared with the pattern one by one, as the
+/// lowest bit of each. The bitwise or of two grains is the finer one.
+enum Grain : uint32_t { Words = 1, Halves = 0x00010001, Bytes = 0x01010101 };
+
+constexpr Grain grainOf(uint64_t Size) {
+  return Size >= 4 ? Words : Size == 2 ? Halves : Bytes;
+}
+
+/// A granule of global memory has one word of shadow.
+constexpr uint64_t GranuleBytes = 32;
+
+/// ShadowState::Pages is a direct-mapped table. An entry is 0, or the address
+/// of a page's shadow, its flags and the page's tag.
+namespace pages {
+constexpr unsigned Shift = 21;
+constexpr unsigned IndexBits = 18;
+constexpr unsigned TagShift = 48;
+constexpr uint64_t Count = uint64_t{1} << IndexBits;
+constexpr uint64_t Size = uint64_t{1} << Shift;
+constexpr uint64_t ShadowBytes = Size / 8;
+/// The host can write to the page without a copy.
+constexpr uint64_t HostWrites = 1;
+constexpr uint64_t AddressMask = (uint64_t{1} << TagShift) - 1 - HostWrites;
+
+constexpr uint64_t indexOf(uint64_t Address) {
+  return Address >> Shift & (Count - 1);
+}
+constexpr uint64_t tagOf(uint64_t Address) {
+  return Address >> (Shift + IndexBits);
+}
+} // namespace pages
+
+/// The kernel that brings the shadow along with allocations and copies. Its
+/// parameter is a RangeJob.
+constexpr const char *RangeKernel = "__cucheck_shadow_range";
+
+struct RangeJob {
+  enum : uint32_t {
+    /// Marks the bytes as unwritten, and with Fill gives them the pattern.
+    Mark,
+    Fill,
+    Clear,
+    Copy,
+    /// In one block. If no byte is written, sets the watch to NothingWritten
+    /// and raises the mailbox's flag; else sets it to SomethingWritten.
+    Examine,
+  };
+  enum : uint8_t { SomethingWritten = 1, NothingWritten };
+  struct Rows {
+    uint64_t Address, Pitch, SlicePitch;
+  };
+  uint32_t What;
+  /// An index into Mailbox::TailWritten.
+  uint32_t Watch;
+  Rows Target, Source;
+  uint64_t Width, Height, Depth;
+};
+
+//===-- Running blocks ----------------------------------------------------===//
+//
+// A block with shared memory or barriers takes its state from a pool, in which
+// each multiprocessor has UnitsPerProcessor units. The pool starts with a word
+// for each multiprocessor that says which are taken.
+
+enum Pool : uint32_t { InitPool, RacePool };
+constexpr uint32_t UnitsPerProcessor = 64;
+/// Enough for all the blocks that a multiprocessor can hold.
+constexpr uint64_t unitBytes(uint32_t Which) {
+  return Which == RacePool ? 28 << 10 : 2 << 10;
+}
+constexpr uint64_t poolHeadBytes(uint32_t NumProcessors) {
+  return (uint64_t{NumProcessors} * 8 + 255) / 256 * 256;
+}
+/// A module whose kernels use a pool has a variable of this name.
+constexpr const char *poolSymbol(uint32_t Which) {
+  return Which == RacePool ? "__cucheck_uses_race_pool"
+                           : "__cucheck_uses_init_pool";
+}
+
+/// ShadowState::Directory is a hash table of these, by which the threads of a
+/// block find its state.
+struct DirectoryEntry {
+  uint64_t Key;
+  uint64_t Block;
+};
+constexpr uint32_t DirectorySize = 1 << 15;
+
+/// What a kernel asks of its block's state.
+enum BlockFlags : uint32_t {
+  TracksWrites = 1 << 0,
+  TracksRaces = 1 << 1,
+  /// It calls functions that need to find their thread.
+  ListsThreads = 1 << 2,
+  /// Code that may be unchecked writes to its shared memory.
+  HasUnseenWriters = 1 << 3,
+};
+
+constexpr uint32_t MaxVariables = 32;
+/// Accesses and barriers are numbered within a module from 1 on; 0 stands for
+/// those that there is no number left for.
+constexpr uint32_t MaxSites = 1 << 12;
+
+/// What an access hands over in place of a digest of the value that it writes.
+enum Digest : uint32_t { OfAtomic, OfUnknownValue, FirstDigest };
+
+/// A piece of a load, on its way to the precise check. That replaces Bits with
+/// a mask of the unwritten bytes.
+struct alignas(16) LoadedPiece {
+  uint64_t Address;
+  uint32_t Bits;
+};
+
+/// The sizes of two structs of the device runtime that kernels make room for.
+constexpr uint64_t ThreadBytes = 48;
+constexpr uint64_t LastReadBytes = 24;
+
+} // namespace cucheck::abi::shadow
+
+#endif

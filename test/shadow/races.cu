@@ -1,0 +1,300 @@
+// Races in shared memory and divergent barriers are found whatever the timing.
+//
+// RUN: %cucheck --cucheck=race -O2 -fverify-intermediate-code %s -o %t.O2
+// RUN: %cucheck --cucheck=all -O0 -g -fverify-intermediate-code %s -o %t.O0
+// RUN: %silent %t.O2
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s
+// RUN: %silent %t.O0
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s
+
+#include "../Inputs/Scenarios.h"
+
+#include <cooperative_groups.h>
+
+namespace cg = cooperative_groups;
+
+__global__ void handOver(int *Out, bool Waits) {
+  __shared__ int Tile[8];
+  if (!threadIdx.x)
+    Tile[5] = 0;
+  __syncthreads();
+  // CHECK-LABEL: scenario BothSides
+  // CHECK: {{(write of element 5 of 'Tile' races with a read by thread \(3,4,0\)|read of element 5 of 'Tile' races with a write by thread \(1,0,0\))}} [cucheck-shared-race]
+  // CHECK: note: the {{(read by thread \(3,4,0\)|write by thread \(1,0,0\))}} is here
+  // CHECK: note: 'Tile' declared here
+  if (threadIdx.x == 1 && threadIdx.y == 0)
+    Tile[5] = 7;
+  if (Waits)
+    __syncthreads();
+  if (threadIdx.x == 3 && threadIdx.y == 4)
+    *Out = Tile[5];
+}
+SCENARIO(BothSides) {
+  Buffer<int> Out(1);
+  handOver<<<1, dim3(16, 8)>>>(Out, !Extra);
+  EXPECT(Out.get() == 7);
+}
+
+// The optimiser would forward the store to the load, and then drop it.
+template <bool Shares>
+__global__ void scratch(int *Out) {
+  __shared__ int Slots[64];
+  int &Own = Slots[Shares ? 0 : threadIdx.x];
+  Own = threadIdx.x;
+  // CHECK-LABEL: scenario Optimised
+  // CHECK: :[[@LINE-2]]:{{.*}} write of element 0 of 'Slots' races with a write
+  Out[threadIdx.x] = Own;
+}
+SCENARIO(Optimised) {
+  Buffer<int> Out(64);
+  (Extra ? scratch<true> : scratch<false>)<<<1, 64>>>(Out);
+  EXPECT(Out.get(9) == 9);
+}
+
+// Only the last block has the race, and the writer is among the readers.
+__global__ void lastBlock(int *Out, bool Waits) {
+  __shared__ int Value;
+  if (!threadIdx.x)
+    Value = 1;
+  __syncthreads();
+  int Seen = Value;
+  if (Waits || blockIdx.x + 1 < gridDim.x)
+    __syncthreads();
+  if (!threadIdx.x)
+    Value = Seen + 1;
+  // CHECK-LABEL: scenario LastBlock
+  // CHECK: of 'Value' races with
+  // CHECK: block (4999,0,0)
+  Out[blockIdx.x] = Seen;
+}
+SCENARIO(LastBlock) {
+  Buffer<int> Out(5000);
+  lastBlock<<<5000, 33>>>(Out, !Extra);
+}
+
+__global__ void inWarp(int *Out, bool Waits) {
+  __shared__ volatile int Sums[64];
+  Sums[threadIdx.x] = Sums[32 + threadIdx.x] = 1;
+  __syncwarp();
+  for (int Step = 16; Step; Step /= 2) {
+    int Other = Sums[threadIdx.x + Step];
+    if (Waits)
+      __syncwarp();
+    Sums[threadIdx.x] += Other;
+    __syncwarp();
+  }
+  // CHECK-LABEL: scenario Warp
+  // CHECK: of 'Sums' races with
+  // CHECK: hint: {{.*}}__syncwarp()
+  Out[threadIdx.x] = Sums[0];
+}
+SCENARIO(Warp) {
+  Buffer<int> Out(32);
+  inWarp<<<1, 32>>>(Out, !Extra);
+  EXPECT(Out.get() == 32);
+}
+
+__global__ void inTiles(int *Out, int Distance) {
+  __shared__ int Values[64];
+  auto Tile = cg::tiled_partition<8>(cg::this_thread_block());
+  for (int Round = 0; Round < 20; ++Round) {
+    Values[threadIdx.x] = Round;
+    Tile.sync();
+    Out[threadIdx.x] = Values[threadIdx.x ^ Distance];
+    Tile.sync();
+  }
+  // CHECK-LABEL: scenario Tiles
+  // CHECK: of 'Values' races with
+}
+SCENARIO(Tiles) {
+  Buffer<int> Out(64);
+  inTiles<<<1, 64>>>(Out, Extra ? 8 : 4);
+  EXPECT(Out.get(63) == 19);
+}
+
+__global__ void inBytes(int *Out, int Distance) {
+  __shared__ char Letters[66];
+  Letters[threadIdx.x] = 'a';
+  if (threadIdx.x == 9)
+    *Out = Letters[9 + Distance];
+  // CHECK-LABEL: scenario Bytes
+  // CHECK: of element 10 of 'Letters' races with
+}
+SCENARIO(Bytes) {
+  Buffer<int> Out(1);
+  inBytes<<<1, 64>>>(Out, Extra);
+  EXPECT(Out.get() == 'a');
+}
+
+__global__ void tickets(int *Out, bool Waits) {
+  __shared__ int Count, Taken[16];
+  if (!threadIdx.x)
+    Count = 0;
+  __syncthreads();
+  if (int Own = atomicAdd(&Count, 1); Own < 16)
+    Taken[Own] = 1;
+  if (Waits)
+    __syncthreads();
+  if (threadIdx.x == 70)
+    *Out = Count;
+  // CHECK-LABEL: scenario Atomics
+  // CHECK: {{(read of 'Count' races with an atomic update|atomic update of 'Count' races with a read)}}
+}
+SCENARIO(Atomics) {
+  Buffer<int> Out(1);
+  tickets<<<1, 96>>>(Out, !Extra);
+  EXPECT(Out.get() == 96);
+}
+
+__noinline__ __device__ int rotate(int *Slots, int Own, int Rounds, bool Waits) {
+  Slots[threadIdx.x] = Own;
+  __syncthreads();
+  int Next = Slots[(threadIdx.x + 32) % blockDim.x];
+  if (Waits)
+    __syncthreads();
+  return Rounds ? rotate(Slots, Next, Rounds - 1, Waits) : Next;
+  // CHECK-LABEL: scenario Called
+  // CHECK: of 'Dynamic' races with
+}
+__global__ void called(int *Out, bool Waits) {
+  extern __shared__ int Dynamic[];
+  Out[threadIdx.x] = rotate(Dynamic, threadIdx.x, 1, Waits);
+}
+SCENARIO(Called) {
+  Buffer<int> Out(64);
+  called<<<1, 64, 64 * sizeof(int)>>>(Out, !Extra);
+  EXPECT(Out.get(7) == 7);
+}
+
+// There are more barriers than a clock has ticks.
+__global__ void longRun(int *Out, int Rounds, int Skipped) {
+  __shared__ int Ring[40];
+  for (int Round = 0; Round < Rounds; ++Round) {
+    if (Round % 1023 == 0 || Round == Skipped)
+      Ring[(threadIdx.x + Round) % 40] = Round;
+    if (Round != Skipped)
+      __syncthreads();
+  }
+  Out[threadIdx.x] = Ring[threadIdx.x];
+  // CHECK-LABEL: scenario Long
+  // CHECK: of 'Ring' races with
+}
+SCENARIO(Long) {
+  Buffer<int> Out(40);
+  longRun<<<1, 40>>>(Out, 2102, Extra ? 2101 : -1);
+  EXPECT(Out.get() == 2046);
+}
+
+__global__ void branches(int *Out, unsigned Limit) {
+  if (threadIdx.x < Limit)
+    __syncthreads();
+  else
+    __syncthreads();
+  // CHECK-LABEL: scenario TwoBarriers
+  // CHECK: waits at another barrier than this one [cucheck-barrier-divergence]
+  // CHECK: note: thread {{.*}} waits here
+  Out[threadIdx.x] = 1;
+}
+SCENARIO(TwoBarriers) {
+  Buffer<int> Out(64);
+  branches<<<1, 64>>>(Out, Extra ? 5 : 64);
+}
+
+__global__ void skips(int *Out, unsigned Limit) {
+  if (threadIdx.x < Limit)
+    __syncthreads();
+  // CHECK-LABEL: scenario Skipped
+  // CHECK: :[[@LINE-2]]:{{.*}} thread (63,0,0) ends without reaching this barrier [cucheck-barrier-divergence]
+  Out[threadIdx.x] = 1;
+}
+SCENARIO(Skipped) {
+  Buffer<int> Out(64);
+  skips<<<1, 64>>>(Out, 64 - Extra);
+}
+
+__global__ void uneven(int *Out, int Count) {
+  for (int I = threadIdx.x; I < Count; I += blockDim.x)
+    Out[threadIdx.x] = __syncthreads_count(1);
+  // CHECK-LABEL: scenario Uneven
+  // CHECK: :[[@LINE-2]]:{{.*}} ends without reaching this barrier
+}
+SCENARIO(Uneven) {
+  Buffer<int> Out(64);
+  uneven<<<1, 64>>>(Out, 128 + 7 * Extra);
+  EXPECT(Out.get() == 64);
+}
+
+// The rest are correct either way.
+// CHECK-LABEL: scenario Guard
+// CHECK-NOT: error:
+
+__global__ void guard(int *Out, unsigned Count) {
+  __shared__ int Found;
+  unsigned I = blockIdx.x * blockDim.x + threadIdx.x;
+  if (I >= Count)
+    return;
+  // Threads that write the same value do not race with each other.
+  Found = 1;
+  __syncthreads();
+  // The optimiser would have all threads load it.
+  int Own = threadIdx.x ? 0 : Found;
+  if (!threadIdx.x)
+    Found = Own + 1;
+  __syncthreads();
+  Out[I] = Found;
+}
+SCENARIO(Guard) {
+  Buffer<int> Out(75);
+  guard<<<2, 64>>>(Out, 75);
+  EXPECT(Out.get(74) == 2);
+}
+
+__global__ void signals(int *Out) {
+  __shared__ int Lock, Total, Message;
+  __shared__ volatile int IsReady;
+  if (!threadIdx.x)
+    Lock = Total = IsReady = 0;
+  __syncthreads();
+  if (threadIdx.x == 32) {
+    Message = 5;
+    __threadfence_block();
+    IsReady = 1;
+  } else if (threadIdx.x < 32) {
+    while (!threadIdx.x && !IsReady) {
+    }
+    __threadfence_block();
+    __syncwarp();
+    Out[threadIdx.x] = Message;
+  }
+  __syncthreads();
+  if (threadIdx.x % 32 == 0) {
+    while (atomicCAS(&Lock, 0, 1)) {
+    }
+    __threadfence_block();
+    ++Total;
+    __threadfence_block();
+    atomicExch(&Lock, 0);
+  }
+  __syncthreads();
+  Out[32] = Total;
+}
+SCENARIO(Signals) {
+  Buffer<int> Out(33);
+  signals<<<1, 96>>>(Out);
+  EXPECT(Out.get(31) == 5 && Out.get(32) == 3);
+}
+
+__global__ void fillsAll(int *Out) {
+  __shared__ int All[12 * 1024];
+  for (int I = threadIdx.x; I < 12 * 1024; I += blockDim.x)
+    All[I] = I;
+  __syncthreads();
+  Out[threadIdx.x] = All[12 * 1024 - 1 - threadIdx.x];
+}
+SCENARIO(AllOfSharedMemory) {
+  Buffer<int> Out(1024);
+  fillsAll<<<4, 1024>>>(Out);
+  EXPECT(Out.get() == 12 * 1024 - 1);
+}
+
+int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }
