@@ -1,7 +1,9 @@
 #include "device/shadow/Notes.h"
 
+#include "device/Accesses.h"
 #include "device/DeviceRuntime.h"
 #include "device/Roots.h"
+#include "device/early/Markers.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -12,6 +14,7 @@ namespace cucheck {
 
 /// The source's own annotations have a line number in the place of the tag.
 static constexpr uint32_t NoteMark = 0xc5;
+static constexpr StringLiteral UpdateMark = "cucheck.update";
 
 CallInst *Note::emit(IRBuilder<> &B) const {
   auto AsPointer = [&](Value *V) -> Value * {
@@ -32,6 +35,12 @@ CallInst *Note::emit(IRBuilder<> &B) const {
         N, Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
   }
   return New;
+}
+
+void Note::addFlags(uint8_t More) const {
+  auto *Tag = cast<ConstantInt>(Call->getArgOperand(3));
+  Call->setArgOperand(
+      3, ConstantInt::get(Tag->getType(), Tag->getZExtValue() | More << 8));
 }
 
 Value *Note::extraWord(IRBuilder<> &B) const {
@@ -117,6 +126,44 @@ bool removeLocalNotes(Function &F) {
       Any = true;
     }
   return Any;
+}
+
+/// The access of \p I, if it is an atomic operation.
+static std::optional<Access> updateOf(Instruction &I) {
+  SmallVector<Access, 2> Found;
+  if (auto *Call = dyn_cast<CallBase>(&I); !Call)
+    addPlainAccesses(I, Found);
+  else if (Call->isInlineAsm())
+    addAssemblyAccesses(*Call, Found);
+  else if (isa<IntrinsicInst>(Call))
+    addIntrinsicAccesses(*Call, Found);
+  if (Found.size() == 1 && Found.front().Flags == Updates)
+    return Found.front();
+  return std::nullopt;
+}
+
+void attachUpdates(Function &F) {
+  for (const Note &N : notesOf(F)) {
+    if (N.What != Note::Kind::Update)
+      continue;
+    Instruction *Next = N.Call->getNextNode();
+    while (Next && (!Next->mayHaveSideEffects() || isMarker(*Next)))
+      Next = Next->getNextNode();
+    if (Next && updateOf(*Next)) {
+      Next->setMetadata(UpdateMark, MDNode::get(F.getContext(), {}));
+      N.erase();
+    }
+  }
+}
+
+void detachUpdates(Function &F) {
+  for (const Access &A : findAccesses(F).Known)
+    if (A.I->getMetadata(UpdateMark)) {
+      IRBuilder<> B(A.I);
+      Note{Note::Kind::Update, B.CreateZExt(A.Size, B.getInt64Ty()), A.Pointer}
+          .emit(B);
+      A.I->setMetadata(UpdateMark, nullptr);
+    }
 }
 
 Value *bitsOf(IRBuilder<> &B, Value *V) {

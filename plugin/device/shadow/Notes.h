@@ -36,7 +36,13 @@ struct Note {
     /// The thread may just have seen another one's signal.
     Poll,
   };
-  enum : uint8_t { IsLibrary = 1 << 0, HasValue = 1 << 1 };
+  enum : uint8_t {
+    IsLibrary = 1 << 0,
+    HasValue = 1 << 1,
+    /// The access can race with no other, or with no read.
+    IsSafe = 1 << 2,
+    HasNoReaders = 1 << 3,
+  };
 
   Kind What;
   /// An integer of any width.
@@ -50,6 +56,8 @@ struct Note {
   llvm::CallInst *Call = nullptr;
 
   llvm::CallInst *emit(llvm::IRBuilder<> &B) const;
+
+  void addFlags(uint8_t More) const;
 
   /// Extra, as an i32.
   llvm::Value *extraWord(llvm::IRBuilder<> &B) const;
@@ -83,6 +91,12 @@ Spaces spacesOf(llvm::Value *Pointer);
 /// Removes the notes whose memory has turned out to be local, and which would
 /// keep it out of registers. Returns whether there were any.
 bool removeLocalNotes(llvm::Function &F);
+
+/// An Update comes before its operation, but must not come before the guard of
+/// that. So it is made a mark on the operation, and a note again once the
+/// memory checks are in place.
+void attachUpdates(llvm::Function &F);
+void detachUpdates(llvm::Function &F);
 
 /// \p V as an integer of its own size, or null if it is an aggregate.
 llvm::Value *bitsOf(llvm::IRBuilder<> &B, llvm::Value *V);

@@ -37,7 +37,8 @@ static void checkAccess(ShadowFrame &Frame, const Note &N) {
     Frame.Runtime.call(B, "race_stored",
                        {Frame.thread(), B.CreateNot(IsLocal)});
   }
-  if (!In.Shared || (isKernel(Frame.F) && Frame.Plan.Indices.empty()))
+  if (!In.Shared || N.Flags & Note::IsSafe ||
+      (isKernel(Frame.F) && Frame.Plan.Indices.empty()))
     return;
 
   auto *Fixed = dyn_cast<ConstantInt>(N.Operand);
@@ -45,7 +46,8 @@ static void checkAccess(ShadowFrame &Frame, const Note &N) {
   Constant *Site = Frame.Texts.access(*N.Call, N.accessFlags());
   Value *Index = Frame.indexOf(B, N.Pointer);
   Value *Number = Frame.siteNumber(B, Site, Size);
-  Value *Digest = digestOf(B, N);
+  Value *Digest = B.CreateOr(digestOf(B, N),
+                             N.Flags & Note::HasNoReaders ? WithoutReaders : 0);
   auto Check = [&](Value *At, Value *Bytes) {
     Frame.Runtime.call(B, "race_access",
                        {Frame.thread(), At, Bytes, Number,

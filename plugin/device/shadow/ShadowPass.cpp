@@ -5,6 +5,7 @@
 #include "device/early/EarlyChecks.h"
 #include "device/shadow/InitChecks.h"
 #include "device/shadow/InitNotes.h"
+#include "device/shadow/Phases.h"
 #include "device/shadow/RaceChecks.h"
 #include "device/shadow/RaceNotes.h"
 #include "device/shadow/Syncs.h"
@@ -61,7 +62,17 @@ void noteAccesses(Module &M, const SourceFacts &Facts, Analyses &Passes,
 
 ShadowChecks::ShadowChecks(Module &M, DeviceContext &Context)
     : M(M), Context(Context), Runtime(M, DeviceRuntime::Shadow),
-      Who(Context.Facts), Plans(planShadows(M, Context.Facts, Who)), Sites(M) {}
+      Who(Context.Facts), Plans(planShadows(M, Context.Facts, Who)), Sites(M) {
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    attachUpdates(F);
+    uint32_t Flags = Plans[&F].Flags;
+    if (isKernel(F) && Flags & abi::shadow::TracksRaces &&
+        !(Flags & abi::shadow::ListsThreads))
+      separatePhases(F);
+  }
+}
 
 void ShadowChecks::emit(Function &F, const Function &Original, Value *Launch) {
   ShadowFrame Frame{F,       Plans[&Original], Context.Facts,
@@ -72,6 +83,7 @@ void ShadowChecks::emit(Function &F, const Function &Original, Value *Launch) {
     if (syncOf(I) != Sync::None || callsElsewhere(I, Context.Facts))
       Syncs.push_back(&I);
   Frame.start();
+  detachUpdates(F);
   emitInitChecks(Frame, Who);
   emitRaceChecks(Frame, Syncs);
   Frame.finish();

@@ -230,7 +230,9 @@ CUCHECK_OUTLINE void __cucheck_race_check(Block *B, uint32_t Index,
   for (uint32_t I = (Index + (1U << Shift) - 1) >> Shift; I < End >> Shift;
        ++I) {
     uint32_t Rival = Digest == NoIndex ? enterRead(Cells + 2 * I, Now)
-                                       : enterWrite(Cells + 2 * I, Now, Digest);
+                                       : enterWrite(Cells + 2 * I, Now,
+                                                    Digest % WithoutReaders,
+                                                    Digest < WithoutReaders);
     if (Rival != NoIndex)
       return reportRace(B, I << Shift, Size, Rival, Site, Launch);
   }
@@ -245,12 +247,11 @@ CUCHECK_TEST void __cucheck_race_access(Thread *T, uint32_t Index,
     return;
   Moment Now{Number << RankBits | T->Rank,
              T->Stamp | (IsLibrary ? stamp::WholeMask : 0), T->Group};
-  if ((Digest == NoIndex || Digest == OfAtomic) && Size == 1U << T->CellShift) {
-    Cell Seen{
-        global(T->Cells)[2 * (Index >> T->CellShift) + (Digest == OfAtomic)]};
-    if (__builtin_expect(Seen.standsFor(Now) &&
-                             (Digest == NoIndex || Seen.digest() == OfAtomic),
-                         1))
+  bool IsAtomic = Digest % WithoutReaders == OfAtomic;
+  if ((Digest == NoIndex || IsAtomic) && Size == 1U << T->CellShift) {
+    Cell Seen{global(T->Cells)[2 * (Index >> T->CellShift) + IsAtomic]};
+    if (__builtin_expect(
+            Seen.standsFor(Now) && (!IsAtomic || Seen.digest() == OfAtomic), 1))
       return;
   }
   __cucheck_race_check(T->Own, Index, Size, Now.Who, Now.Stamp, Now.Group,

@@ -1,7 +1,7 @@
-// Finds races in shared memory. Each piece of it has two cells, with its readers
-// and its writers in this epoch. An access enters itself in one atomically, and
-// then reads the other: of two that race, one is sure to see the other,
-// whichever order they come in.
+// Finds races in shared memory. Each piece of it has two cells, with its
+// readers and its writers in this epoch. An access enters itself in one
+// atomically, and then reads the other: of two that race, one is sure to see
+// the other, whichever order they come in.
 
 #ifndef CUCHECK_DEVICE_SHADOW_RACES_H
 #define CUCHECK_DEVICE_SHADOW_RACES_H
@@ -22,7 +22,8 @@ struct Cell {
                 2 * WhoBits + stamp::Bits == 64);
   uint64_t Bits;
 
-  CUCHECK_INLINE static Cell of(uint32_t Stamp, uint32_t First, uint32_t Second) {
+  CUCHECK_INLINE static Cell of(uint32_t Stamp, uint32_t First,
+                                uint32_t Second) {
     return {(uint64_t{Stamp} << WhoBits | Second) << WhoBits | First};
   }
   CUCHECK_INLINE uint32_t first() const { return Bits & WhoMask; }
@@ -49,14 +50,17 @@ struct Cell {
     if (FollowsFirst && Now.follows(second(), stamp()))
       return of(Now.Stamp, Now.Who, Second);
     // The earlier stamp orders more, and so accuses less.
-    uint32_t Earlier = stamp::isStuck(stamp()) || stamp() < Now.Stamp ? stamp() : Now.Stamp;
-    return FollowsFirst ? of(Earlier, Now.Who, second()) : of(Earlier, first(), Second);
+    uint32_t Earlier =
+        stamp::isStuck(stamp()) || stamp() < Now.Stamp ? stamp() : Now.Stamp;
+    return FollowsFirst ? of(Earlier, Now.Who, second())
+                        : of(Earlier, first(), Second);
   }
 
   /// One of these that \p Now does not follow, or NoIndex.
   CUCHECK_INLINE uint32_t rivalOf(const Moment &Now) const {
     bool IsApart = !Now.sharesWarpWith(second());
-    if (!Now.follows(first(), stamp()) && (!IsApart || !Now.sharesWarpWith(first())))
+    if (!Now.follows(first(), stamp()) &&
+        (!IsApart || !Now.sharesWarpWith(first())))
       return first();
     return Now.follows(second(), stamp()) ? NoIndex : second();
   }
@@ -79,22 +83,21 @@ CUCHECK_INLINE uint32_t enterRead(uint64_t *Pair, const Moment &Now) {
   return Cell{loadFresh(Pair[1])}.asWriters().rivalOf(Now);
 }
 
-CUCHECK_INLINE uint32_t enterWrite(uint64_t *Pair, const Moment &Now, uint32_t Digest) {
+CUCHECK_INLINE uint32_t enterWrite(uint64_t *Pair, const Moment &Now,
+                                   uint32_t Digest, bool HasReaders) {
   uint32_t Second = Digest << RankBits | (Now.Who & RankMask);
-  Cell Seen{Pair[1]};
-  Cell New{};
-#pragma nounroll
-  do {
-    uint32_t Rival = Seen.asWriters().rivalOf(Now);
-    if (Rival != NoIndex && (Seen.digest() != Digest || Digest == OfUnknownValue))
+  Cell Own = Cell::of(Now.Stamp, Now.Who, Second);
+  Cell Before{__atomic_exchange_n(Pair + 1, Own.Bits, __ATOMIC_RELAXED)};
+  if (uint32_t Rival = Before.asWriters().rivalOf(Now); Rival != NoIndex) {
+    if (Before.digest() != Digest || Digest == OfUnknownValue)
       return Rival;
-    if (Rival == NoIndex)
-      New = Cell::of(Now.Stamp, Now.Who, Second);
-    else if (Seen.standsFor(Now) || (Seen.first() ^ Now.Who) >> RankBits)
-      break;
-    else
-      New = Seen.with(Now, Second);
-  } while (!replace(Pair + 1, Seen, New));
+    // If this fails, the writer that has come since does the same.
+    bool Joins =
+        !Before.standsFor(Now) && !((Before.first() ^ Now.Who) >> RankBits);
+    replace(Pair + 1, Own, Joins ? Before.with(Now, Second) : Before);
+  }
+  if (!HasReaders)
+    return NoIndex;
   return Cell{loadFresh(Pair[0])}.rivalOf(Now);
 }
 

@@ -126,6 +126,8 @@ constexpr uint32_t MaxSites = 1 << 12;
 
 /// What an access hands over in place of a digest of the value that it writes.
 enum Digest : uint32_t { OfAtomic, OfUnknownValue, FirstDigest };
+/// Added to a digest if no read can race with the write.
+constexpr uint32_t WithoutReaders = MaxSites;
 
 /// A piece of a load, on its way to the precise check. That replaces Bits with
 /// a mask of the unwritten bytes.
