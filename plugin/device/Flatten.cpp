@@ -2,6 +2,7 @@
 
 #include "common/Locations.h"
 #include "device/DeviceRuntime.h"
+#include "device/Variables.h"
 #include "device/early/EarlyChecks.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -55,6 +56,15 @@ static bool isBarrier(const Function &F) {
          F.getName().contains("__barrier_sync");
 }
 
+/// A kernel's twins can have their own copies only of the variables that it
+/// names itself.
+static bool usesSharedMemory(const Function &F) {
+  return any_of(globalsUsedBy(const_cast<Function &>(F)),
+                [](GlobalVariable *Global) {
+                  return Global->getAddressSpace() == SharedSpace;
+                });
+}
+
 static bool canInline(Function &Callee) {
   return !Callee.isDeclaration() && !Callee.isInterposable() &&
          !isKernel(Callee) && Callee.getInstructionCount() <= MaxCalleeSize &&
@@ -82,7 +92,8 @@ void flatten(Module &M, const SourceFacts &Facts, Analyses &Passes) {
   flatten(M, Facts, Passes,
           {[](const Function &) { return true; },
            [](const Function &F) {
-             return containsPointer(F.getFunctionType()) || isBarrier(F);
+             return containsPointer(F.getFunctionType()) || isBarrier(F) ||
+                    usesSharedMemory(F);
            },
            /*IsForDebugger=*/true});
 }

@@ -2,6 +2,7 @@
 
 #include "common/Annotations.h"
 #include "device/Reach.h"
+#include "device/Variables.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
@@ -31,6 +32,31 @@ static bool hasRoomForBounds(const CheckedFunction &Kernel) {
          MaxParameterBytes;
 }
 
+static bool isOnlyInKernels(const User *U) {
+  if (const auto *I = dyn_cast<Instruction>(U))
+    return isKernel(*I->getFunction());
+  return isa<ConstantExpr>(U) && all_of(U->users(), isOnlyInKernels);
+}
+
+/// The linker lays out the shared variables that several kernels use for all of
+/// them together, which can take more room than any one of them has.
+static void copySharedVariables(Function &Kernel, ValueToValueMapTy &Copies) {
+  bool MayBeNamedElsewhere = explore(Kernel).CallsUnknown;
+  for (GlobalVariable *Global : globalsUsedBy(Kernel)) {
+    if (Global->getAddressSpace() != SharedSpace || Global->isDeclaration() ||
+        !all_of(Global->users(), isOnlyInKernels) ||
+        (MayBeNamedElsewhere && Global->hasExternalLinkage()))
+      continue;
+    auto *Copy = new GlobalVariable(
+        *Kernel.getParent(), Global->getValueType(), /*isConstant=*/false,
+        GlobalValue::InternalLinkage, Global->getInitializer(),
+        Global->getName() + "_twin" + Twine(Kernel.getParent()->size()),
+        nullptr, GlobalValue::NotThreadLocal, SharedSpace);
+    Copy->setAlignment(Global->getAlign());
+    Copies[Global] = Copy;
+  }
+}
+
 static Function *createTwin(const CheckedFunction &Kernel, const Twine &Name) {
   Function &F = *Kernel.F;
   IRBuilder<> B(F.getContext());
@@ -44,6 +70,7 @@ static Function *createTwin(const CheckedFunction &Kernel, const Twine &Name) {
   ValueToValueMapTy Copies;
   for (auto [Old, New] : zip(F.args(), Twin->args()))
     Copies[&Old] = &New;
+  copySharedVariables(F, Copies);
   SmallVector<ReturnInst *> Returns;
   CloneFunctionInto(Twin, &F, Copies, CloneFunctionChangeType::LocalChangesOnly,
                     Returns);
