@@ -27,7 +27,8 @@ public:
 
   void checkLoads(const LoadBatch &Batch);
   void checkUses(ArrayRef<CallInst *> Uses, Instruction &End);
-  void checkStore(const Note &N);
+  /// With \p IsOneOfMany, small code matters more than a quick test.
+  void checkStore(const Note &N, bool IsOneOfMany);
   void checkRange(const Note &N);
 
 private:
@@ -202,16 +203,18 @@ Value *InitChecks::isMarked(IRBuilder<> &B, const Note &N, uint64_t Size) {
                             {Table, addressOf(B, N.Pointer), B.getInt32(Size)});
 }
 
-void InitChecks::checkStore(const Note &N) {
+void InitChecks::checkStore(const Note &N, bool IsOneOfMany) {
   IRBuilder<> B(N.Call);
   Spaces In = shadowedSpaces(N);
   Value *Shadow = N.extraWord(B);
+  bool IsCalled = IsOneOfMany && !In.Shared;
   SmallVector<Value *> Tests;
-  if (In.Global)
+  if (In.Global && !IsCalled)
     Tests = {isMarked(B, N, N.pieceSize()), B.CreateIsNotNull(Shadow)};
   if (In.Shared)
     Tests.push_back(mayHoldPattern(B, Piece{N.Pointer, 0, N.Operand}, false));
-  branchRarely(B, B.CreateOr(Tests));
+  if (!IsCalled)
+    branchRarely(B, B.CreateOr(Tests));
   Frame.Runtime.call(B, "init_store",
                      {Frame.block(), addressOf(B, N.Pointer),
                       B.getInt32(N.pieceSize()),
@@ -265,11 +268,15 @@ void emitInitChecks(ShadowFrame &Frame, Authors &Who) {
       Checks.checkLoads(Batch);
     Checks.checkUses(Batch.Uses, *Batch.End);
   }
+  constexpr int MaxInlineStores = 24;
+  bool HasManyStores = count_if(notesOf(Frame.F), [](const Note &N) {
+                         return N.What == Note::Kind::Store;
+                       }) > MaxInlineStores;
   for (const Note &N : notesOf(Frame.F)) {
     if (N.isForRaces())
       continue;
     if (N.What == Note::Kind::Store)
-      Checks.checkStore(N);
+      Checks.checkStore(N, HasManyStores);
     else
       Checks.checkRange(N);
     N.erase();

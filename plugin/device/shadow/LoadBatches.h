@@ -8,7 +8,7 @@
 namespace cucheck {
 
 /// The most pieces that the loads of a batch are made of.
-constexpr uint64_t MaxBatchPieces = 32;
+constexpr uint64_t MaxBatchPieces = 16;
 
 struct LoadBatch {
   llvm::SmallVector<llvm::CallInst *> Loads;

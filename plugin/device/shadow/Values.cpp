@@ -13,7 +13,7 @@ using namespace llvm;
 namespace cucheck {
 
 /// No instruction loads more.
-static constexpr uint64_t MaxLoadBytes = 32;
+static constexpr uint64_t MaxLoadBytes = 16;
 static constexpr uint64_t MaxLocalBytes = 4096;
 
 static uint64_t storeSize(const Instruction &Access) {

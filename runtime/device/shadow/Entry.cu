@@ -109,7 +109,7 @@ CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
 CUCHECK_TEST bool __cucheck_init_is_marked(uint64_t Pages, uint64_t Address,
                                            uint32_t Size) {
   Granule G(Address, Pages);
-  return G.marked() >> Address % GranuleBytes & lowBits(Size);
+  return G.markedLately() >> Address % GranuleBytes & lowBits(Size);
 }
 
 /// The same for an atomic operation on shared memory. It may err towards yes.

@@ -32,6 +32,9 @@ public:
     return Entry ? loadFresh(*bits()) : 0;
   }
 
+  /// The same, as of the thread's last synchronisation or later.
+  CUCHECK_INLINE uint32_t markedLately() const { return Entry ? *bits() : 0; }
+
   /// Turns a set of bytes of the address's word into one of the granule's, and
   /// back.
   CUCHECK_INLINE uint32_t widen(uint32_t Nibble) const {
@@ -46,7 +49,8 @@ public:
   CUCHECK_INLINE uint32_t unwritten() const {
     uint32_t Marked = marked();
     uint32_t Intact = 0;
-    const auto *Data = reinterpret_cast<const uint32_t *>(Address & -GranuleBytes);
+    const auto *Data =
+        reinterpret_cast<const uint32_t *>(Address & -GranuleBytes);
 #pragma nounroll
     for (uint32_t Shift = 0; Shift < 32; Shift += 4)
       if (Marked >> Shift & 15)
@@ -110,6 +114,8 @@ CUCHECK_INLINE uint32_t bytesWithin(uint64_t Start, uint64_t Lo, uint64_t Hi) {
 /// For a store that is about to be made. \p Unwritten is what it moves.
 CUCHECK_INLINE void storeGlobal(Piece P, uint32_t Unwritten) {
   Granule G(P.Address);
+  if (!Unwritten && !(G.narrow(G.markedLately()) & P.bytes()))
+    return;
   // The store is about to wipe out the signs of an unchecked writer.
   if (uint32_t Marked = G.narrow(G.marked()) & P.bytes())
     if (Marked &
