@@ -52,13 +52,15 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
         return Problem;
     } else if (Argument == "no-werror") {
       Parsed.FollowWerror = false;
+    } else if (Argument == "plain-checks") {
+      Parsed.HasPlainChecks = true;
     } else if (Argument == "device=cpu") {
       Parsed.ForCpu = true;
     } else {
       return createStringError("unknown plugin argument '" + Argument +
                                "'; the arguments are: checks=LIST, "
                                "no-warn=LIST, no-werror, device=cpu, "
-                               "ignorelist=FILE");
+                               "ignorelist=FILE, plain-checks");
     }
   }
   if (std::string Problem; !IgnoreLists.empty()) {

@@ -20,6 +20,8 @@ struct Options {
   llvm::StringSet<> NoWarn;
   /// Whether -Werror makes errors of cucheck's warnings.
   bool FollowWerror = true;
+  /// Whether each access in a kernel is tested by itself, where it stands.
+  bool HasPlainChecks = false;
   /// Kernels are to run on the CPU device.
   bool ForCpu = false;
   /// May be null.

@@ -93,6 +93,7 @@ class Action : public PluginASTAction {
     Facts->IgnoreList = Parsed.IgnoreList;
     Facts->CheckInit = Parsed.CheckInit;
     Facts->CheckRace = Parsed.CheckRace;
+    Facts->HasPlainChecks = Parsed.HasPlainChecks;
     Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
         [Facts, IsDevice, Parsed = Parsed](llvm::PassBuilder &Builder) {
           addDialectPasses(Builder, *Facts, IsDevice, Parsed.CheckMemory);

@@ -95,6 +95,8 @@ struct SourceFacts {
   /// The checks that are wanted besides those of memory.
   bool CheckInit = false;
   bool CheckRace = false;
+  /// Whether each access in a kernel is tested by itself, where it stands.
+  bool HasPlainChecks = false;
   /// May be null.
   std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
 

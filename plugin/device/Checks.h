@@ -16,8 +16,8 @@ struct Check : Access {
   /// Pointer is Base plus Offset bytes.
   llvm::Value *Base = nullptr;
   const llvm::SCEV *Offset = nullptr;
-  /// The access's abi::Text.
-  llvm::Constant *Site = nullptr;
+  /// The access's abi::Text. For listed guards it is a constant.
+  llvm::Value *Site = nullptr;
   /// Whether failing the test is known to be the end of the kernel.
   bool IsFatal = false;
 
@@ -25,8 +25,8 @@ struct Check : Access {
 
   bool isMarker() const { return Pointer->getType()->isIntegerTy(); }
   /// All that the test and the report are made from.
-  std::array<llvm::Value *, 5> values() const {
-    return {Pointer, Size, Object.Lo, Object.Length, Object.Origin};
+  std::array<llvm::Value *, 6> values() const {
+    return {Pointer, Size, Object.Lo, Object.Length, Object.Origin, Site};
   }
   /// 0 if it is not a constant.
   uint64_t constantSize() const;

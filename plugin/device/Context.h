@@ -10,6 +10,7 @@
 #include "device/Frames.h"
 #include "device/TextPool.h"
 #include "device/early/LineKeeper.h"
+#include "device/early/MergedAccesses.h"
 #include "device/proof/Prover.h"
 
 namespace cucheck {
@@ -20,11 +21,18 @@ struct DevicePipeline {
   Analyses Passes;
   Exemptions Exempt;
   LineKeeper Lines;
+  MergedAccesses Merges;
   /// By the kernel's name.
   llvm::StringMap<Proof> Proofs;
 
   DevicePipeline(const SourceFacts &Facts, llvm::PassBuilder &Builder)
       : Facts(Facts), Passes(Builder), Exempt(Facts) {}
+
+  /// Notes what reports will need, before the optimiser loses it.
+  void follow(llvm::Function &F) {
+    Lines.update(F);
+    Merges.observe(F);
+  }
 };
 
 class ShadowChecks;
@@ -34,6 +42,7 @@ struct DeviceContext {
   bool Optimized;
   Analyses &Passes;
   const Exemptions &Exempt;
+  const MergedAccesses &Merges;
   DeviceRuntime Runtime;
   TextPool Texts;
   Frames Variables;
@@ -43,7 +52,7 @@ struct DeviceContext {
 
   DeviceContext(llvm::Module &M, DevicePipeline &Whole, bool Optimized)
       : Facts(Whole.Facts), Optimized(Optimized), Passes(Whole.Passes),
-        Exempt(Whole.Exempt), Runtime(M), Texts(M, Facts),
+        Exempt(Whole.Exempt), Merges(Whole.Merges), Runtime(M), Texts(M, Facts),
         Variables(Facts, Texts) {}
 };
 

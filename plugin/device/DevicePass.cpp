@@ -29,9 +29,6 @@ using namespace llvm;
 
 namespace cucheck {
 
-/// With more, a slow copy of each access takes too long to assemble.
-static constexpr size_t MaxCopiedChecks = 400;
-
 static SmallVector<Function *> functionsToCheck(Module &M) {
   SmallVector<Function *> Functions;
   for (Function &F : M)
@@ -100,12 +97,16 @@ static bool isLibrarysOwn(const Check &C, const SourceFacts &Facts) {
          !variableFacts(*Global, Facts) && !isUsersCode(*C.I, Facts);
 }
 
-/// \p F is \p Original, or a copy of it that is fit only to become a fast twin.
-static CheckedFunction instrumentFunction(Function &F, Function &Original,
-                                          DeviceContext &Context) {
-  bool IsFast = &F != &Original;
+/// If \p General is given, \p F is a copy of what that kernel was before it got
+/// its checks, and is fit only to become its fast twin.
+static CheckedFunction
+instrumentFunction(Function &F, DeviceContext &Context,
+                   const CheckedFunction *General = nullptr) {
+  bool IsFast = General != nullptr;
+  const Function &Original = IsFast ? *General->F : F;
+  bool IsPlain = Context.Facts.HasPlainChecks;
   CheckedFunction Result;
-  Result.IsCompact = shouldBeCompact(Original, Context);
+  Result.IsCompact = IsFast ? General->IsCompact : shouldBeCompact(F, Context);
   Result.IsTiny = isTiny(F);
   Result.IsAssembledApart = !Context.Optimized || Context.Facts.IsRelocatable;
   Provenance Pointers(F, Original, Context, Result.IsCompact);
@@ -123,7 +124,8 @@ static CheckedFunction instrumentFunction(Function &F, Function &Original,
   dropRedundantMarkers(Checks);
   size_t Before = Checks.size();
   erase_if(Checks, [&](Check &C) {
-    return C.Verdict == Proved::Always || isProvedSafe(C, Evolution);
+    return !IsPlain &&
+           (C.Verdict == Proved::Always || isProvedSafe(C, Evolution));
   });
   auto IsClaimed = [](const Check &C) {
     return C.Verdict == Proved::AtLaunch && hasCertainBounds(C);
@@ -139,24 +141,27 @@ static CheckedFunction instrumentFunction(Function &F, Function &Original,
   Result.Count.Claimed = count_if(Checks, IsClaimed);
   if (IsFast)
     erase_if(Checks, IsClaimed);
-  Result.IsLarge = Checks.size() > MaxCopiedChecks;
+  bool IsLarge = Checks.size() > MaxCopiedChecks;
 
   for (Check &C : Checks) {
-    C.Site = Context.Texts.access(
-        *C.I, C.Flags | static_cast<int32_t>(Log2(C.Alignment)));
-    C.IsFatal = (IsFast || Result.IsCompact) && hasCertainBounds(C);
+    C.Site = emitSite(C, /*MayChoose=*/!IsLarge, Context);
+    bool IsCertain = hasCertainBounds(C);
+    C.IsFatal = (IsFast || Result.IsCompact) && IsCertain;
+    Result.HasCertainChecks |= IsCertain;
     Result.HasFatalChecks |= C.IsFatal;
     if (C.IsFatal && !C.isMarker())
       Pointers.markSlots(C.Pointer, abi::KernelSlot::MustBeCertain);
   }
-  if (Context.Optimized && !Result.IsLarge)
+  if (Context.Optimized && !IsLarge && !IsPlain)
     versionLoops(Checks, Evolution, Analyses.getResult<LoopAnalysis>(F),
                  Analyses.getResult<DominatorTreeAnalysis>(F));
-  scheduleLoads(F, Checks, Context.Optimized);
-  auto Segments = formSegments(
-      Checks, decomposeAll(F, Checks, Context.Passes.fresh()), !Result.IsLarge);
+  scheduleLoads(F, Checks, Context.Optimized && !IsPlain);
+  Grouping Groups = IsLarge ? Grouping::Listed : Grouping::Copied;
+  auto Segments =
+      formSegments(Checks, decomposeAll(F, Checks, Context.Passes.fresh()),
+                   IsPlain ? Grouping::None : Groups);
   Context.Passes.fresh();
-  if (Result.IsLarge)
+  if (IsLarge)
     emitListedGuards(Segments, Pointers.caller(), Context);
   else
     emitGuards(Segments, Pointers.caller(), Context.Runtime);
@@ -195,6 +200,31 @@ static void normalize(Module &M, DeviceContext &Context) {
   Context.Variables.survey(M);
 }
 
+/// Returns whether it did: a kernel is proved only once.
+static bool proveKernel(Function &F, FunctionAnalysisManager &Analyses,
+                        DevicePipeline &Whole) {
+  if (!isKernel(F) || Whole.Facts.HasPlainChecks ||
+      Whole.Proofs.contains(F.getName()))
+    return false;
+  Whole.Proofs[F.getName()] = prove(F, Analyses);
+  return true;
+}
+
+/// Returns \p Kernel with its checks, and its fast twin if it deserves one.
+static std::pair<CheckedFunction, CheckedFunction>
+instrumentKernel(Function &Kernel, DeviceContext &Context) {
+  ValueToValueMapTy Copies;
+  Function *Copy = CloneFunction(&Kernel, Copies);
+  Copies.clear();
+  CheckedFunction General = instrumentFunction(Kernel, Context);
+  // A compact kernel has no other twin.
+  if (deservesFastTwin(General) &&
+      (General.IsCompact || !Context.Facts.HasPlainChecks))
+    return {General, instrumentFunction(*Copy, Context, &General)};
+  Copy->eraseFromParent();
+  return {General, {}};
+}
+
 DevicePasses::DevicePasses(const SourceFacts &Facts, PassBuilder &Builder)
     : Whole(std::make_unique<DevicePipeline>(Facts, Builder)) {}
 
@@ -212,23 +242,20 @@ void DevicePasses::prepare(Module &M, bool Optimized) {
 
 bool DevicePasses::afterInlining(Function &F) {
   bool Changed = markAccesses(F, Whole->Facts, Whole->Passes);
-  Whole->Lines.update(F);
+  Whole->follow(F);
   return Changed;
 }
 
 bool DevicePasses::afterCombining(Function &F) {
-  Whole->Lines.update(F);
+  Whole->follow(F);
   bool Changed = needsShadows(Whole->Facts) && removeLocalNotes(F);
   return removeSettledMarkers(F) || Changed;
 }
 
 bool DevicePasses::beforeUnrolling(Function &F,
                                    FunctionAnalysisManager &Analyses) {
-  Whole->Lines.update(F);
-  if (!isKernel(F) || Whole->Proofs.contains(F.getName()))
-    return false;
-  Whole->Proofs[F.getName()] = prove(F, Analyses);
-  return true;
+  Whole->follow(F);
+  return proveKernel(F, Analyses, *Whole);
 }
 
 void DevicePasses::instrument(Module &M, bool Optimized) {
@@ -244,21 +271,15 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
 
   if (!Optimized)
     for (Function *F : functionsToCheck(M))
-      beforeUnrolling(*F, Context.Passes.fresh());
-  Whole->Lines.forget();
+      proveKernel(*F, Context.Passes.fresh(), *Whole);
 
   DenseMap<const Function *, Coverage> Counts;
   SmallVector<std::pair<CheckedFunction, CheckedFunction>, 0> Kernels;
   for (Function *F : functionsToCheck(M)) {
-    CheckedFunction Fast;
-    if (isKernel(*F)) {
-      ValueToValueMapTy Copies;
-      Fast = instrumentFunction(*CloneFunction(F, Copies), *F, Context);
-    }
-    CheckedFunction Checked = instrumentFunction(*F, *F, Context);
-    Counts[F] = Checked.Count;
     if (isKernel(*F))
-      Kernels.emplace_back(std::move(Checked), std::move(Fast));
+      Kernels.push_back(instrumentKernel(*F, Context));
+    Counts[F] = isKernel(*F) ? Kernels.back().first.Count
+                             : instrumentFunction(*F, Context).Count;
   }
   for (const auto &[Kernel, Fast] : Kernels) {
     Coverage Total;

@@ -221,8 +221,8 @@ void emitListedGuards(ArrayRef<Segment> Segments, const Caller &From,
     for (const Range &R : S.Ranges) {
       SmallVector<TextPool::Entry> List;
       for (auto [C, Offset] : R.Members)
-        List.push_back(
-            {C->Site, Offset, C == R.Leader ? 0 : C->constantSize()});
+        List.push_back({cast<Constant>(C->Site), Offset,
+                        C == R.Leader ? 0 : C->constantSize()});
       // The others may have to be aligned better than the leader.
       Check Leader = *R.Leader;
       for (auto [C, Offset] : R.Members)

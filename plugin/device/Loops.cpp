@@ -123,7 +123,7 @@ static void copyLoop(const Plan &P, SmallVectorImpl<Check> &Checks,
     Check C = Checks[Index];
     C.I = cast<Instruction>(CopyOf(C.I));
     for (Value **V : {&C.Pointer, &C.Size, &C.Object.Lo, &C.Object.Length,
-                      &C.Object.Origin})
+                      &C.Object.Origin, &C.Site})
       *V = CopyOf(*V);
     Checks.push_back(C);
   }

@@ -1,5 +1,6 @@
 #include "device/Placement.h"
 
+#include "common/Locations.h"
 #include "device/early/Markers.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -98,6 +99,17 @@ SmallVector<Check, 0> findChecks(Function &F, Provenance &Pointers,
   SmallVector<Check, 0> Checks = checkMarkers(F, Plain, Context);
   append_range(Checks, Plain);
   return Checks;
+}
+
+Value *emitSite(const Check &C, bool MayChoose, DeviceContext &Context) {
+  auto Describe = [&](const DILocation *At) {
+    return Context.Texts.access(
+        At, C.Flags | static_cast<int32_t>(Log2(C.Alignment)));
+  };
+  Value *Choice = MayChoose && !C.isMarker() && isUsersCode(*C.I, Context.Facts)
+                      ? Context.Merges.emitChoice(*C.I, Describe)
+                      : nullptr;
+  return Choice ? Choice : Describe(bestLocation(*C.I));
 }
 
 void redirectHeapCalls(Function &F, const Caller &From,

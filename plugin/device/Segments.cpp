@@ -111,8 +111,11 @@ static size_t sameInstruction(ArrayRef<Check> Checks) {
 
 SmallVector<Segment, 0> formSegments(MutableArrayRef<Check> Checks,
                                      ScalarEvolution &Evolution,
-                                     bool WillBeCopied) {
-  size_t Most = MaxChecks * (WillBeCopied ? 1 : UncopiedFactor);
+                                     Grouping Kind) {
+  bool WillBeCopied = Kind != Grouping::Listed;
+  size_t Most = Kind == Grouping::None
+                    ? 1
+                    : MaxChecks * (WillBeCopied ? 1 : UncopiedFactor);
   SmallVector<Segment, 0> Segments;
   while (!Checks.empty()) {
     size_t Count = sameInstruction(Checks);

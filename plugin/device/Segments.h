@@ -17,12 +17,19 @@ struct Segment {
   llvm::SmallVector<Range, 2> Ranges;
 };
 
+enum class Grouping {
+  /// Each instruction is a segment.
+  None,
+  Copied,
+  /// A run that is not to be copied can be longer, and can hold barriers.
+  Listed,
+};
+
 /// \p Checks are in the order of their instructions. Emits the tests, and moves
-/// address arithmetic up to them, but leaves the control flow alone. A run that
-/// is not to be copied can be longer, and can hold barriers.
+/// address arithmetic up to them, but leaves the control flow alone.
 llvm::SmallVector<Segment, 0> formSegments(llvm::MutableArrayRef<Check> Checks,
                                            llvm::ScalarEvolution &Evolution,
-                                           bool WillBeCopied);
+                                           Grouping Kind);
 
 } // namespace cucheck
 

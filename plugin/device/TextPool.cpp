@@ -74,8 +74,12 @@ Constant *TextPool::list(ArrayRef<Entry> Entries) {
 }
 
 Constant *TextPool::access(const Instruction &I, int32_t Flags) {
+  return access(bestLocation(I), Flags);
+}
+
+Constant *TextPool::access(const DILocation *At, int32_t Flags) {
   SmallVector<std::string> Strings;
-  auto Frames = userFrames(bestLocation(I), Facts);
+  auto Frames = userFrames(At, Facts);
   for (const Frame &F : ArrayRef(Frames).take_front(MaxFrames)) {
     StringRef Name = F.Function;
     if (Name.size() > MaxFunctionName)

@@ -16,6 +16,7 @@ public:
 
   /// \p Flags are abi::AccessFlags.
   llvm::Constant *access(const llvm::Instruction &I, int32_t Flags);
+  llvm::Constant *access(const llvm::DILocation *At, int32_t Flags);
 
   llvm::Constant *variable(const VariableFacts &Variable, abi::Space Space);
   /// The Bounds::Origin of a variable.

@@ -179,6 +179,12 @@ static void loosenRegisterLimit(Function &Kernel) {
     Kernel.addFnAttr("nvvm.maxnreg", std::to_string(FullBlockRegisters));
 }
 
+bool deservesFastTwin(const CheckedFunction &Kernel) {
+  return hasRoomForBounds(Kernel) && Kernel.HasCertainChecks &&
+         (Kernel.IsCompact ||
+          Kernel.Count.Checked - Kernel.Count.Claimed <= MaxCopiedChecks);
+}
+
 void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
                    const Proof &Claims, const SourceFacts &Facts) {
   using abi::KernelInfo;
@@ -192,9 +198,7 @@ void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
       !explore(F).CallsUnknown && !F.hasFnAttribute("nvvm.maxntid") &&
       !F.hasFnAttribute("nvvm.reqntid") && !F.hasFnAttribute("nvvm.maxnreg");
   bool HasTwin = hasRoomForBounds(Kernel) && !Kernel.IsCompact;
-  bool HasFastTwin = hasRoomForBounds(Kernel) &&
-                     (Fast.HasFatalChecks || Fast.Count.Claimed) &&
-                     (!Fast.IsLarge || !HasTwin);
+  bool HasFastTwin = Fast.F;
   Function *Twin = &F;
   if (HasFastTwin)
     Twin = createTwin(Fast, F.getName() + abi::FastSuffix);

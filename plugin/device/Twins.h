@@ -8,21 +8,27 @@
 
 namespace cucheck {
 
+/// With more, a slow copy of each access takes too long to assemble.
+constexpr size_t MaxCopiedChecks = 400;
+
 struct CheckedFunction {
   llvm::Function *F = nullptr;
   /// The instruction that stands for the launch number.
   llvm::Value *Launch = nullptr;
   llvm::SmallVector<Slot, 0> Slots;
+  /// Some checks have bounds that the host can vouch for at launch.
+  bool HasCertainChecks = false;
   bool HasFatalChecks = false;
   /// As abi::KernelInfo has it.
   bool IsCompact = false;
   bool IsTiny = false;
   /// Its callees get their registers with no regard to it.
   bool IsAssembledApart = false;
-  /// Its guards are listed ones.
-  bool IsLarge = false;
   Coverage Count;
 };
+
+/// Whether a fast twin would differ from \p Kernel, and be worth assembling.
+bool deservesFastTwin(const CheckedFunction &Kernel);
 
 /// Adds the twins and the description of \p Kernel, once all functions have
 /// their checks. \p Fast, if it has a function, is a copy that relies on

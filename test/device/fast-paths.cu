@@ -4,6 +4,7 @@
 // RUN: env CUCHECK_OPTIONS=verbosity=1 %silent %t | FileCheck %s --check-prefix=PROVED
 // RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s
 // RUN: %fails %t Loaded | FileCheck %s --check-prefix=HALT
+// RUN: %fails %t MergedAtomics | FileCheck %s --check-prefix=MERGED
 // RUN: %fails %t Large | FileCheck %s --check-prefix=LARGE
 
 #include "../Inputs/Scenarios.h"
@@ -62,6 +63,19 @@ SCENARIO(Wrapping) {
   Buffer<int> Out(1);
   repeat(Extra,
          [&](int More) { wrap<<<1, 1>>>(Data, Out, More ? 1U << 28 : 1, 33); });
+}
+
+// PROVED: trips({{.*}} runs with its proof in place of checks
+__global__ void trips(int *Data, int First, int End) {
+  for (int I = First; I < End; ++I)
+    Data[I] = 1;
+  // CHECK-LABEL: scenario NoTrips
+  // CHECK: :[[@LINE-2]]:{{.*}} past the end of 'Data' [cucheck-out-of-bounds]
+}
+SCENARIO(NoTrips) {
+  Buffer<int> Data(8);
+  trips<<<1, 1>>>(Data, 0, 8);
+  repeat(Extra, [&](int More) { trips<<<1, 1>>>(Data, 1000, 1000 + More); });
 }
 
 // The loop's own limit is far beyond the buffer, but it leaves early.
@@ -147,6 +161,41 @@ __global__ void hoisted(const float *Data, float *Out, int At, int Trips) {
 SCENARIO(Hoisted) {
   Buffer<float> Data(4), Out(1);
   hoisted<<<1, 1>>>(Data, Out, 3 + Extra, 3);
+}
+
+// The optimiser makes one access of each group. Each is still named by its line.
+__global__ void merged(int *A, int *B, int *C, int Which, int At) {
+  // CHECK-LABEL: scenario Merged
+  // CHECK: :[[@LINE+4]]:{{.*}} 'A' [cucheck-out-of-bounds]
+  // CHECK: :[[@LINE+5]]:{{.*}} 'B' [cucheck-out-of-bounds]
+  // CHECK: :[[@LINE+6]]:{{.*}} 'C' [cucheck-out-of-bounds]
+  if (Which == 0)
+    A[At] = 1;
+  else if (Which == 1)
+    B[At] = 2;
+  else
+    C[At] = 3;
+}
+SCENARIO(Merged) {
+  Buffer<int> A(4), B(4), C(4);
+  for (int Which = 0; Which < 3; ++Which)
+    merged<<<1, 1>>>(A, B, C, Which, 3 + Extra);
+  EXPECT(B.get(3) == 2);
+}
+
+__global__ void tally(int *Counts, int Key) {
+  if (Key < 2)
+    atomicAdd(&Counts[Key * 3], 1);
+  else
+    atomicAdd(&Counts[Key >> 1], 1);
+  // CHECK-LABEL: scenario MergedAtomics
+  // CHECK: :[[@LINE-2]]:{{.*}} 'Counts' [cucheck-out-of-bounds]
+  // MERGED: :[[@LINE-3]]:{{.*}} 'Counts' [cucheck-out-of-bounds]
+}
+SCENARIO(MergedAtomics) {
+  Buffer<int> Counts(4);
+  repeat(Extra, [&](int More) { tally<<<1, 1>>>(Counts, 7 + More); });
+  EXPECT(Counts.get(3) == 5);
 }
 
 // One test serves both loads, though the second's bounds are chosen later.

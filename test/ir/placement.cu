@@ -9,6 +9,19 @@
 // RUN: %{body} rounds__cucheck | FileCheck %s --check-prefix=BARRIER
 // RUN: %{body} pair__cucheck_fast | FileCheck %s --check-prefix=GATHER
 // RUN: %{body} bins__cucheck_fast | FileCheck %s --check-prefix=NARROW
+// RUN: %{body} backwards__cucheck | FileCheck %s --check-prefix=COPIED
+// RUN: %{body} sparse__cucheck | FileCheck %s --check-prefix=COPIED
+// RUN: %{body} until__cucheck | FileCheck %s --check-prefix=COPIED
+// RUN: %{body} squares__cucheck | FileCheck %s --check-prefix=ONCE
+// RUN: %{body} adjacent__cucheck | FileCheck %s --check-prefix=ADJACENT
+// RUN: %{body} wrapping__cucheck | FileCheck %s --check-prefix=WRAPPING
+//
+// RUN: %device_ir -O2 -fno-unroll-loops -fplugin-arg-cucheck-plain-checks %s > %t.ll
+// RUN: not grep __cucheck_fast %t.ll
+// RUN: %{body} axpy__cucheck | FileCheck %s --check-prefix=PLAIN
+// RUN: %{body} backwards__cucheck | FileCheck %s --check-prefix=ONCE
+
+// PLAIN-COUNT-3: br i1 {{.*}}, !prof
 
 // The kernel keeps its signature, and finds its bounds in the table.
 // ENTRY: define {{.*}} @axpy(ptr {{[^,]*}}, ptr {{[^,]*}}, float {{[^,]*}}, i32 {{[^,]*}})
@@ -75,3 +88,45 @@ extern "C" __global__ void bins(const int *Keys) {
   __shared__ int Bins[100];
   atomicAdd(&Bins[Keys[threadIdx.x]], 1);
 }
+
+// One test covers a loop that counts down, guards its access or leaves early.
+// COPIED-COUNT-2: fadd
+extern "C" __global__ void backwards(float *Out, const float *In, int N) {
+  float Sum = 0;
+  for (int I = N; I >= 0; I -= 2)
+    Sum += In[I];
+  *Out = Sum;
+}
+extern "C" __global__ void sparse(float *Out, const float *In, int N, int Mask) {
+  float Sum = 0;
+  for (int I = 0; I < N; ++I)
+    if (I & Mask)
+      Sum += In[I];
+  *Out = Sum;
+}
+extern "C" __global__ void until(float *Out, const float *In, int N) {
+  float Sum = 0;
+  for (int I = 0; I < N && Sum < 100; ++I)
+    Sum += In[I];
+  *Out = Sum;
+}
+
+// The ends of this loop say nothing about what lies between them.
+// ONCE: fadd
+// ONCE-NOT: fadd
+extern "C" __global__ void squares(float *Out, const float *In, int N) {
+  float Sum = 0;
+  for (int I = 0; I < N; ++I)
+    Sum += In[I * (N - I)];
+  *Out = Sum;
+}
+
+// Neighbours are tested as one range of 8 bytes.
+// ADJACENT: @llvm.usub.sat.i64(i64 %{{[0-9]+}}, i64 7)
+extern "C" __global__ void adjacent(float *Data, int I) { Data[I] = Data[I + 1]; }
+
+// These may be 16 GB apart.
+// WRAPPING-NOT: i64 7)
+// WRAPPING-COUNT-2: @llvm.usub.sat.i64(i64 %{{[0-9]+}}, i64 3)
+// WRAPPING-NOT: i64 7)
+extern "C" __global__ void wrapping(float *Data, unsigned I) { Data[I] = Data[I + 1]; }

@@ -14,6 +14,7 @@ from source import command
 # After this many launches, a kernel's fast version may run.
 WARM_UP = 5
 ERROR_STATUS = 86
+PLAIN_CHECKS = "-fplugin-arg-cucheck-plain-checks"
 TIMEOUT_SECONDS = 120
 HEADLINE = re.compile(r"^(?:.*?:(\d+):(?:\d+:)? )?.*\[cucheck-([a-z-]+)\]$", re.MULTILINE)
 
@@ -28,6 +29,7 @@ class Trial:
         self.source = source
         self.compiler = [*compiler, *level.split(), "-fverify-intermediate-code"]
         self.stem = source.with_name(level.replace(" ", "").lstrip("-"))
+        self.is_optimized = not level.startswith("-O0")
         self.failures: list[str] = []
         self.counts: Counter[str] = Counter()
         numbered = enumerate(source.read_text().splitlines(), 1)
@@ -106,6 +108,9 @@ class Trial:
     def run(self) -> None:
         checked = self.build(".checked")
         unchecked = self.build(".unchecked", "--cucheck=none")
-        if checked and unchecked:
-            self.compare_results(checked, unchecked)
-            self.expect_reports(checked)
+        # The optimised placement is held to the same results and reports as the plain one.
+        plain = self.build(".plain", PLAIN_CHECKS) if self.is_optimized else None
+        for program in (checked, plain):
+            if program and unchecked:
+                self.compare_results(program, unchecked)
+                self.expect_reports(program)

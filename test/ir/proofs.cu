@@ -1,0 +1,73 @@
+// An access is proved safe at compile time if, and only if, no launch can take it out
+// of its variable. The first kernel of each pair has a proof; the second keeps its check.
+//
+// RUN: %device_ir -O2 -fno-unroll-loops -Rpass=cucheck %s 2>&1 >/dev/null | FileCheck %s
+
+__shared__ volatile int Tile[64];
+
+// CHECK: remark: masked({{.*}}): 0 checked {{.*}} 1 proved safe
+__global__ void masked(unsigned I) { Tile[I & 63] = 1; }
+// CHECK: remark: remainder({{.*}}): 1 checked {{.*}} 0 proved safe
+__global__ void remainder(int I) { Tile[I % 64] = 1; }
+
+// CHECK: remark: guarded({{.*}}): 0 checked {{.*}} 1 proved safe
+__global__ void guarded(unsigned I) {
+  if (I < 64)
+    Tile[I] = 1;
+}
+// CHECK: remark: halfGuarded({{.*}}): 1 checked {{.*}} 0 proved safe
+__global__ void halfGuarded(int I) {
+  if (I < 64)
+    Tile[I] = 1;
+}
+
+// CHECK: remark: ahead({{.*}}): 0 checked {{.*}} 1 proved safe
+__global__ void ahead(unsigned I) {
+  if (I < 60)
+    Tile[I + 4] = 1;
+}
+// CHECK: remark: wrapping({{.*}}): 1 checked {{.*}} 0 proved safe
+__global__ void wrapping(unsigned I) {
+  if (I + 4 < 64)
+    Tile[I] = 1;
+}
+
+// CHECK: remark: down({{.*}}): 0 checked {{.*}} 1 proved safe
+__global__ void down() {
+  for (int I = 63; I >= 0; I -= 2)
+    Tile[I] = 1;
+}
+// CHECK: remark: tooFarDown({{.*}}): 1 checked {{.*}} 0 proved safe
+__global__ void tooFarDown() {
+  for (int I = 63; I >= -1; I -= 2)
+    Tile[I] = 1;
+}
+
+// CHECK: remark: leavesBefore({{.*}}): 0 checked {{.*}} 1 proved safe
+__global__ void leavesBefore(int Count) {
+  for (int I = 0; I < Count; ++I) {
+    if (I == 64)
+      break;
+    Tile[I] = 1;
+  }
+}
+// CHECK: remark: leavesAfter({{.*}}): 1 checked {{.*}} 0 proved safe
+__global__ void leavesAfter(int Count) {
+  for (int I = 0; I < Count; ++I) {
+    Tile[I] = 1;
+    if (I == 64)
+      break;
+  }
+}
+
+// CHECK: remark: mayNotRun({{.*}}): 0 checked {{.*}} 1 proved safe
+__global__ void mayNotRun(unsigned First) {
+  for (unsigned I = First; I < 64; ++I)
+    Tile[I] = 1;
+}
+// CHECK: remark: runsOnce({{.*}}): 1 checked {{.*}} 0 proved safe
+__global__ void runsOnce(unsigned First) {
+  do
+    Tile[First] = 1;
+  while (++First < 64);
+}
