@@ -14,6 +14,7 @@ add_custom_command(OUTPUT NvccFlags.inc
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cucheck++ ${sources} NvccFlags.inc)
 target_include_directories(cucheck++ SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(cucheck++ PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
 target_link_libraries(cucheck++ PRIVATE cucheck::llvm "${CUCHECK_CLANG_LIBRARY}" LLVM)
 set_target_properties(cucheck++ PROPERTIES
   # As one unit, the files build and lint in a fraction of the time.

@@ -1,4 +1,5 @@
 #include "ColdCode.h"
+#include "cucheck/abi/Abi.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -74,8 +75,19 @@ static std::string forwardingBody(const PtxFunction &F) {
   return Body + "call " + Call + "ret;\n}\n";
 }
 
+/// Whether a kernel may recurse. Its description starts with its flags.
+static bool hasOpenStack(StringRef Ptx) {
+  std::string Name = std::string(abi::InfoSuffix) + "[";
+  return any_of(drop_begin(split(Ptx, Name)), [](StringRef Rest) {
+    StringRef Bytes = Rest.split('{').second;
+    unsigned Flags = 0;
+    return Bytes.consumeInteger(10, Flags) ||
+           Flags & abi::KernelInfo::HasOpenStack;
+  });
+}
+
 std::optional<SplitPtx> splitOffColdCode(StringRef Ptx) {
-  if (Ptx.count(TwinHeading) < MinTwins)
+  if (Ptx.count(TwinHeading) < MinTwins || hasOpenStack(Ptx))
     return std::nullopt;
   StringMap<PtxFunction> Functions = findFunctions(Ptx);
   SetVector<const PtxFunction *> Moved;

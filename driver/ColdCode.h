@@ -19,7 +19,8 @@ struct SplitPtx {
   std::string Cold;
 };
 
-/// Gives nothing if a split would save little.
+/// Gives nothing if a split would save little, or if a kernel may recurse: the
+/// linker records no stack size for such a kernel.
 std::optional<SplitPtx> splitOffColdCode(llvm::StringRef Ptx);
 
 } // namespace cucheck::driver

@@ -6,14 +6,20 @@
 
 // CHECK: .text.__cucheck_check_cold
 
-// If the parts cannot be linked, the module is assembled in one piece, with its errors.
+// It is not if a kernel may recurse, or may have fewer registers than the check.
 //
-// RUN: not %gpu_cucheck -O2 -c -DOPEN %s -o %t/object.o 2>&1 | FileCheck %s --check-prefix=OPEN
-// OPEN: ptxas {{.*}}Unresolved extern function
+// RUN: %gpu_cucheck -O2 -c --keep --keep-dir %t -DRECURSE %s -o %t/object.o 2>&1 | count 0
+// RUN: llvm-readelf --sections --wide %t/*.cubin | FileCheck %s --check-prefix=WHOLE
+// RUN: %gpu_cucheck -O2 -c --keep --keep-dir %t -maxrregcount=24 %s -o %t/object.o
+// RUN: llvm-readelf --sections --wide %t/*.cubin | FileCheck %s --check-prefix=WHOLE
 
-#ifdef OPEN
-__device__ void elsewhere();
-__global__ void caller() { elsewhere(); }
+// WHOLE-NOT: _cold
+// WHOLE: .text._Z7scatter
+// WHOLE-NOT: _cold
+
+#ifdef RECURSE
+__device__ int paths(int N) { return N < 2 ? 1 : paths(N - 1) ^ paths(N / 2) * N; }
+__global__ void recurse(int *Data) { *Data = paths(*Data); }
 #endif
 
 template <int Step>
