@@ -27,10 +27,9 @@ struct PtxFunction {
   StringRef Parameters;
   /// With the braces.
   StringRef Body;
+  /// All of it.
+  StringRef Text;
 
-  StringRef text() const {
-    return {Head.data(), size_t(Body.end() - Head.data())};
-  }
   std::string signature(StringRef Suffix = "") const {
     return (Head + Name + Suffix + "(" + Parameters + ")\n").str();
   }
@@ -51,7 +50,7 @@ static StringMap<PtxFunction> findFunctions(StringRef Ptx) {
     StringRef Name = Line.drop_back().rsplit(' ').second;
     Found[Name] = {Line.drop_back(Name.size() + 1), Name,
                    Text.drop_front(Line.size()).split(')').first,
-                   Text.slice(Open + 1, Close + 3)};
+                   Text.slice(Open + 1, Close + 3), Text.take_front(Close + 3)};
   }
   return Found;
 }
@@ -115,11 +114,11 @@ std::optional<SplitPtx> splitOffColdCode(StringRef Ptx) {
   for (const PtxFunction *F : drop_begin(Moved, NumStubs))
     Parts.Cold += F->signature() + ";\n";
   for (const PtxFunction *F : drop_begin(Moved, NumStubs))
-    Parts.Cold += F->text();
+    Parts.Cold += F->Text;
   for (const PtxFunction *F : Moved.getArrayRef().take_front(NumStubs)) {
     Parts.Cold += (".visible " + F->signature(ColdSuffix) + F->Body).str();
-    Replace(F->text(), ".extern " + F->signature(ColdSuffix) + ";\n" +
-                           F->signature() + forwardingBody(*F));
+    Replace(F->Text, ".extern " + F->signature(ColdSuffix) + ";\n" +
+                         F->signature() + forwardingBody(*F));
   }
   if (size_t At = Ptx.find(" __cucheck_globals["); At != StringRef::npos) {
     StringRef Start = Ptx.slice(Ptx.rfind('\n', At) + 1, Ptx.find('[', At));
