@@ -31,7 +31,7 @@ namespace cucheck {
 
 static constexpr StringLiteral Prefix = "__cucheck_";
 
-DeviceRuntime::DeviceRuntime(Module &M, Part Which) : M(M) {
+DeviceRuntime::DeviceRuntime(Module &M, Part Which) : M(M), Which(Which) {
   auto Between = [](const char *Begin, const char *End) {
     return StringRef(Begin, End - Begin);
   };
@@ -73,13 +73,21 @@ void DeviceRuntime::offer(StringRef Kernel) {
 /// that the caller holds. For a call through a pointer, the callee saves those
 /// that it needs. But such a call would also seem to reach any other function
 /// whose address is taken, with its registers and its shared memory.
-static void callThroughPointer(Function &Callee) {
+static void
+callThroughPointer(Function &Callee,
+                   function_ref<bool(const Function &)> SuitsCaller) {
   Module &M = *Callee.getParent();
   if (any_of(M, [](const Function &F) {
-        return !isKernel(F) && F.hasAddressTaken(nullptr, false, true, true);
+        return !isKernel(F) && !F.getName().starts_with(Prefix) &&
+               F.hasAddressTaken(nullptr, false, true, true);
       }))
     return;
   SmallVector<User *> Calls(Callee.users());
+  erase_if(Calls, [&](User *U) {
+    return !SuitsCaller(*cast<CallInst>(U)->getFunction());
+  });
+  if (Calls.empty())
+    return;
   auto *Pointer = new GlobalVariable(M, Callee.getType(), /*isConstant=*/false,
                                      GlobalValue::InternalLinkage, &Callee,
                                      Callee.getName() + "_pointer", nullptr,
@@ -117,9 +125,19 @@ void DeviceRuntime::link(bool Optimize, bool IsRelocatable) {
     if (F->use_empty())
       F->eraseFromParent();
   }
-  if (Function *Check = M.getFunction((Prefix + "check").str());
-      Check && !Check->isDeclaration() && Optimize && !IsRelocatable)
-    callThroughPointer(*Check);
+  if (!Optimize || IsRelocatable)
+    return;
+  // With a call at every turn, a large kernel would spill all that it holds.
+  constexpr unsigned MaxSmallSize = 1500;
+  DenseSet<const Function *> Small;
+  for (const Function &F : M)
+    if (Which == Memory || F.getInstructionCount() <= MaxSmallSize)
+      Small.insert(&F);
+  for (StringRef Name : Names)
+    if (Function *F = M.getFunction(Name);
+        F && Name.consume_front(Prefix) && (Which == Shadow || Name == "check"))
+      callThroughPointer(
+          *F, [&](const Function &Caller) { return Small.contains(&Caller); });
 }
 
 StringRef runtimeCallName(const Value &V) {

@@ -53,6 +53,7 @@ public:
 
 private:
   llvm::Module &M;
+  Part Which;
   std::unique_ptr<llvm::Module> Library;
 };
 

@@ -29,6 +29,9 @@ public:
   void checkUses(ArrayRef<CallInst *> Uses, Instruction &End);
   /// With \p IsOneOfMany, small code matters more than a quick test.
   void checkStore(const Note &N, bool IsOneOfMany);
+  /// Reads the marks of a store ahead of the check of the loads before it, so
+  /// that both wait for memory at once.
+  void lookAhead(const Note &N);
   void checkRange(const Note &N);
 
 private:
@@ -56,6 +59,7 @@ private:
   ShadowFrame &Frame;
   Value *GlobalGrain = nullptr, *Pages = nullptr, *LastRead = nullptr;
   AllocaInst *Buffer = nullptr;
+  DenseMap<CallInst *, Value *> Marks;
 };
 
 } // namespace
@@ -196,11 +200,19 @@ void InitChecks::checkUses(ArrayRef<CallInst *> Uses, Instruction &End) {
 }
 
 Value *InitChecks::isMarked(IRBuilder<> &B, const Note &N, uint64_t Size) {
+  if (Value *Known = Marks.lookup(N.Call))
+    return Known;
   Value *Table = once(Pages, [&](IRBuilder<> &AtStart) {
     return Frame.Runtime.call(AtStart, "init_pages", {});
   });
   return Frame.Runtime.call(B, "init_is_marked",
                             {Table, addressOf(B, N.Pointer), B.getInt32(Size)});
+}
+
+void InitChecks::lookAhead(const Note &N) {
+  IRBuilder<> B(N.Call);
+  if (N.What == Note::Kind::Store && shadowedSpaces(N).Global)
+    Marks[N.Call] = isMarked(B, N, N.pieceSize());
 }
 
 void InitChecks::checkStore(const Note &N, bool IsOneOfMany) {
@@ -263,15 +275,17 @@ void emitInitChecks(ShadowFrame &Frame, Authors &Who) {
         (N.What == Note::Kind::Load && N.Call->use_empty()))
       N.erase();
   }
-  for (const LoadBatch &Batch : formLoadBatches(Frame.F)) {
-    if (!Batch.Loads.empty())
-      Checks.checkLoads(Batch);
-    Checks.checkUses(Batch.Uses, *Batch.End);
-  }
   constexpr int MaxInlineStores = 24;
   bool HasManyStores = count_if(notesOf(Frame.F), [](const Note &N) {
                          return N.What == Note::Kind::Store;
                        }) > MaxInlineStores;
+  for (const LoadBatch &Batch : formLoadBatches(Frame.F)) {
+    if (std::optional<Note> Next = asNote(*Batch.End); Next && !HasManyStores)
+      Checks.lookAhead(*Next);
+    if (!Batch.Loads.empty())
+      Checks.checkLoads(Batch);
+    Checks.checkUses(Batch.Uses, *Batch.End);
+  }
   for (const Note &N : notesOf(Frame.F)) {
     if (N.isForRaces())
       continue;
