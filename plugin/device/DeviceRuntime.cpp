@@ -88,10 +88,16 @@ callThroughPointer(Function &Callee,
   });
   if (Calls.empty())
     return;
-  auto *Pointer = new GlobalVariable(M, Callee.getType(), /*isConstant=*/false,
-                                     GlobalValue::InternalLinkage, &Callee,
-                                     Callee.getName() + "_pointer", nullptr,
-                                     GlobalValue::NotThreadLocal, GlobalSpace);
+  // Direct calls of a function whose address is taken fare as badly.
+  ValueToValueMapTy Copies;
+  Function *Target =
+      Callee.hasNUses(Calls.size()) ? &Callee : CloneFunction(&Callee, Copies);
+  std::string Name = (Callee.getName() + "_pointer").str();
+  if (Target != &Callee)
+    Target->setName(Callee.getName() + "_copy");
+  auto *Pointer = new GlobalVariable(
+      M, Callee.getType(), /*isConstant=*/false, GlobalValue::InternalLinkage,
+      Target, Name, nullptr, GlobalValue::NotThreadLocal, GlobalSpace);
   for (User *U : Calls) {
     auto *Call = cast<CallInst>(U);
     Call->setCalledOperand(IRBuilder<>(Call).CreateLoad(

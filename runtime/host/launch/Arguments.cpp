@@ -16,7 +16,8 @@ static constexpr uintptr_t LowestAddress = 1 << 16;
 
 static Bounds ofTracked(const Allocation &A, uintptr_t Root) {
   // The start of one object may be the end of an unpadded other.
-  AllocationRef Before = Root == A.Base ? registry().find(Root - 1) : nullptr;
+  const Allocation *Before =
+      Root == A.Base ? registry().find(Root - 1).get() : nullptr;
   bool IsSure = Root == A.Base && !A.Open && !(Before && Before->end() == Root);
   OriginKind Kind = IsSure        ? OriginKind::Exact
                     : A.isFreed() ? OriginKind::Unreachable

@@ -1,5 +1,7 @@
 #include "memory/AllocationMap.h"
 
+#include "support/Basics.h"
+
 namespace cucheck {
 
 std::vector<AllocationRef> AllocationMap::insert(const AllocationRef &New) {
@@ -40,14 +42,15 @@ AllocationMap::firstAbove(uintptr_t Address) const {
   return Found == ByStart.end() ? Entries.upper_bound(Address) : Found->second;
 }
 
-AllocationRef AllocationMap::find(uintptr_t Address) const {
+const AllocationRef &AllocationMap::find(uintptr_t Address) const {
+  const AllocationRef &None = singleton<AllocationRef>();
   if (auto Found = ByStart.find(Address); Found != ByStart.end())
     return Found->second->second;
   auto After = firstAbove(Address);
   if (After == Entries.begin())
-    return nullptr;
+    return None;
   const AllocationRef &Found = std::prev(After)->second;
-  return Address - Found->Base < Found->reach() ? Found : nullptr;
+  return Address - Found->Base < Found->reach() ? Found : None;
 }
 
 AllocationRef AllocationMap::next(uintptr_t Address) const {

@@ -28,7 +28,7 @@ public:
   void erase(const Allocation &Old);
 
   /// The allocation that \p Address lies in, or in whose padding it lies.
-  AllocationRef find(uintptr_t Address) const;
+  const AllocationRef &find(uintptr_t Address) const;
 
   /// The first allocation above \p Address, or else the lowest; for making
   /// rounds. Null if there is none.

@@ -43,7 +43,9 @@ public:
   void markReleased(const AllocationRef &A);
 
   /// The record for \p Address, which unchecked code may have made stale.
-  AllocationRef find(uintptr_t Address) const { return Map.find(Address); }
+  const AllocationRef &find(uintptr_t Address) const {
+    return Map.find(Address);
+  }
   /// The same, but only if the driver agrees.
   AllocationRef findConfirmed(uintptr_t Address);
   /// Forgets \p A, and returns false, if it is stale.
