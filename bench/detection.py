@@ -18,13 +18,14 @@ ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = re.compile(r"^```c\+\+\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FINDING = re.compile(r"(ERROR|RACECHECK) SUMMARY: [1-9]")
 TIMEOUT = 60
-# Each tool with the options that make it find the most.
-TOOLS = {
-    "memcheck": ["--padding=256", "--leak-check=full", "--track-stream-ordered-races=all"],
-    "initcheck": [],
-    "racecheck": [],
-    "synccheck": [],
-}
+# Padding finds some overruns and hides others, so memcheck runs both ways.
+TOOLS = [
+    ("memcheck", ["--leak-check=full", "--track-stream-ordered-races=all"]),
+    ("memcheck", ["--padding=32"]),
+    ("initcheck", []),
+    ("racecheck", []),
+    ("synccheck", []),
+]
 
 
 def under_cucheck(source: Path, prefix: Path, architecture: str) -> str:
@@ -41,7 +42,7 @@ def under_sanitizer(source: Path, architecture: str) -> str:
     program = str(source.with_suffix(".plain"))
     if execute(["nvcc", "-G", f"-arch={architecture}", str(source), "-o", program], TIMEOUT).failure:
         return "not built"
-    for tool, options in TOOLS.items():
+    for tool, options in TOOLS:
         outcome = execute(["compute-sanitizer", f"--tool={tool}", *options, program], TIMEOUT)
         if FINDING.search(outcome.output):
             return tool
