@@ -41,7 +41,7 @@ cucheck_plugin_part(cucheck_plugin_ir common/Precompiled.h
 
 cucheck_unity(cucheck_plugin_ast ast ast/warnings)
 cucheck_unity(cucheck_plugin_ir common cpu device device/early device/proof
-  device/shadow dialect host)
+  device/shadow device/trace dialect host)
 
 # References to LLVM are made weak. Another version of clang can then load the
 # plugin far enough for VersionCheck.cpp to say what is wrong.

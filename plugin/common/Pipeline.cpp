@@ -5,6 +5,7 @@
 #include "device/DevicePass.h"
 #include "dialect/Dialect.h"
 #include "host/HostPass.h"
+#include "host/HostRaces.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
@@ -79,6 +80,14 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
           instrumentHostCalls(M, Facts);
         }));
       });
+  Builder.registerOptimizerEarlyEPCallback([&Facts](ModulePassManager &Passes,
+                                                    OptimizationLevel Level,
+                                                    ThinOrFullLTOPhase) {
+    if (Facts.CheckRace)
+      Passes.addPass(CucheckPass([&Facts, Level](Module &M) {
+        watchHostRaces(M, Facts, Level != OptimizationLevel::O0);
+      }));
+  });
   Builder.registerOptimizerLastEPCallback([&Facts](ModulePassManager &Passes,
                                                    OptimizationLevel,
                                                    ThinOrFullLTOPhase) {

@@ -19,6 +19,7 @@
 #include "device/early/Markers.h"
 #include "device/early/Preparation.h"
 #include "device/shadow/ShadowPass.h"
+#include "device/trace/Tracing.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -273,6 +274,11 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
     for (Function *F : functionsToCheck(M))
       proveKernel(*F, Context.Passes.fresh(), *Whole);
 
+  Survey Surveyed;
+  if (Context.Facts.CheckRace)
+    for (Function *F : functionsToCheck(M))
+      Surveyed.add(*F, Context);
+
   DenseMap<const Function *, Coverage> Counts;
   SmallVector<std::pair<CheckedFunction, CheckedFunction>, 0> Kernels;
   for (Function *F : functionsToCheck(M)) {
@@ -288,6 +294,8 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
     Total.report(*Kernel.F, Context.Facts);
     publishKernel(Kernel, Fast, Whole->Proofs[Kernel.F->getName()],
                   Context.Facts);
+    if (Context.Facts.CheckRace)
+      addTracing(*Kernel.F, Surveyed, Context);
   }
 
   for (Function *F : functionsToCheck(M))

@@ -19,17 +19,20 @@ static constexpr unsigned FullBlockRegisters = 64;
 /// And with this many, a multiprocessor holds all the threads that it can.
 static constexpr unsigned FullOccupancyRegisters = 32;
 
-static bool hasRoomForBounds(const CheckedFunction &Kernel) {
-  const DataLayout &Layout = Kernel.F->getDataLayout();
+bool hasRoomFor(const Function &Kernel, uint64_t MoreBytes) {
+  const DataLayout &Layout = Kernel.getDataLayout();
   uint64_t Bytes = 0;
-  for (const Argument &A : Kernel.F->args()) {
+  for (const Argument &A : Kernel.args()) {
     Type *T = A.hasByValAttr() ? A.getParamByValType() : A.getType();
     Align Alignment =
         std::max(Layout.getABITypeAlign(T), A.getParamAlign().valueOrOne());
     Bytes = alignTo(Bytes, Alignment) + Layout.getTypeAllocSize(T);
   }
-  return alignTo(Bytes + 4, 16) + Kernel.Slots.size() * sizeof(abi::Bounds) <=
-         MaxParameterBytes;
+  return alignTo(Bytes + 4, 16) + MoreBytes <= MaxParameterBytes;
+}
+
+static bool hasRoomForBounds(const CheckedFunction &Kernel) {
+  return hasRoomFor(*Kernel.F, Kernel.Slots.size() * sizeof(abi::Bounds));
 }
 
 static bool isOnlyInKernels(const User *U) {
@@ -38,9 +41,7 @@ static bool isOnlyInKernels(const User *U) {
   return isa<ConstantExpr>(U) && all_of(U->users(), isOnlyInKernels);
 }
 
-/// The linker lays out the shared variables that several kernels use for all of
-/// them together, which can take more room than any one of them has.
-static void copySharedVariables(Function &Kernel, ValueToValueMapTy &Copies) {
+void copySharedVariables(Function &Kernel, ValueToValueMapTy &Copies) {
   bool MayBeNamedElsewhere = explore(Kernel).CallsUnknown;
   for (GlobalVariable *Global : globalsUsedBy(Kernel)) {
     if (Global->getAddressSpace() != SharedSpace || Global->isDeclaration() ||

@@ -6,6 +6,8 @@
 #include "device/Coverage.h"
 #include "device/Provenance.h"
 
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
 namespace cucheck {
 
 /// With more, a slow copy of each access takes too long to assemble.
@@ -26,6 +28,14 @@ struct CheckedFunction {
   bool IsAssembledApart = false;
   Coverage Count;
 };
+
+/// Whether a twin can take a launch number and \p MoreBytes of parameters.
+bool hasRoomFor(const llvm::Function &Kernel, uint64_t MoreBytes);
+
+/// The linker lays out the shared variables that several kernels use for all of
+/// them together, which can take more room than any one of them has.
+void copySharedVariables(llvm::Function &Kernel,
+                         llvm::ValueToValueMapTy &Copies);
 
 /// Whether a fast twin would differ from \p Kernel, and be worth assembling.
 bool deservesFastTwin(const CheckedFunction &Kernel);

@@ -18,6 +18,8 @@ SiteInfo::SiteInfo(const Instruction &Call, StringRef Callee,
     Where = Frames.front().Where;
   if (!Where.Line || Facts.isLibraryFile(Where.File))
     Flags |= abi::Site::InLibrary;
+  if (Facts.CheckRace)
+    Flags |= abi::Site::ChecksRaces;
 }
 
 GlobalVariable *Records::global(Constant *Contents, StringRef Name,

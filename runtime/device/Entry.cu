@@ -5,6 +5,7 @@
 #include "Assert.h"
 #include "Judge.h"
 #include "Record.h"
+#include "Trace.h"
 
 using namespace cucheck::device;
 

@@ -9,6 +9,7 @@
 #include "heap/HostHeap.h"
 #include "launch/Faults.h"
 #include "memory/Registry.h"
+#include "order/HostCode.h"
 #include "report/Sink.h"
 
 #include <atomic>
@@ -37,6 +38,7 @@ static void finishDevices() {
       finishKernels(*Each);
     collectFaultCounts(*Each);
   }
+  order::finishRaces();
   // What unchecked code has freed is no leak.
   StateLock Lock;
   for (const AllocationRef &A : registry().all())

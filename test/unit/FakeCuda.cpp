@@ -228,6 +228,10 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Out, const void *Stub) {
   return cudaSuccess;
 }
 
+cudaError_t cudaGetSymbolAddress(void **, const void *) {
+  return LastError = cudaErrorInvalidSymbol;
+}
+
 cudaError_t cudaGetSymbolSize(size_t *, const void *) {
   return LastError = cudaErrorInvalidSymbol;
 }

@@ -8,6 +8,7 @@
 #include "memory/Describe.h"
 #include "memory/Quarantine.h"
 #include "memory/Untracked.h"
+#include "order/Submissions.h"
 #include "report/Sink.h"
 #include "shadow/Shadows.h"
 
@@ -89,6 +90,8 @@ static void track(const ApiCall &C, const AllocationRef &New) {
   if (!New->Base || !New->Size)
     return;
   catchHostFaults();
+  if (order::isTracked())
+    order::noteAllocation(*New);
   bool Hidden = quarantine().overlapsPendingFree(*New);
   bool Eager = false;
   {

@@ -4,6 +4,8 @@
 #include "api/Failures.h"
 #include "api/Mistakes.h"
 #include "launch/Faults.h"
+#include "order/Calls.h"
+#include "order/Tracking.h"
 #include "report/Sink.h"
 
 namespace cucheck {
@@ -60,6 +62,8 @@ void ApiCall::begin() const {
 cudaError_t ApiCall::finish(cudaError_t Result, Explanation Explain) const {
   watchForExit();
   reportFaults();
+  if (order::isTracked())
+    order::finishCall(*this);
   if (Result != cudaSuccess)
     noteFailure(*this, Result, std::move(Explain));
   return Result;

@@ -4,6 +4,7 @@
 #include "graph/Capture.h"
 #include "graph/Graphs.h"
 #include "launch/LaunchLog.h"
+#include "order/Submissions.h"
 #include "shadow/Shadows.h"
 
 namespace cucheck {
@@ -14,7 +15,9 @@ cudaError_t copy(ApiCall &C, const CopyRequest &Request, RealCall Real) {
     return Refused;
   shadowCopy(C, Request, C.resolve(nullptr), /*Blocks=*/true);
   uint64_t Latest = latestLaunch();
-  cudaError_t Result = Real();
+  cudaError_t Result = order::isTracked()
+                           ? order::submitCopy(C, Request, std::nullopt, Real)
+                           : Real();
   // A blocking download waits for the kernels of the default stream.
   if (Result == cudaSuccess && Request.Direction == cudaMemcpyDeviceToHost &&
       !Request.isEmpty())
@@ -31,7 +34,8 @@ cudaError_t copyAsync(ApiCall &C, const CopyRequest &Request,
     return Refused;
   if (!Graph)
     shadowCopy(C, Request, Stream, /*Blocks=*/false);
-  cudaError_t Result = Real();
+  cudaError_t Result =
+      order::isTracked() ? order::submitCopy(C, Request, Stream, Real) : Real();
   if (Graph && Result == cudaSuccess && !Request.isEmpty())
     noteCapturedCopy(C, Request, Stream);
   return finishCopy(C, Request, Result);
@@ -47,7 +51,9 @@ cudaError_t copyBatch(ApiCall &C, const std::vector<CopyRequest> &Requests,
   if (!Graph)
     for (const CopyRequest &Request : Requests)
       shadowCopy(C, Request, C.resolve(Stream), /*Blocks=*/false);
-  return C.finish(Real());
+  return C.finish(order::isTracked()
+                      ? order::submitBatch(C, Requests, C.resolve(Stream), Real)
+                      : Real());
 }
 
 } // namespace cucheck

@@ -9,6 +9,7 @@
 #include "memory/Describe.h"
 #include "memory/Quarantine.h"
 #include "memory/Untracked.h"
+#include "order/Submissions.h"
 #include "report/Sink.h"
 #include "shadow/Shadows.h"
 
@@ -133,6 +134,8 @@ cudaError_t release(ApiCall &C, Deallocator With, void *Pointer,
   AllocationRef Freed;
   if (Pointer && !checkRelease(C, With, addressOf(Pointer), Freed))
     return Refused;
+  if (Pointer && order::isTracked())
+    order::submitFree(C, Freed, std::nullopt);
   if (!Freed)
     return releaseUntracked(C, Pointer, Real);
 
@@ -161,6 +164,8 @@ cudaError_t releaseAsync(ApiCall &C, void *Pointer, cudaStream_t Stream,
   if (Pointer && !checkRelease(C, Deallocator::Free, addressOf(Pointer), Freed))
     return Refused;
   Stream = C.resolve(Stream);
+  if (Pointer && order::isTracked())
+    order::submitFree(C, Freed, Stream);
   if (!Freed)
     return releaseInCapture(C, captureOf(Stream).Graph, Pointer)
                ? C.finish(Real())

@@ -12,13 +12,17 @@
 #include "launch/Kernels.h"
 #include "launch/Launch.h"
 #include "launch/Stack.h"
+#include "order/Calls.h"
+#include "order/Graphs.h"
+#include "order/HostCode.h"
 
 using namespace cucheck;
 
 // clang-format off
 #define CUCHECK_LEADING(...) __VA_ARGS__ __VA_OPT__(,)
 // clang-format on
-#define CUCHECK_REAL(...) [&] { return Real(__VA_ARGS__); }
+#define CUCHECK_LATER(...) [&] { return __VA_ARGS__; }
+#define CUCHECK_REAL(...) CUCHECK_LATER(Real(__VA_ARGS__))
 
 #define CUCHECK_API(Name, Parameters, ...)                                     \
   extern "C" __attribute__((visibility("default"))) cudaError_t                \

@@ -6,6 +6,7 @@
 #include "launch/Stack.h"
 #include "launch/TwinChoice.h"
 #include "memory/Registry.h"
+#include "order/Submissions.h"
 #include "pool/Footprints.h"
 
 #include <algorithm>
@@ -41,6 +42,8 @@ namespace {
 /// The parameters that a twin has beyond the kernel's own.
 struct TwinParameters : TwinChoice {
   uint64_t LaunchNumber = 0;
+  /// Those that a tracing twin has after the bounds.
+  std::vector<uint64_t> TraceWords;
 };
 
 } // namespace
@@ -135,6 +138,8 @@ static bool launchTwin(const Kernel &Code, const LaunchRequest &Request,
   Parameters.push_back(&Number);
   for (abi::Bounds &B : Twin.Bounds)
     Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
+  for (uint64_t &Word : Twin.TraceWords)
+    Parameters.push_back(&Word);
   const dim3 &Grid = Request.Grid;
   const dim3 &Block = Request.Block;
   // The two APIs lay their attributes out alike.
@@ -174,12 +179,24 @@ cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real) {
   TwinParameters Twin = prepare(C, Request, Code);
   // If the twin fails, the program's own call has the last word, and sets the
   // last error as it would have.
-  if (Twin.Function &&
-      launchTwin(*Code, Request, C.resolve(Request.Stream), Twin))
-    return C.finish(cudaSuccess);
-  if (Twin.Function)
-    publishTable();
-  cudaError_t Result = Real();
+  auto Run = [&] {
+    if (Twin.Function &&
+        launchTwin(*Code, Request, C.resolve(Request.Stream), Twin))
+      return cudaSuccess;
+    if (Twin.Function)
+      publishTable();
+    return Real();
+  };
+  auto RunTraced = [&](order::TracingTwin &Tracing) {
+    if (Tracing.Function)
+      Twin.Function = Tracing.Function;
+    Twin.TraceWords = std::move(Tracing.Words);
+    return Run();
+  };
+  cudaError_t Result =
+      order::isTracked()
+          ? order::submitLaunch(C, Request, Code, Twin.Function, RunTraced)
+          : Run();
   if (Result == cudaSuccess)
     return C.finish(Result);
   cancelLaunch(Twin.LaunchNumber);

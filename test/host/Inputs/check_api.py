@@ -13,7 +13,7 @@ CONCERNED = re.compile(
 # The functions among those that need no wrapper, by reason.
 LEFT_ALONE = {
     "it only reads a node": r"cudaGraph\w+NodeGetParams",
-    "it involves no memory and no kernel": r"cudaIpc\w+EventHandle|cudaLaunchHostFunc"
+    "it involves no memory and no kernel": r"cudaIpc\w+EventHandle"
     r"|cudaGraph\w*(Host|Empty|Event\w+|ExternalSemaphores\w+)Node(SetParams)?"
     r"|cuda(Device|Logs)(Register|Unregister)\w+|cudaGraphicsUnregisterResource",
     "only the driver knows the extent, and is asked at each use": r"cudaHostGetDevicePointer"

@@ -41,6 +41,7 @@ struct Site {
     /// The line is not the user's, so the call stack has to supply one.
     InLibrary = 1 << 1,
     PerThreadStream = 1 << 2,
+    ChecksRaces = 1 << 3,
   };
   const char *File;
   uint32_t Line;
@@ -63,7 +64,8 @@ struct Site {
   X(cudaGetFuncBySymbol)                                                       \
   X(cudaGetLastError)                                                          \
   X(cudaGetSymbolSize)                                                         \
-  X(cudaPeekAtLastError)
+  X(cudaPeekAtLastError)                                                       \
+  X(cudaGetSymbolAddress)
 
 enum class Cudart : uint32_t {
 #define CUCHECK_ENUMERATOR(Name) Name,

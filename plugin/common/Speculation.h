@@ -1,0 +1,16 @@
+// Tells the loads that the source asks for from those that the optimiser has
+// moved out of their conditions.
+
+#ifndef CUCHECK_COMMON_SPECULATION_H
+#define CUCHECK_COMMON_SPECULATION_H
+
+#include "llvm/IR/Instructions.h"
+
+namespace cucheck {
+
+/// False if the source reads this memory whenever \p Load runs.
+bool mayBeSpeculated(const llvm::LoadInst &Load);
+
+} // namespace cucheck
+
+#endif

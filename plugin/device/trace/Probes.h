@@ -1,0 +1,30 @@
+// Emits the code that records a kernel's accesses in the trace of its launch.
+
+#ifndef CUCHECK_DEVICE_TRACE_PROBES_H
+#define CUCHECK_DEVICE_TRACE_PROBES_H
+
+#include "device/trace/Survey.h"
+
+namespace cucheck {
+
+struct Probe : Access {
+  TraceRoot Root;
+  unsigned Channel;
+  /// From 1 on.
+  unsigned Site;
+};
+
+/// For a kernel whose last parameters are a budget and \p NumChannels
+/// descriptors.
+void emitTwinProbes(llvm::Function &Twin, llvm::ArrayRef<Probe> Probes,
+                    unsigned NumChannels, DeviceContext &Context);
+
+/// For one that looks its launch up, by \p Key, in the lanes of \p Info.
+void emitArmedProbes(llvm::Function &Kernel, llvm::ArrayRef<Probe> Probes,
+                     llvm::GlobalVariable &Info,
+                     llvm::ArrayRef<abi::order::KeyPart> Key,
+                     DeviceContext &Context);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,155 @@
+#include "host/Callees.h"
+
+#include "cucheck/abi/Order.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+/// The driver's functions that make a stream wait for what has yet to happen.
+static constexpr StringRef BlockingFunctions[] = {
+    "cuStreamWaitValue", "cuStreamBatchMemOp",       "cuStreamAddCallback",
+    "cuLaunchHostFunc",  "cuWaitExternalSemaphores", "nvshmem"};
+
+static bool startsWithAny(StringRef Name, ArrayRef<StringRef> Prefixes) {
+  return any_of(Prefixes, [&](StringRef P) { return Name.starts_with(P); });
+}
+
+/// Null for a call through a pointer, or of inline assembly.
+static const Function *calleeOf(const CallBase &Call) {
+  return dyn_cast<Function>(
+      Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
+Callees::Callees(Module &M, const SourceFacts &Facts)
+    : M(M), Facts(Facts), Library(M.getTargetTriple()) {
+  Signalling = findReaching([&](const Instruction &I) { return maySignal(I); });
+  UsingCuda = findReaching([&](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    const Function *Callee = Call ? calleeOf(*Call) : nullptr;
+    return Callee && Callee->isDeclaration() && !Callee->isIntrinsic() &&
+           !isStandard(*Callee);
+  });
+}
+
+Callees::FunctionSet
+Callees::findReaching(function_ref<bool(const Instruction &)> Matches) {
+  FunctionSet Found;
+  SmallVector<const Function *> Pending;
+  DenseMap<const Function *, SmallVector<const Function *, 2>> Callers;
+  for (const Function &F : M)
+    for (const Instruction &I : instructions(F)) {
+      if (const auto *Call = dyn_cast<CallBase>(&I))
+        Callers[calleeOf(*Call)].push_back(&F);
+      if (Matches(I) && Found.insert(&F).second)
+        Pending.push_back(&F);
+    }
+  while (!Pending.empty())
+    for (const Function *Caller : Callers[Pending.pop_back_val()])
+      if (Found.insert(Caller).second)
+        Pending.push_back(Caller);
+  return Found;
+}
+
+/// Whether \p F is of the C or C++ library. The runtime knows of more.
+bool Callees::isStandard(const Function &F) const {
+  LibFunc Known{};
+  return Library.getLibFunc(F, Known) ||
+         startsWithAny(F.getName(), {"_ZNS", "_ZNKS", "_ZSt", "__cxa_",
+                                     "_Unwind_", "__errno_location", "dlopen",
+                                     "dlsym", "dlclose", "dlerror"});
+}
+
+/// Whether \p I may let another thread go on, or wait for one.
+bool Callees::maySignal(const Instruction &I) const {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return (I.isAtomic() || I.isVolatile()) &&
+           !(isa<LoadInst, StoreInst>(I) &&
+             isa<AllocaInst>(getLoadStorePointerOperand(&I)));
+  const Function *Callee = calleeOf(*Call);
+  if (!Callee)
+    return true;
+  StringRef Name = Callee->getName();
+  return Callee->isDeclaration() && !Callee->isIntrinsic() &&
+         !Callee->doesNotAccessMemory() && !Callee->doesNotReturn() &&
+         !startsWithAny(Name, {"_ZNSo", "_ZSt16__ostream_insert", "_Zd", "_Zn",
+                               "_ZNSt6chrono", "mem", "str", "__cucheck_"}) &&
+         !is_contained({"printf", "fprintf", "puts", "putchar", "fflush",
+                        "sleep", "usleep", "nanosleep", "__errno_location",
+                        "clock_gettime", "malloc", "free"},
+                       Name);
+}
+
+Value *Callees::targetOf(const CallBase &Call) {
+  Value *Called = Call.getCalledOperand();
+  return Called->getName() == "pthread_create" && Call.arg_size() == 4 &&
+                 Call.getArgOperand(2)->getType()->isPointerTy()
+             ? Call.getArgOperand(2)
+             : Called;
+}
+
+bool Callees::namesBlockingFunction() const {
+  return any_of(M.globals(), [](const GlobalVariable &Global) {
+    const auto *Text =
+        Global.hasInitializer()
+            ? dyn_cast<ConstantDataArray>(Global.getInitializer())
+            : nullptr;
+    return Text && Text->isString() &&
+           startsWithAny(Text->getAsString(), BlockingFunctions);
+  });
+}
+
+Callees::Trust Callees::trustIn(const CallBase &Call) const {
+  const Function *Callee = calleeOf(Call);
+  if (!Callee)
+    return Call.isInlineAsm() ? Trust::Full : Trust::ByAddress;
+  // The linker may take an unchecked file's copy of an inline function.
+  if (!Callee->isDeclarationForLinker())
+    return Callee->isWeakForLinker() && UsingCuda.contains(Callee)
+               ? Trust::ByAddress
+               : Trust::Full;
+  StringRef Name = Callee->getName();
+  if (targetOf(Call) != Call.getCalledOperand())
+    return Trust::ByAddress;
+  if (is_contained({"abort", "__assert_fail", "_exit", "_Exit", "quick_exit",
+                    "_ZSt9terminatev"},
+                   Name))
+    return Trust::EndsProcess;
+  if (startsWithAny(Name, BlockingFunctions))
+    return Trust::Blocks;
+  if (Callee->isIntrinsic() || isStandard(*Callee) ||
+      Facts.ApiFunctions.contains(Name) ||
+      startsWithAny(Name, {"__cucheck_", "cucheck_", "__cuda", "cudaGetError",
+                           "cudaCreateChannelDesc"}))
+    return Trust::Full;
+  return Trust::ByName;
+}
+
+void Callees::markFunctions() {
+  // Two words keep the entry aligned.
+  constexpr uint64_t PrefixBytes = 16;
+  for (Function &F : M) {
+    if (F.isDeclarationForLinker() || F.hasPrefixData() || F.hasSection() ||
+        F.getAlign().valueOrOne() > PrefixBytes ||
+        (F.hasLocalLinkage() && !F.hasAddressTaken()))
+      continue;
+    uint64_t Words[] = {0, Signalling.contains(&F) ? abi::order::CheckedMark
+                                                   : abi::order::InertMark};
+    static_assert(sizeof(Words) == PrefixBytes);
+    F.setPrefixData(ConstantDataArray::get(M.getContext(), Words));
+  }
+}
+
+std::string Callees::listDefinitions() const {
+  std::string List;
+  for (const GlobalValue &Each : M.global_values())
+    if (Each.getValueType()->isFunctionTy() && !Each.isDeclarationForLinker() &&
+        (Each.hasExternalLinkage() || Each.hasWeakODRLinkage()))
+      List += Each.getName().str() + "\n";
+  return List;
+}
+
+} // namespace cucheck

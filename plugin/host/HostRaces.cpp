@@ -1,0 +1,299 @@
+// Shows the runtime what host code does while streams are at work.
+//
+//   store i32 %v, ptr %p
+// becomes
+//   if (%p - pending.Touched.Lo < pending.Touched.Length)
+//     __cucheck_host_write(%p, 4, @site)
+//   store i32 %v, ptr %p
+// Volatile and atomic accesses, and calls of code that may be unchecked, can
+// synchronise. The runtime hears of them while pending.Listens is set.
+
+#include "host/HostRaces.h"
+
+#include "common/Locations.h"
+#include "common/Speculation.h"
+#include "cucheck/abi/Order.h"
+#include "host/Callees.h"
+#include "host/Records.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/CaptureTracking.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace cucheck {
+namespace {
+
+using abi::order::Pending;
+
+class RaceWatcher {
+public:
+  RaceWatcher(Module &M, const SourceFacts &Facts, bool Optimized)
+      : M(M), Facts(Facts), Optimized(Optimized), Emit(M), Called(M, Facts),
+        B(M.getContext()) {}
+
+  void run() {
+    bool LooksUp = Called.namesBlockingFunction();
+    SmallVector<Function *> Functions;
+    for (Function &F : M)
+      if (!F.isDeclarationForLinker() && !F.hasFnAttribute(Attribute::Naked))
+        Functions.push_back(&F);
+    for (Function *F : Functions) {
+      // All are judged first: a test would count as a use, and as a capture.
+      SmallVector<Instruction *> Watched;
+      for (Instruction &I : instructions(*F))
+        if (isWorthWatching(I))
+          Watched.push_back(&I);
+      if (!Watched.empty())
+        gatherAllocas(*F);
+      for (Instruction *I : Watched)
+        watch(*I);
+    }
+    Called.markFunctions();
+    announce(LooksUp);
+  }
+
+private:
+  /// Splitting the entry block must leave these in it.
+  static void gatherAllocas(Function &F) {
+    BasicBlock &Entry = F.getEntryBlock();
+    auto End = Entry.getFirstNonPHIOrDbgOrAlloca();
+    for (Instruction &I : make_early_inc_range(make_range(End, Entry.end())))
+      if (auto *Alloca = dyn_cast<AllocaInst>(&I);
+          Alloca && Alloca->isStaticAlloca())
+        Alloca->moveBefore(End);
+  }
+
+  /// A variable would have to be registered, and small ones hardly ever are.
+  bool mayBeShared(const Value *Pointer, bool IsFlag = false) {
+    constexpr uint64_t SmallestBuffer = 256;
+    if (Pointer->getType()->getPointerAddressSpace() != 0)
+      return false;
+    const Value *Object = getUnderlyingObject(Pointer);
+    if (const auto *Global = dyn_cast<GlobalVariable>(Object))
+      return !Global->isConstant();
+    const auto *Alloca = dyn_cast<AllocaInst>(Object);
+    if (!Alloca)
+      return true;
+    std::optional<TypeSize> Size = Alloca->getAllocationSize(M.getDataLayout());
+    if (!IsFlag && Size && Size->getKnownMinValue() < SmallestBuffer)
+      return false;
+    auto [Entry, IsNew] = Escapes.try_emplace(Alloca);
+    if (IsNew)
+      Entry->second = PointerMayBeCaptured(Alloca, /*ReturnCaptures=*/true);
+    return Entry->second;
+  }
+
+  static bool isFlagAccess(const Instruction &I) {
+    return !isa<CallBase, FenceInst>(I) && (I.isAtomic() || I.isVolatile());
+  }
+
+  static Value *pointerOf(Instruction &I) {
+    return I.getOperand(isa<StoreInst>(I) ? 1 : 0);
+  }
+
+  bool isWorthWatching(Instruction &I) {
+    if (I.hasMetadata(LLVMContext::MD_nosanitize))
+      return false;
+    if (isFlagAccess(I))
+      return mayBeShared(pointerOf(I), /*IsFlag=*/true);
+    if (auto *Load = dyn_cast<LoadInst>(&I))
+      return mayBeShared(pointerOf(I)) &&
+             !(Optimized && mayBeSpeculated(*Load));
+    if (isa<StoreInst>(I))
+      return mayBeShared(pointerOf(I));
+    return isa<MemIntrinsic>(I) || (isa<CallBase>(I) && !isa<IntrinsicInst>(I));
+  }
+
+  void watch(Instruction &I) {
+    if (isFlagAccess(I)) {
+      // A load that has seen the flag must come before what is concluded.
+      beginListening(isa<StoreInst>(I) ? I : *I.getNextNode(), I);
+      call("__cucheck_host_flag", {addressOf(pointerOf(I))});
+    } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+      watchMemoryFunction(*Call);
+      watchCallee(*Call);
+    } else if (TypeSize Size =
+                   M.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
+               Size.isFixed()) {
+      watchAccess(I, pointerOf(I), B.getInt64(Size), isa<StoreInst>(I));
+    }
+  }
+
+  void watchMemoryFunction(CallBase &Call) {
+    /// Argument numbers. The size is the product of two if there is a Count.
+    struct Shape {
+      int Written = -1, Read = -1, Size = -1, Count = -1;
+    };
+    const Function *Callee = Call.getCalledFunction();
+    StringRef Name = isa<MemTransferInst>(Call)          ? "memcpy"
+                     : isa<MemSetInst>(Call)             ? "memset"
+                     : Callee && Callee->isDeclaration() ? Callee->getName()
+                                                         : "";
+    if (Name.consume_back("_chk") && !Name.consume_front("__"))
+      return;
+    Shape S = StringSwitch<Shape>(Name)
+                  .Cases({"memcpy", "memmove", "mempcpy"}, {0, 1, 2})
+                  .Case("memset", {0, -1, 2})
+                  .Cases({"memcmp", "bcmp"}, {-1, 0, 2})
+                  .Case("fwrite", {-1, 0, 1, 2})
+                  .Case("write", {-1, 1, 2})
+                  .Default({});
+    auto Argument = [&](int N, bool IsPointer) -> Value * {
+      Value *V = N >= 0 && N < static_cast<int>(Call.arg_size())
+                     ? Call.getArgOperand(N)
+                     : nullptr;
+      return V && (IsPointer ? V->getType()->isPointerTy()
+                             : V->getType()->isIntegerTy())
+                 ? V
+                 : nullptr;
+    };
+    Value *Size = Argument(S.Size, false);
+    if (!Size)
+      return;
+    B.SetInsertPoint(&Call);
+    Size = B.CreateZExtOrTrunc(Size, B.getInt64Ty());
+    if (Value *Count = Argument(S.Count, false))
+      Size = B.CreateMul(Size, B.CreateZExtOrTrunc(Count, B.getInt64Ty()));
+    auto Watch = [&](int N, bool IsWrite) {
+      if (Value *Pointer = Argument(N, true); Pointer && mayBeShared(Pointer))
+        watchAccess(Call, Pointer, Size, IsWrite);
+    };
+    Watch(S.Read, false);
+    Watch(Name.ends_with("cmp") ? 1 : S.Written, !Name.ends_with("cmp"));
+  }
+
+  void watchAccess(Instruction &I, Value *Pointer, Value *Size, bool IsWrite) {
+    B.SetInsertPoint(&I);
+    size_t Hull =
+        IsWrite ? offsetof(Pending, Touched) : offsetof(Pending, Written);
+    Value *Address = addressOf(Pointer);
+    Value *Length = loadPending(Hull + offsetof(abi::order::Hull, Length));
+    auto *Fixed = dyn_cast<ConstantInt>(Size);
+    begin(Fixed && Fixed->getZExtValue() <= Pending::Margin
+              ? B.CreateICmpULT(B.CreateSub(Address, loadPending(Hull)), Length)
+              : B.CreateIsNotNull(Length),
+          I, I);
+    call(IsWrite ? "__cucheck_host_write" : "__cucheck_host_read",
+         {Address, Size, siteOf(I)});
+  }
+
+  /// Unchecked code may synchronise before it calls back, and afterwards.
+  void watchCallee(CallBase &Call) {
+    Callees::Trust Trust = Called.trustIn(Call);
+    if (Trust == Callees::Trust::Full)
+      return;
+    SmallVector<Instruction *, 2> Places{&Call};
+    if (!Call.isMustTailCall() && !Call.doesNotReturn())
+      Places.push_back(&*afterCall(Call));
+    for (Instruction *Place : Places) {
+      if (Trust == Callees::Trust::Blocks)
+        B.SetInsertPoint(Place);
+      else
+        beginListening(*Place, Call);
+      if (Trust == Callees::Trust::EndsProcess)
+        call("__cucheck_host_ends", {});
+      else if (Trust == Callees::Trust::ByAddress)
+        call("__cucheck_host_calls_address", {Callees::targetOf(Call)});
+      else
+        call("__cucheck_host_calls",
+             {describe(Call.getCalledOperand()->getName(), Trust)});
+    }
+  }
+
+  Constant *describe(StringRef Name, Callees::Trust Trust) {
+    Constant *&Record = CalleeRecords[Name];
+    if (!Record)
+      Record = Emit.record(
+          {Emit.string(Name),
+           Emit.i32(Trust == Callees::Trust::Blocks ? abi::order::Callee::Blocks
+                                                    : 0),
+           Emit.i32(0)},
+          "cucheck.callee", /*Writable=*/true);
+    return Record;
+  }
+
+  /// Null in a library's code, where only the call stack has the user's line.
+  Constant *siteOf(Instruction &I) {
+    SiteInfo Site(*B.GetInsertPoint(), "", Facts);
+    if (Site.Flags & abi::Site::InLibrary || !isUsersCode(I, Facts))
+      return Emit.null();
+    Constant *&Known =
+        Sites[{Site.Where.File, Site.Where.Line, Site.Where.Column}];
+    return Known ? Known : Known = Emit.site(Site);
+  }
+
+  Value *addressOf(Value *Pointer) {
+    return B.CreatePtrToInt(Pointer, B.getInt64Ty());
+  }
+
+  Value *loadPending(size_t Offset) {
+    Constant *Record = M.getOrInsertGlobal(
+        abi::order::PendingSymbol,
+        ArrayType::get(B.getInt64Ty(), sizeof(Pending) / 8));
+    LoadInst *Load = B.CreateAlignedLoad(
+        B.getInt64Ty(), B.CreateConstGEP1_64(B.getInt8Ty(), Record, Offset),
+        Align(8));
+    Load->setAtomic(AtomicOrdering::Unordered);
+    Load->setNoSanitizeMetadata();
+    return Load;
+  }
+
+  /// Moves to code before \p Place that runs if \p Condition holds.
+  void begin(Value *Condition, Instruction &Place, const Instruction &For) {
+    Instruction *End = SplitBlockAndInsertIfThen(
+        Condition, Place.getIterator(), /*Unreachable=*/false,
+        MDBuilder(M.getContext()).createUnlikelyBranchWeights());
+    End->setDebugLoc(bestLocation(For));
+    B.SetInsertPoint(End);
+  }
+
+  void beginListening(Instruction &Place, const Instruction &For) {
+    B.SetInsertPoint(&Place);
+    begin(B.CreateIsNotNull(loadPending(offsetof(Pending, Listens))), Place,
+          For);
+  }
+
+  void call(StringRef Name, ArrayRef<Value *> Arguments) {
+    SmallVector<Type *> Types;
+    for (Value *Argument : Arguments)
+      Types.push_back(Argument->getType());
+    // The return address has to stand for this line alone.
+    CallInst *Call = B.CreateCall(Emit.hook(Name, Types), Arguments);
+    Call->addFnAttr(Attribute::NoMerge);
+    Call->setTailCallKind(CallInst::TCK_NoTail);
+  }
+
+  void announce(bool LooksUpBlockingFunction) {
+    Function *Load =
+        Function::Create(FunctionType::get(B.getVoidTy(), false),
+                         GlobalValue::InternalLinkage, "cucheck.races", M);
+    B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Load));
+    B.SetCurrentDebugLocation({});
+    call("__cucheck_check_races", {Emit.string(Called.listDefinitions()),
+                                   Emit.i32(LooksUpBlockingFunction)});
+    B.CreateRetVoid();
+    constexpr int BeforeUserCode = 1;
+    appendToGlobalCtors(M, Load, BeforeUserCode);
+  }
+
+  Module &M;
+  const SourceFacts &Facts;
+  bool Optimized;
+  Records Emit;
+  Callees Called;
+  IRBuilder<> B;
+  DenseMap<const AllocaInst *, bool> Escapes;
+  StringMap<Constant *> CalleeRecords;
+  std::map<std::tuple<std::string, unsigned, unsigned>, Constant *> Sites;
+};
+
+} // namespace
+
+void watchHostRaces(Module &M, const SourceFacts &Facts, bool Optimized) {
+  RaceWatcher(M, Facts, Optimized).run();
+}
+
+} // namespace cucheck

@@ -1,0 +1,56 @@
+// The functions that host code calls if it is checked for races.
+
+#include "order/HostCode.h"
+#include "order/Unchecked.h"
+
+#include <cerrno>
+
+using namespace cucheck;
+
+namespace {
+
+/// The hooks come between a call of the program's and its look at errno.
+struct ErrnoGuard {
+  int Saved = errno;
+  ~ErrnoGuard() { errno = Saved; }
+};
+
+} // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void __cucheck_check_races(const char *Functions, uint32_t LooksUpBlocking) {
+  order::addCheckedModule(Functions, LooksUpBlocking);
+}
+
+void __cucheck_host_read(uintptr_t Address, size_t Size, abi::Site *Site) {
+  ErrnoGuard Guard;
+  order::checkHostAccess({Address, Address + Size}, /*IsWrite=*/false, Site,
+                         __builtin_frame_address(0));
+}
+
+void __cucheck_host_write(uintptr_t Address, size_t Size, abi::Site *Site) {
+  ErrnoGuard Guard;
+  order::checkHostAccess({Address, Address + Size}, /*IsWrite=*/true, Site,
+                         __builtin_frame_address(0));
+}
+
+void __cucheck_host_flag(uintptr_t Address) {
+  ErrnoGuard Guard;
+  order::noteHostFlag(Address);
+}
+
+void __cucheck_host_calls(abi::order::Callee *Function) {
+  ErrnoGuard Guard;
+  order::noteCallOf(*Function);
+}
+
+void __cucheck_host_calls_address(const void *Function) {
+  ErrnoGuard Guard;
+  order::noteCallAt(Function);
+}
+
+void __cucheck_host_ends() { order::finishRaces(); }
+}
+#pragma GCC visibility pop

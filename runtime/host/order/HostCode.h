@@ -1,0 +1,33 @@
+// What host code does while streams are at work.
+
+#ifndef CUCHECK_HOST_ORDER_HOSTCODE_H
+#define CUCHECK_HOST_ORDER_HOSTCODE_H
+
+#include "api/ApiCall.h"
+#include "order/Footprint.h"
+
+namespace cucheck::order {
+
+/// \p Site may be null. \p Frame is the frame pointer of the hook.
+void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
+                     const void *Frame);
+
+/// For a volatile or atomic access.
+void noteHostFlag(uintptr_t Address);
+
+/// Judges what is left, with some patience for kernels that still run.
+void finishRaces();
+
+cudaError_t launchHostFunction(ApiCall &C, cudaStream_t Stream,
+                               cudaHostFn_t Function, void *Data,
+                               cudaError_t (*Real)(cudaStream_t, cudaHostFn_t,
+                                                   void *));
+cudaError_t addCallback(ApiCall &C, cudaStream_t Stream,
+                        cudaStreamCallback_t Function, void *Data,
+                        unsigned Flags,
+                        cudaError_t (*Real)(cudaStream_t, cudaStreamCallback_t,
+                                            void *, unsigned));
+
+} // namespace cucheck::order
+
+#endif

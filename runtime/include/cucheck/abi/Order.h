@@ -1,0 +1,161 @@
+// What the plugin and the runtimes agree on for races between streams, and
+// between a stream and the host. It is also compiled as device code.
+
+#ifndef CUCHECK_ABI_ORDER_H
+#define CUCHECK_ABI_ORDER_H
+
+#include <stdint.h> // NOLINT(modernize-deprecated-headers)
+
+namespace cucheck::abi::order {
+
+//===-- Host code ---------------------------------------------------------===//
+
+struct Hull {
+  uint64_t Lo;
+  uint64_t Length;
+};
+
+/// What host code tests before it calls the runtime.
+struct Pending {
+  /// A hull starts this much early, so that an access of up to this size need
+  /// only test its first byte.
+  static constexpr uint64_t Margin = 64;
+  /// Around the host's memory that unfinished work may write, or touch at all.
+  Hull Written;
+  Hull Touched;
+  /// Whether the runtime wants to hear of what may synchronise.
+  uint64_t Listens;
+};
+constexpr const char *PendingSymbol = "__cucheck_pending";
+
+/// A function that is called by name and defined in another file.
+struct Callee {
+  enum : uint32_t {
+    /// It may make a stream wait for something that has yet to happen.
+    Blocks = 1 << 0,
+  };
+  const char *Name;
+  uint32_t Flags;
+  /// For the runtime; starts as 0.
+  uint32_t Verdict;
+};
+
+/// The word before the entry of a function that was checked for races.
+constexpr uint64_t CheckedMark = 0x6b63656863756361;
+/// The same, for one that neither signals to another thread nor waits for one.
+constexpr uint64_t InertMark = CheckedMark + 1;
+
+//===-- Kernels -----------------------------------------------------------===//
+//
+// A launch's trace is a bounded set of accesses that it did make. Beside kernel
+// K, a device module holds:
+//   K + InfoSuffix   a TraceInfo, its Channels and its KeyParts; then two
+//                    strings per channel (its symbol and its name), and two per
+//                    site (the file and "LINE:COLUMN")
+//   K + TwinSuffix   K's general twin with more parameters: a budget, then a
+//                    descriptor per channel
+// K itself finds those words in memory, if the host has armed it.
+
+constexpr const char *InfoSuffix = "__cucheck_trace_info";
+constexpr const char *TwinSuffix = "__cucheck_trace";
+
+struct TraceInfo {
+  enum : uint32_t {
+    HasTwin = 1 << 0,
+    /// It may spin until something outside it changes a flag.
+    Waits = 1 << 1,
+    /// Launches with one key have the same arguments.
+    HasWholeKey = 1 << 2,
+  };
+  static constexpr unsigned NumLanes = 4;
+  /// Each is 0, or the distance from Pool to a list of entries that ends with a
+  /// key of 0. An entry is a launch's key, its budget and its descriptors.
+  alignas(16) uint32_t Lanes[NumLanes];
+  uint64_t Pool;
+  uint32_t Flags;
+  uint32_t NumChannels;
+  uint32_t NumKeyParts;
+  uint32_t NumSites;
+};
+
+enum class Mode : uint32_t {
+  Read,
+  Write,
+  /// It conflicts with all but its like.
+  Atomic,
+  /// These may synchronise, and are not traced.
+  FlagRead,
+  FlagWrite,
+};
+
+enum class Root : uint32_t {
+  Parameter,
+  Variable,
+  /// Its addresses are traced as offsets.
+  Constant,
+  Unknown,
+};
+
+/// The accesses of one mode through the pointers that come from one root.
+struct Channel {
+  Root From;
+  Mode How;
+  uint32_t Parameter;
+  uint32_t Offset;
+};
+
+/// Bytes of a parameter that go into the key of a launch, after the grid's
+/// three extents.
+struct KeyPart {
+  uint32_t Parameter;
+  uint32_t Offset;
+  uint32_t Size;
+};
+constexpr uint64_t KeyFactor = 0x9e3779b97f4a7c15;
+constexpr uint64_t addToKey(uint64_t Key, uint64_t Word) {
+  Key = (Key ^ Word) * KeyFactor;
+  return (Key ^ Key >> 32) | 1;
+}
+
+/// A channel has three tables of words. An access belongs to one bucket of
+/// each, and a bucket keeps the access of the highest rank: the highest
+/// address, the lowest, and the one with the highest hash. So two launches keep
+/// the same addresses, in whatever order their threads run.
+constexpr unsigned EndBuckets = 256;
+enum class Table { Top, Bottom, Sample };
+
+/// A descriptor is 0, or the address of the tables plus log2 of the number of
+/// buckets in the last.
+constexpr uint64_t DescriptorMask = 63;
+
+/// A word is a rank, log2 of the access's size, and its site, from 1 on.
+constexpr unsigned RankShift = 16;
+constexpr unsigned SizeShift = 14;
+constexpr uint64_t AddressMask = (uint64_t{1} << 48) - 1;
+
+/// The hash leaves a line of memory together, and can be undone.
+constexpr unsigned LineShift = 7;
+constexpr uint64_t InverseKeyFactor = 0xf1de83e19937733d;
+static_assert(KeyFactor * InverseKeyFactor == 1);
+constexpr uint64_t scramble(uint64_t Address, uint64_t Factor) {
+  return ((Address >> LineShift) * Factor << LineShift |
+          Address % (1U << LineShift)) &
+         AddressMask;
+}
+constexpr uint64_t rankOf(Table In, uint64_t Address) {
+  return In == Table::Sample   ? scramble(Address, KeyFactor)
+         : In == Table::Bottom ? ~Address & AddressMask
+                               : Address;
+}
+constexpr uint64_t addressOfRank(Table In, uint64_t Rank) {
+  return In == Table::Sample ? scramble(Rank, InverseKeyFactor)
+                             : rankOf(In, Rank);
+}
+
+/// A thread that has used up its budget of accesses in loops traces only those
+/// with none of these bits in their address, and its highest.
+constexpr uint64_t SparseMask = 0x3f00;
+
+} // namespace cucheck::abi::order
+
+#endif

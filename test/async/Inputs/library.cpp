@@ -1,0 +1,28 @@
+// Built unchecked, and checked for races.
+
+#include <cuda_runtime_api.h>
+
+#ifdef CHECKED
+void log() {}
+#else
+void drain() { cudaDeviceSynchronize(); }
+
+void chain(cudaStream_t First, cudaStream_t Second) {
+  cudaEvent_t Between;
+  cudaEventCreate(&Between);
+  cudaEventRecord(Between, First);
+  cudaStreamWaitEvent(Second, Between, 0);
+  cudaEventDestroy(Between);
+}
+
+void whenDone(void (*Call)()) {
+  cudaDeviceSynchronize();
+  Call();
+}
+
+cudaStream_t makeStream() {
+  cudaStream_t New;
+  cudaStreamCreate(&New);
+  return New;
+}
+#endif
