@@ -14,7 +14,7 @@ static constexpr char Help[] = R"(usage: cucheck++ [options] file...
 Compiles and links CUDA and C++, with cucheck's checks built in. It takes the
 options of nvcc and of clang++, and these:
 
-  --cucheck=LIST             the checks to build in (default: memory)
+  --cucheck=LIST             memory (the default), init, race, all or none
   --cucheck-ignorelist=FILE  leave the functions and sources in FILE unchecked
   --cucheck-no-warn=LIST     the kinds not to warn about while compiling
   --device=cpu               run kernels on the CPU, with no GPU (default: gpu)
