@@ -21,6 +21,7 @@
 #include "device/shadow/ShadowPass.h"
 #include "device/trace/Tracing.h"
 
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -125,8 +126,10 @@ instrumentFunction(Function &F, DeviceContext &Context,
   dropRedundantMarkers(Checks);
   size_t Before = Checks.size();
   erase_if(Checks, [&](Check &C) {
-    return !IsPlain &&
-           (C.Verdict == Proved::Always || isProvedSafe(C, Evolution));
+    // The stores that fill in a frame come too early to be checked.
+    if (IsPlain && !isa<SCEVConstant>(C.Offset))
+      return false;
+    return C.Verdict == Proved::Always || isProvedSafe(C, Evolution);
   });
   auto IsClaimed = [](const Check &C) {
     return C.Verdict == Proved::AtLaunch && hasCertainBounds(C);

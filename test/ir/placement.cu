@@ -16,7 +16,7 @@
 // RUN: %{body} adjacent__cucheck | FileCheck %s --check-prefix=ADJACENT
 // RUN: %{body} wrapping__cucheck | FileCheck %s --check-prefix=WRAPPING
 //
-// RUN: %device_ir -O2 -fno-unroll-loops -fplugin-arg-cucheck-plain-checks %s > %t.ll
+// RUN: %device_ir -O2 -fno-unroll-loops -fverify-intermediate-code -fplugin-arg-cucheck-plain-checks %s > %t.ll
 // RUN: not grep __cucheck_fast %t.ll
 // RUN: %{body} axpy__cucheck | FileCheck %s --check-prefix=PLAIN
 // RUN: %{body} backwards__cucheck | FileCheck %s --check-prefix=ONCE
@@ -130,3 +130,10 @@ extern "C" __global__ void adjacent(float *Data, int I) { Data[I] = Data[I + 1];
 // WRAPPING-COUNT-2: @llvm.usub.sat.i64(i64 %{{[0-9]+}}, i64 3)
 // WRAPPING-NOT: i64 7)
 extern "C" __global__ void wrapping(float *Data, unsigned I) { Data[I] = Data[I + 1]; }
+
+// A local that is looked up by its address is listed in a frame.
+extern "C" __global__ void listed(int *volatile *Slot) {
+  int Own = 0;
+  *Slot = &Own;
+  **Slot = 1;
+}
