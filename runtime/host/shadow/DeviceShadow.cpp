@@ -18,7 +18,7 @@ CUdeviceptr DeviceShadow::allocate(size_t Size, size_t Zeroed) {
   return Address;
 }
 
-/// All but the last field, which is the kernels'.
+/// All but the last fields, which are the kernels'.
 void DeviceShadow::publish() {
   driver().cuMemcpyHtoDAsync(
       Owner.stateAddress() + offsetof(abi::DeviceState, Shadow), &State,

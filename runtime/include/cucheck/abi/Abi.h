@@ -423,6 +423,9 @@ struct ShadowState {
   uint32_t NumProcessors;
   /// The Grain of the smallest pieces that a word has been written in.
   uint32_t Splits;
+  /// The latest unwritten value that a kernel has handed to where values are
+  /// not followed.
+  uint64_t Handover[4];
 };
 
 /// Device memory, one per context. The allocation table follows it.
