@@ -15,6 +15,7 @@
 #include "host/PoolCalls.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -66,6 +67,23 @@ public:
       return Row.empty() ? observe(Call, Found.Site)
                          : wrap(Call, Row, Found.Site);
     }
+  }
+
+  /// A stub that is called through a pointer has no configuration to pop.
+  /// nvcc's then returns, where clang's would launch with whatever is on the
+  /// stack.
+  void requireConfiguration(CallBase &Pop) {
+    IRBuilder<> B(&*afterCall(Pop));
+    B.SetCurrentDebugLocation(Pop.getDebugLoc());
+    Instruction *End = SplitBlockAndInsertIfThen(
+        B.CreateIsNotNull(&Pop), B.GetInsertPoint(), /*Unreachable=*/true);
+    B.SetInsertPoint(End);
+    B.SetCurrentDebugLocation(Pop.getDebugLoc());
+    SiteInfo Site(Pop, SourceFacts::Launch, Facts);
+    Site.Flags |= abi::Site::InLibrary;
+    emitObservation(B, Pop, Site);
+    B.CreateRetVoid();
+    End->eraseFromParent();
   }
 
 private:
@@ -133,6 +151,10 @@ private:
   void observe(CallBase &Call, const SiteInfo &Site) {
     IRBuilder<> B(&*afterCall(Call));
     B.SetCurrentDebugLocation(Call.getDebugLoc());
+    emitObservation(B, Call, Site);
+  }
+
+  void emitObservation(IRBuilder<> &B, CallBase &Call, const SiteInfo &Site) {
     B.CreateCall(Emit.hook("__cucheck_observe", {B.getInt32Ty(), B.getPtrTy()}),
                  {&Call, describe(B, Call, Site, false)});
   }
@@ -218,6 +240,13 @@ void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
     else
       Instrument(*F);
   }
+  if (Function *Pop = M.getFunction("__cudaPopCallConfiguration"))
+    for (User *U : Pop->users())
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && Call->getType()->isIntegerTy(32) &&
+          Call->getFunction()->getName().contains("__device_stub__"))
+        CallRewriter(*Call->getFunction(), Emit, Facts, Pools)
+            .requireConfiguration(*Call);
   for (Function &F : M)
     instrumentPoolCalls(F, Emit, Facts);
 }

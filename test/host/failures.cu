@@ -38,6 +38,9 @@ void handled() {
 }
 
 void ignored() {
+  hide(idle)();
+  // CHECK: failures.cu:[[@LINE-1]]:{{.*}} the launch failed with cudaErrorMissingConfiguration {{.*}} [cucheck-api-error]
+  // CHECK: hint: the kernel is called like a function
   idle<<<hide(0), 32>>>();
   // CHECK: failures.cu:[[@LINE-1]]:{{.*}} error: idle() did not run: the grid has 0 blocks [cucheck-launch-config]
   // CHECK: and the program did not check

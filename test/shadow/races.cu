@@ -284,6 +284,22 @@ SCENARIO(Signals) {
   EXPECT(Out.get(31) == 5 && Out.get(32) == 3);
 }
 
+__global__ void specialised(int *Out) {
+  __shared__ int Handed;
+  if (threadIdx.x < 32) {
+    Handed = 3;
+    __barrier_sync(1);
+  } else {
+    __barrier_sync(1);
+    *Out = Handed;
+  }
+}
+SCENARIO(Specialised) {
+  Buffer<int> Out(1);
+  specialised<<<1, 64>>>(Out);
+  EXPECT(Out.get() == 3);
+}
+
 __global__ void fillsAll(int *Out) {
   __shared__ int All[12 * 1024];
   for (int I = threadIdx.x; I < 12 * 1024; I += blockDim.x)

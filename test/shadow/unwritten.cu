@@ -293,6 +293,11 @@ __global__ void echo(const unsigned *Seen, unsigned *Global, unsigned *Out) {
   atomicMax(&Total, *Seen);
   __syncthreads();
   Out[I] = Global[31 - I] + Words[31 - I] + Bytes[31 - I] + Total;
+
+  __shared__ unsigned long long Wide[32];
+  Wide[I] = 1ULL << 62 | *Seen;
+  atomicMin(&Wide[I], (*Seen & 0xffULL) << 32);
+  Out[I] += Wide[I] % 7;
 }
 SCENARIO(AnyValue) {
   Fresh<unsigned> Half(2), Seen(1), Global(32), Out(32);

@@ -244,7 +244,8 @@ void InitChecks::checkRange(const Note &N) {
     if (In.Shared)
       Tests.push_back(
           Frame.Runtime.call(B, "init_is_marked_shared",
-                             {Frame.block(), Frame.indexOf(B, N.Pointer)}));
+                             {Frame.block(), Frame.indexOf(B, N.Pointer),
+                              B.getInt32(Size->getZExtValue())}));
     if (In.Global)
       Tests.push_back(isMarked(B, N, Size->getZExtValue()));
     branchRarely(B, B.CreateOr(Tests));

@@ -74,6 +74,16 @@ static IRBuilder<> builderAfter(Instruction &I) {
   return IRBuilder<>(I.getNextNode());
 }
 
+/// __barrier_sync by itself may be reached from different places.
+static bool mustBeReachedByAll(const Instruction &I) {
+  if (!isa<IntrinsicInst>(I) || syncOf(I) != Sync::Block)
+    return false;
+  for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
+    if (At->getFilename().contains("cooperative_groups"))
+      return true;
+  return ptxOf(I).contains(".aligned");
+}
+
 void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt) {
   SmallVector<Access, 0> Accesses = findAccesses(F).Known;
   DominatorTree Dominators(F);
@@ -117,7 +127,7 @@ void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt) {
   }
 
   for (Instruction &I : instructions(F))
-    if (isa<IntrinsicInst>(I) && syncOf(I) == Sync::Block && !Exempt.cover(I)) {
+    if (mustBeReachedByAll(I) && !Exempt.cover(I)) {
       IRBuilder<> B(&I);
       Note{Note::Kind::Barrier, B.getInt32(0)}.emit(B);
     }

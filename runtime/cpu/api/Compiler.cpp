@@ -72,9 +72,9 @@ CUCHECK_EXPORT unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block,
 CUCHECK_EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
                                                       size_t *SharedBytes,
                                                       void **Stream) {
-  // An empty grid makes the launch fail.
-  Configuration Top =
-      Depth ? Configurations[--Depth % MaxNesting] : Configuration{0, 0, 0, {}};
+  if (!Depth)
+    return remember(cudaErrorMissingConfiguration);
+  Configuration Top = Configurations[--Depth % MaxNesting];
   *Grid = Top.Grid;
   *Block = Top.Block;
   *SharedBytes = Top.SharedBytes;

@@ -45,6 +45,8 @@ CUCHECK_EXPORT const char *cudaGetErrorString(cudaError_t Error) {
       {cudaErrorCudartUnloading, "driver shutting down"},
       {cudaErrorProfilerAlreadyStopped, "profiler already stopped"},
       {cudaErrorInvalidConfiguration, "invalid configuration argument"},
+      {cudaErrorMissingConfiguration,
+       "__global__ function call is not configured"},
       {cudaErrorInvalidPitchValue, "invalid pitch argument"},
       {cudaErrorInvalidSymbol, "invalid device symbol"},
       {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},

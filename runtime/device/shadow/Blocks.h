@@ -71,9 +71,12 @@ struct Layout {
   CUCHECK_INLINE uint32_t bitWords() const {
     return Flags & TracksWrites ? (Bytes / 1024 + 1) * 32 : 0;
   }
-  CUCHECK_INLINE uint32_t threads() const { return sizeof(Block) + 4 * bitWords(); }
+  CUCHECK_INLINE uint32_t threads() const {
+    return sizeof(Block) + 4 * bitWords();
+  }
   CUCHECK_INLINE uint32_t cells() const {
-    return threads() + (Flags & ListsThreads ? (blockThreads() + 15) / 16 * 128 : 0);
+    return threads() +
+           (Flags & ListsThreads ? (blockThreads() + 15) / 16 * 128 : 0);
   }
   CUCHECK_INLINE uint32_t cellPairs(uint32_t Shift) const {
     return Flags & TracksRaces ? (Bytes + 3) >> Shift : 0;
@@ -92,11 +95,12 @@ template <typename T> CUCHECK_INLINE T *partOf(Block &B, uint32_t Offset) {
 CUCHECK_INLINE uint64_t blockKey() {
   uint64_t Grid = 0;
   asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
-  uint64_t Number = (uint64_t{static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_z())} *
-                         __nvvm_read_ptx_sreg_nctaid_y() +
-                     __nvvm_read_ptx_sreg_ctaid_y()) *
-                        __nvvm_read_ptx_sreg_nctaid_x() +
-                    __nvvm_read_ptx_sreg_ctaid_x();
+  uint64_t Number =
+      (uint64_t{static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_z())} *
+           __nvvm_read_ptx_sreg_nctaid_y() +
+       __nvvm_read_ptx_sreg_ctaid_y()) *
+          __nvvm_read_ptx_sreg_nctaid_x() +
+      __nvvm_read_ptx_sreg_ctaid_x();
   return (Grid * 0x9e3779b97f4a7c15 + Number) | uint64_t{1} << 63;
 }
 
@@ -157,10 +161,11 @@ CUCHECK_INLINE uint64_t claimUnits(uint64_t *Taken, uint32_t Count) {
 }
 
 /// For one thread of the block. Null if there is no room.
-CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts, uint32_t CellShift) {
-  if (!__cucheck_state || !shadowState().Pools[Which])
+CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts,
+                                  uint32_t CellShift) {
+  uint64_t Pool = __cucheck_state ? loadFresh(shadowState().Pools[Which]) : 0;
+  if (!Pool)
     return nullptr;
-  uint64_t Pool = shadowState().Pools[Which];
   uint32_t NumProcessors = shadowState().NumProcessors;
   uint32_t Processor = __nvvm_read_ptx_sreg_smid() % NumProcessors;
   uint64_t *Taken = globalAt<uint64_t>(Pool) + Processor;
@@ -177,9 +182,9 @@ CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts, uint32_t CellShi
     __atomic_fetch_and(Taken, ~Units, __ATOMIC_RELAXED);
     return nullptr;
   }
-  Block *New = globalAt<Block>(
-      Pool + poolHeadBytes(NumProcessors) +
-      uint64_t{Unit} * (Processor * UnitsPerProcessor + __builtin_ctzll(Units)));
+  Block *New = globalAt<Block>(Pool + poolHeadBytes(NumProcessors) +
+                               uint64_t{Unit} * (Processor * UnitsPerProcessor +
+                                                 __builtin_ctzll(Units)));
   New->Taken = Taken;
   New->Units = Units;
   New->Entry = Entry;
@@ -201,7 +206,8 @@ CUCHECK_INLINE void leaveBlock(Block &B) {
 }
 
 /// The variable that holds a generic address, or null.
-CUCHECK_INLINE const SharedVariable *variableAt(const Block *B, uint64_t Address) {
+CUCHECK_INLINE const SharedVariable *variableAt(const Block *B,
+                                                uint64_t Address) {
   if (!B || !isShared(Address))
     return nullptr;
 #pragma nounroll

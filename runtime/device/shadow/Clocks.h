@@ -50,7 +50,8 @@ struct Moment {
       return false;
     if (isStuck(Stamp) || (Stamp ^ Then) & WholeMask)
       return true;
-    return Group >> Other % 32 & 1 && (Then < Stamp || (Stamp & PartMask) == PartMask);
+    return Group >> Other % 32 & 1 &&
+           (Then < Stamp || (Stamp & PartMask) == PartMask);
   }
 };
 

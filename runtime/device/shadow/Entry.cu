@@ -112,10 +112,11 @@ CUCHECK_TEST bool __cucheck_init_is_marked(uint64_t Pages, uint64_t Address,
   return G.markedLately() >> Address % GranuleBytes & lowBits(Size);
 }
 
-/// The same for an atomic operation on shared memory. It may err towards yes.
-CUCHECK_TEST bool __cucheck_init_is_marked_shared(Block *B, uint32_t Index) {
+/// The same for an atomic operation on shared memory.
+CUCHECK_TEST bool __cucheck_init_is_marked_shared(Block *B, uint32_t Index,
+                                                  uint32_t Size) {
   return B && Index < global(B)->Bytes &&
-         marksAround(*B, Index) >> Index % 32 & 1;
+         marksAround(*B, Index) >> Index % 32 & lowBits(Size);
 }
 
 /// Before a store. \p Mask is the shadow of \p Bits.

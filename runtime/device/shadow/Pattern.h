@@ -55,7 +55,9 @@ struct Piece {
 
   CUCHECK_INLINE uint32_t start() const { return Address % 4; }
   CUCHECK_INLINE uint64_t word() const { return Address - start(); }
-  CUCHECK_INLINE uint32_t bytes() const { return lowBits(Size) << start() & 15; }
+  CUCHECK_INLINE uint32_t bytes() const {
+    return lowBits(Size) << start() & 15;
+  }
   /// Those at which \p Bits is like the pattern.
   CUCHECK_INLINE uint32_t patternIn(uint32_t Bits) const {
     return patternBytes(Bits << 8 * start()) & bytes();

@@ -91,8 +91,10 @@ CUCHECK_INLINE void examine(const RangeJob &Job) {
 #pragma nounroll
   for (uint64_t First = 0; First < countShares(Job) && !AnyWritten;
        First += __nvvm_read_ptx_sreg_ntid_x()) {
-    Share S = First + Rank < countShares(Job) ? shareOf(Job, First + Rank) : Share{};
-    AnyWritten = __nvvm_bar0_or(S.Bytes && S.Bytes & ~Granule(S.Start).unwritten());
+    Share S =
+        First + Rank < countShares(Job) ? shareOf(Job, First + Rank) : Share{};
+    AnyWritten =
+        __nvvm_bar0_or(S.Bytes && S.Bytes & ~Granule(S.Start).unwritten());
   }
   if (Rank || !__cucheck_state)
     return;

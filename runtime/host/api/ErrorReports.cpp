@@ -153,6 +153,9 @@ static const char *usualRemedy(cudaError_t Error) {
   case cudaErrorInvalidSymbol:
     return "pass the __device__ or __constant__ variable itself: no '&', and "
            "no quotes";
+  case cudaErrorMissingConfiguration:
+    return "the kernel is called like a function, through a pointer; it runs "
+           "only with <<<blocks, threads>>>";
   case cudaErrorInvalidDevice:
     return "devices are numbered from 0 up to what cudaGetDeviceCount gives";
   case cudaErrorInvalidResourceHandle:

@@ -94,6 +94,19 @@ void markFinished(uint64_t Number, std::optional<cudaStream_t> Stream) {
   Finished = std::max(Finished, Number);
 }
 
+bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks) {
+  constexpr size_t MaxAge = 256;
+  StateLock Lock;
+  Log &All = singleton<Log>();
+  for (size_t Age = 0; Age < std::min(All.Ring.size(), MaxAge); ++Age)
+    if (const Launch &L = All.at(All.Latest - Age);
+        L.Number && L.Stream != Own && !L.IsCaptured &&
+        uint64_t{L.Grid.x} * L.Grid.y * L.Grid.z >= Blocks &&
+        !All.isFinished(L))
+      return true;
+  return false;
+}
+
 std::vector<Launch> unfinishedLaunches() {
   std::vector<Launch> Found;
   findLaunch([&](const Launch &L) {

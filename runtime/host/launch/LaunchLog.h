@@ -54,6 +54,10 @@ std::optional<Launch> findLaunch(FunctionRef<bool(const Launch &)> Matches);
 /// \p Stream, or all.
 void markFinished(uint64_t Number, std::optional<cudaStream_t> Stream);
 
+/// Whether a recent launch of at least \p Blocks blocks, in another stream than
+/// \p Own, may still be running.
+bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks);
+
 /// The newest one of each kernel and site, newest first.
 std::vector<Launch> unfinishedLaunches();
 

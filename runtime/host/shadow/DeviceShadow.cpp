@@ -147,8 +147,7 @@ std::vector<CUdeviceptr> DeviceShadow::retireIdlePages(size_t Kept) {
 
 std::vector<CUdeviceptr> DeviceShadow::retireAll() {
   std::vector<CUdeviceptr> Unused;
-  for (CUdeviceptr Part :
-       {State.Pages, State.Directory, State.Pools[0], State.Pools[1]})
+  for (CUdeviceptr Part : {State.Pages, State.Pools[0], State.Pools[1]})
     if (Part)
       Unused.push_back(Part);
   for (const auto &[Chunk, Count] : std::exchange(Chunks, {}))
@@ -156,7 +155,8 @@ std::vector<CUdeviceptr> DeviceShadow::retireAll() {
   if (Unused.empty())
     return Unused;
   IsRetired = true;
-  State = {};
+  // A block that has just found its pool still needs the rest.
+  State.Pages = State.Pools[InitPool] = State.Pools[RacePool] = 0;
   Pages.clear();
   Idle.clear();
   publish();

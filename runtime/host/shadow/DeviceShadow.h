@@ -23,9 +23,6 @@ public:
   /// Gives the pages of \p A a shadow. False if there is no room.
   bool cover(const Allocation &A);
   void uncover(const Allocation &A);
-  bool covers(uintptr_t Address) const {
-    return Pages.count(Address >> abi::shadow::pages::Shift);
-  }
 
   /// How much of the device's memory it holds.
   size_t bytes() const;

@@ -3,6 +3,7 @@
 #include "Modules.h"
 #include "api/CopyChecks.h"
 #include "launch/Faults.h"
+#include "launch/LaunchLog.h"
 #include "memory/Registry.h"
 #include "report/Sink.h"
 #include "shadow/DeviceShadow.h"
@@ -33,7 +34,30 @@ static size_t markedBytes(const Allocation &A) {
   return A.Size + (HasRoom ? Word : 0);
 }
 
+/// A kernel that fills the device may be waiting for what is in \p Stream, and
+/// a job ahead of that would never get to run. The default stream waits anyway.
+static bool mayBeStarved(cudaStream_t Stream, const Context &Current) {
+  return Stream && Stream != cudaStreamLegacy &&
+         isBusyElsewhere(
+             Stream, deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                     Current.Device));
+}
+
+/// A pool may be another device's, or the host's.
+static bool isOnOwnDevice(const Allocation &A, const Context &Current) {
+  unsigned Type = 0;
+  int Device = -1;
+  CUpointer_attribute Questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void *Answers[] = {&Type, &Device};
+  driver().cuPointerGetAttributes(std::size(Questions), Questions, Answers,
+                                  A.Base);
+  return Type == CU_MEMORYTYPE_DEVICE && Device == Current.Device;
+}
+
 static bool canFill(const Allocation &A, const Context &Current) {
+  if (A.Kind == Memory::Pool)
+    return isOnOwnDevice(A, Current);
   if (A.Kind == Memory::Managed &&
       !deviceAttribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
                        Current.Device))
@@ -57,7 +81,8 @@ void shadowAllocation(const ApiCall &C, const void *Address,
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   AllocationRef New = registry().find(addressOf(Address));
-  if (!Current || !New || New->isFreed() || !canFill(*New, *Current))
+  if (!Current || !New || New->isFreed() || !canFill(*New, *Current) ||
+      (Stream && mayBeStarved(*Stream, *Current)))
     return;
   New->HasShadow = Current->shadow().cover(*New);
   if (!New->HasShadow)
@@ -94,25 +119,24 @@ void releaseShadow(Allocation &A, bool MayWait) {
   freeAll(Unused);
 }
 
-static bool hasShadow(const CopySide &Side, Context &Current) {
-  return Side.Form == CopyEnd::Form::Pointer && Side.Object &&
-         !Side.Object->Foreign && !Side.Object->isHostOnly() &&
-         !Side.Object->isFreed() &&
-         holds(Side.Object->Base, Side.Object->Size, Side.Bytes.Address,
-               Side.Span) &&
-         Current.shadow().covers(Side.Bytes.Address);
+static bool hasShadow(const CopySide &Side, const Context &Current) {
+  if (Side.Form != CopyEnd::Form::Pointer || !Side.Object)
+    return false;
+  // The side's own object may be a slice.
+  const AllocationRef &Whole = registry().find(Side.Bytes.Address);
+  return Whole && Whole->HasShadow && Whole->ContextId == Current.Id &&
+         holds(Whole->Base, Whole->Size, Side.Bytes.Address, Side.Span);
 }
 
 void shadowCopy(const ApiCall &C, const CopyRequest &Request,
                 cudaStream_t Stream, bool Blocks) {
-  CUfunction Kernel =
-      hasInitCheck() && !Request.isEmpty() ? findRangeKernel(C) : nullptr;
-  if (!Kernel)
+  if (!hasInitCheck() || Request.isEmpty())
     return;
   Transfer T(C, Request, nullptr);
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
-  if (!Current)
+  // A copy that is not followed is like one by unchecked code.
+  if (!Current || mayBeStarved(Stream, *Current))
     return;
   // The host writes to pinned memory unseen, and reading it is slow.
   bool IsSourceKnown =
@@ -121,6 +145,13 @@ void shadowCopy(const ApiCall &C, const CopyRequest &Request,
   bool IsDownload = IsSourceKnown && T.To.Form == CopyEnd::Form::Pointer &&
                     !T.To.isOnDevice() &&
                     !(T.To.Object && T.To.Object->Kind == Memory::Managed);
+  if (!IsTargetKnown && !IsDownload)
+    return;
+  Lock.unlock();
+  CUfunction Kernel = findRangeKernel(C);
+  if (!Kernel)
+    return;
+  Lock.lock();
   RangeJob Examination = rangeJob(RangeJob::Examine, T.From.Bytes);
   int Watch = IsDownload ? watchDownload(C, T.From, *Current) : -1;
   Examination.Watch = Watch;
@@ -133,25 +164,28 @@ void shadowCopy(const ApiCall &C, const CopyRequest &Request,
                                                          : RangeJob::Clear,
                             T.To.Bytes, T.From.Bytes),
                    Stream);
-  if (Watch >= 0 && launchRangeJob(Kernel, Examination, Stream) && Blocks) {
+  if (Watch < 0)
+    return;
+  if (!launchRangeJob(Kernel, Examination, Stream)) {
+    Current->Mail->TailWritten[Watch] = RangeJob::SomethingWritten;
+  } else if (Blocks) {
     driver().cuStreamSynchronize(Stream);
     reportFaults();
   }
 }
 
 bool giveUpShadows(size_t Size) {
+  // What the driver rounds up to, and keeps for itself.
+  constexpr size_t Slack = 64 << 20;
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   size_t Free = 0, Total = 0;
+  // The shortage may be a pool's or the host's, or too great to mend.
   if (!Current || !Current->shadow().bytes() ||
       driver().cuMemGetInfo(&Free, &Total) != CUDA_SUCCESS ||
-      Size > Free + Current->shadow().bytes())
+      Size > Free + Current->shadow().bytes() || (Size && Size + Slack < Free))
     return false;
-  Lock.unlock();
-  // A running block gives its state back through what is about to be freed.
   RelaxedCapture Relaxed;
-  driver().cuCtxSynchronize();
-  Lock.lock();
   std::vector<CUdeviceptr> Unused = Current->shadow().retireIdlePages(0);
   if (Unused.empty()) {
     Unused = Current->shadow().retireAll();
@@ -159,6 +193,8 @@ bool giveUpShadows(size_t Size) {
              "here on, kernels have only the memory checks");
   }
   Lock.unlock();
+  // Kernels that are under way go on using it.
+  driver().cuCtxSynchronize();
   freeAll(Unused);
   return true;
 }
