@@ -111,7 +111,8 @@ private:
     if (isFlagAccess(I)) {
       // A load that has seen the flag must come before what is concluded.
       beginListening(isa<StoreInst>(I) ? I : *I.getNextNode(), I);
-      call("__cucheck_host_flag", {addressOf(pointerOf(I))});
+      call("__cucheck_host_flag",
+           {addressOf(pointerOf(I)), B.getInt32(!isa<StoreInst>(I))});
     } else if (auto *Call = dyn_cast<CallBase>(&I)) {
       watchMemoryFunction(*Call);
       watchCallee(*Call);

@@ -287,6 +287,18 @@ SCENARIO(callbackTellsTheHost) {
   Sink = Host[0];
 }
 
+SCENARIO(hostFunctionSetsAPlainFlag) {
+  Device<int> D(N);
+  Pinned<int> Host(N);
+  Stream S;
+  volatile int Done = 0;
+  cudaMemcpyAsync(Host, D, Bytes, Any, S);
+  cudaLaunchHostFunc(S, touch, const_cast<int *>(&Done));
+  while (!Done) {
+  }
+  Sink = Host[0];
+}
+
 SCENARIO(hostFunctionWaitsForTheHost) {
   Device<int> D(N);
   Pinned<int> Host(N);
@@ -333,6 +345,14 @@ SCENARIO(flagsInMappedMemory) {
   __atomic_store_n(Flag + 1, 1, __ATOMIC_RELEASE);
   cudaDeviceSynchronize();
   EXPECT(Data[1] == 2);
+}
+
+SCENARIO(flagPolledWithAFence) {
+  Pinned<int> Data(1), Flag(1);
+  publish<<<1, 1>>>(Data, Flag);
+  while (!*Flag)
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  EXPECT(*Data == 42);
 }
 
 struct Results {

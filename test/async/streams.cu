@@ -17,11 +17,11 @@ __global__ void fill(int *Out, int Count, int Step = 1) {
 }
 
 // Each scenario needs a line of its own, since a line is reported once.
-#define WRITER(Name)                                              \
-  __global__ void Name(int *Out, int Count, int Step = 1) {       \
+#define WRITER(Name)                                               \
+  __global__ void Name(int *Out, int Count, int Step = 1) {        \
     for (int I = blockIdx.x * blockDim.x + threadIdx.x; I < Count; \
-         I += gridDim.x * blockDim.x)                             \
-      Out[I * Step] = I;                                          \
+         I += gridDim.x * blockDim.x)                              \
+      Out[I * Step] = I;                                           \
   }
 
 __global__ void consume(int *Out, const int *In) { Out[threadIdx.x] = In[threadIdx.x] + 1; }
@@ -246,6 +246,14 @@ __global__ void glance(int *Data, volatile int *Flag) {
     ++*Data;
 }
 
+__global__ void awaitPlainly(int *Data, int *Flag) {
+  while (!*Flag) {
+    __nanosleep(100);
+    __threadfence();
+  }
+  ++*Data;
+}
+
 __global__ void lastOneSums(int *Parts, int Own, unsigned *Arrived) {
   Parts[Own] = 1;
   __threadfence();
@@ -263,6 +271,9 @@ SCENARIO(kernelsCooperate) {
   cudaStreamSynchronize(B);
   produce<<<1, 1, 0, A>>>(Data + 1, Flags + 1);
   glance<<<1, 1, 0, B>>>(Data + 1, Flags + 1);
+  cudaDeviceSynchronize();
+  produce<<<1, 1, 0, A>>>(Data + 2, Flags + 2);
+  awaitPlainly<<<1, 1, 0, B>>>(Data + 2, Flags + 2);
   cudaDeviceSynchronize();
   lastOneSums<<<1, 1, 0, A>>>(Data + 4, 0, Arrived);
   lastOneSums<<<1, 1, 0, B>>>(Data + 4, 1, Arrived);

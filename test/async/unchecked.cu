@@ -27,7 +27,8 @@ SCENARIO(hiddenWaits) {
   Result = To;
   for (int Way = 0; Way < 3; ++Way) {
     cudaMemcpyAsync(To, From, Bytes, Any);
-    Way == 0 ? drain() : Way == 1 ? Indirect() : whenDone([] { Sink = *Result; });
+    Way == 0 ? drain() : Way == 1 ? Indirect()
+                                  : whenDone([] { Sink = *Result; });
     Sink = To[0];
   }
 }

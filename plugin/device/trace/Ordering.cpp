@@ -45,11 +45,29 @@ static bool looks(const Instruction &I, const LoopInfo &Loops) {
          any_of(cast<CallBase>(I).args(), changesNothing);
 }
 
+/// Whether \p I loads one place over and over, with a fence for its volatile.
+static bool pollsPlainly(const Instruction &I, const LoopInfo &Loops) {
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  const Loop *Around = Load ? Loops.getLoopFor(I.getParent()) : nullptr;
+  return Around &&
+         Around->isLoopInvariant(
+             Load->getPointerOperand()->stripInBoundsConstantOffsets()) &&
+         any_of(Around->blocks(), [](const BasicBlock *Block) {
+           return any_of(*Block, [](const Instruction &Other) {
+             const auto *Call = dyn_cast<CallBase>(&Other);
+             return isa<FenceInst>(Other) ||
+                    spellingOf(Other).contains("membar") ||
+                    (Call && Call->getCalledOperand()->getName().contains(
+                                 "__threadfence"));
+           });
+         });
+}
+
 Strength strengthOf(const Access &A, const LoopInfo &Loops) {
   if (A.Flags & abi::Atomic)
     return looks(*A.I, Loops) ? Strength::Flag : Strength::Update;
   StringRef Text = spellingOf(*A.I);
-  return A.I->isVolatile() || A.I->isAtomic() ||
+  return A.I->isVolatile() || A.I->isAtomic() || pollsPlainly(*A.I, Loops) ||
                  (!Text.contains("cp.async") &&
                   mentions(Text, {".volatile", ".acquire", ".release",
                                   ".relaxed", ".mmio", ".cv", ".cg", ".wt"}))

@@ -36,9 +36,9 @@ void __cucheck_host_write(uintptr_t Address, size_t Size, abi::Site *Site) {
                          __builtin_frame_address(0));
 }
 
-void __cucheck_host_flag(uintptr_t Address) {
+void __cucheck_host_flag(uintptr_t Address, uint32_t Reads) {
   ErrnoGuard Guard;
-  order::noteHostFlag(Address);
+  order::noteHostFlag(Address, Reads);
 }
 
 void __cucheck_host_calls(abi::order::Callee *Function) {

@@ -44,8 +44,15 @@ struct Gaps {
   }
 };
 
+/// What inert host functions have come after. One may yet set a flag with a
+/// plain store, for another thread to poll.
+struct Offer {
+  Clock Reached;
+};
+
 } // namespace
 
+static std::atomic<bool> HasOffer{false};
 static thread_local const HostFunction *RunningFunction;
 static thread_local Gaps GapsFor[2];
 
@@ -194,10 +201,23 @@ static bool mayUsePageableFlag(const Races &All) {
   return false;
 }
 
-void noteHostFlag(uintptr_t Address) {
+static void acceptOffer() {
+  if (!HasOffer)
+    return;
+  RaceLock All;
+  HasOffer = false;
+  All->Order.assume(singleton<Offer>().Reached);
+  All->retire();
+}
+
+void noteHostFlag(uintptr_t Address, bool Reads) {
   constexpr uintptr_t PageSize = 4096;
   static thread_local Gaps Private;
-  if (Private.hold({Address, Address + 1}) || RaceLock::isHeld())
+  if (RaceLock::isHeld())
+    return;
+  if (Reads)
+    acceptOffer();
+  if (Private.hold({Address, Address + 1}))
     return;
   RaceLock All;
   auto After = All->HostMemory.upper_bound(Address);
@@ -232,8 +252,10 @@ void finishRaces() {
 /// One that may signal orders its stream's earlier work before all threads.
 static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {
   std::unique_ptr<HostFunction> F(static_cast<HostFunction *>(Erased));
-  if (!F->IsInert) {
-    RaceLock All;
+  if (RaceLock All; F->IsInert) {
+    singleton<Offer>().Reached.join(F->Reached.Order);
+    HasOffer = true;
+  } else {
     All->Order.assume(F->Reached.Order);
     All->retire();
   }

@@ -13,7 +13,7 @@ void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
                      const void *Frame);
 
 /// For a volatile or atomic access.
-void noteHostFlag(uintptr_t Address);
+void noteHostFlag(uintptr_t Address, bool Reads);
 
 /// Judges what is left, with some patience for kernels that still run.
 void finishRaces();

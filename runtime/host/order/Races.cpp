@@ -33,6 +33,10 @@ bool RaceLock::isHeld() { return HoldsRaceLock; }
 
 uint64_t watchGeneration() { return Generation; }
 
+void renewWatch() { ++Generation; }
+
+void watchNothing() { __cucheck_pending = {}; }
+
 static void store(abi::order::Hull &To, const Span &From) {
   uint64_t Lo = From.Lo - abi::order::Pending::Margin;
   __atomic_store_n(&To.Lo, Lo, __ATOMIC_RELAXED);
@@ -116,7 +120,7 @@ bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
   }
   while (Pending.size() > MaxPending)
     Pending.pop_front();
-  ++Generation;
+  renewWatch();
   store(__cucheck_pending.Written, Written);
   store(__cucheck_pending.Touched, Touched);
   __atomic_store_n(&__cucheck_pending.Listens, 1, __ATOMIC_RELAXED);

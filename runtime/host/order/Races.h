@@ -113,6 +113,8 @@ public:
 
 /// Changes whenever host code has more to watch.
 uint64_t watchGeneration();
+void renewWatch();
+void watchNothing();
 
 } // namespace cucheck::order
 

@@ -198,6 +198,7 @@ void noteAllocation(const Allocation &New) {
   Shared.erase(Shared.lower_bound(Bytes.Lo), Shared.lower_bound(Bytes.Hi));
   if (!New.isDeviceOnly())
     Shared[Bytes.Lo] = Bytes.Hi;
+  renewWatch();
   // An allocator orders the reuse of memory after its free.
   for (const auto &[W, When, Known, UsesFlags] : All->pending())
     if (W->What == Work::Kind::Free && W->Touches[0].Within.meets(Bytes))

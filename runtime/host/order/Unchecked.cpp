@@ -27,7 +27,9 @@ void addCheckedModule(const char *Functions, bool LooksUpBlocking) {
   std::istringstream Lines(Functions);
   for (std::string Name; std::getline(Lines, Name);)
     singleton<CheckedFunctions>().Names.insert(Name);
-  Tracking = true;
+  // A child has no streams, and the lock may belong to a thread that it lacks.
+  if (!Tracking.exchange(true))
+    pthread_atfork(nullptr, nullptr, watchNothing);
 }
 
 __attribute__((no_sanitize("address", "thread"))) uint64_t
@@ -53,8 +55,8 @@ static std::string_view libraryOf(const void *Function) {
 static bool knowsNothingOfCuda(std::string_view Library) {
   for (const char *Known :
        {"libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libc++",
-        "libc++abi", "libgcc_s", "libatomic", "libomp", "libgomp",
-        "ld-linux-x86-64", "ld-linux-aarch64", "libcucheck_rt"})
+        "libc++abi", "libgcc_s", "libatomic", "libomp", "libgomp", "libmvec",
+        "linux-vdso", "ld-linux-x86-64", "ld-linux-aarch64", "libcucheck_rt"})
     if (Library == Known)
       return true;
   return false;
