@@ -114,6 +114,7 @@ SCENARIO(perThreadStreams) {
     cudaSetDevice(0);
     cudaMemsetAsync(Data, 2, Bytes, Extra ? cudaStreamPerThread : cudaStreamLegacy);
     // CHECK: streams.cu:[[@LINE-1]]:{{.*}} [cucheck-async-race]
+    // CHECK: which does not wait for another thread's default stream
   }).join();
 }
 

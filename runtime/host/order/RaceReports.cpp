@@ -107,7 +107,9 @@ private:
     if (S.What == Stream::Kind::Legacy)
       return "the default stream";
     if (S.What == Stream::Kind::PerThread)
-      return "a thread's default stream";
+      return &P == &First && !isByHost() && Second.By->In->What == S.What
+                 ? "another thread's default stream"
+                 : "a thread's default stream";
     if (!S.Created)
       return "a stream that unchecked code created";
     const Party &Other = &P == &First ? Second : First;
