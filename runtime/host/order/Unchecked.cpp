@@ -1,5 +1,6 @@
 #include "order/Unchecked.h"
 
+#include "memory/Untracked.h"
 #include "order/Graphs.h"
 #include "order/Races.h"
 #include "order/Tracking.h"
@@ -36,7 +37,8 @@ __attribute__((no_sanitize("address", "thread"))) uint64_t
 markOf(const void *Function) {
   constexpr uintptr_t PageSize = 4096;
   uint64_t Mark = 0;
-  if (addressOf(Function) % PageSize >= sizeof(Mark))
+  if (addressOf(Function) % PageSize >= sizeof(Mark) ||
+      isHostReadable(addressOf(Function) - sizeof(Mark)))
     __builtin_memcpy(&Mark, static_cast<const char *>(Function) - sizeof(Mark),
                      sizeof(Mark));
   return Mark;
@@ -98,19 +100,24 @@ void noteCallOf(abi::order::Callee &Function) {
   actOn(Judged);
 }
 
-void noteCallAt(const void *Function) {
+static Verdict judgeByAddress(const void *Function) {
   uint64_t Mark = markOf(Function);
-  if (Mark == abi::order::CheckedMark || Mark == abi::order::InertMark ||
-      RaceLock::isHeld())
+  if (Mark == abi::order::CheckedMark || Mark == abi::order::InertMark)
+    return Harmless;
+  std::string_view Library = libraryOf(Function);
+  if (Library == "libcuda" && RaceLock()->DriverMayBlock)
+    return MayBlock;
+  return knowsNothingOfCuda(Library) ? Harmless : MaySynchronize;
+}
+
+void noteCallAt(const void *Function) {
+  if (RaceLock::isHeld())
     return;
-  static thread_local std::pair<const void *, Verdict> Recent[16];
+  static thread_local std::pair<const void *, Verdict> Recent[64];
   auto &[Known, Judged] = Recent[addressOf(Function) / 16 % std::size(Recent)];
   if (Known != Function || Judged == Unjudged) {
-    std::string_view Library = libraryOf(Function);
+    Judged = judgeByAddress(Function);
     Known = Function;
-    Judged = Library == "libcuda" && RaceLock()->DriverMayBlock ? MayBlock
-             : knowsNothingOfCuda(Library) ? Harmless
-                                           : MaySynchronize;
   }
   actOn(Judged);
 }

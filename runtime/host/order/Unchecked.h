@@ -16,7 +16,7 @@ void addCheckedModule(const char *Functions, bool LooksUpBlocking);
 void noteCallOf(abi::order::Callee &Function);
 void noteCallAt(const void *Function);
 
-/// The word before \p Function, or 0 if that may not be readable.
+/// The word before \p Function, or 0 if that is not readable.
 uint64_t markOf(const void *Function);
 
 } // namespace cucheck::order
