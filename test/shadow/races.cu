@@ -200,6 +200,51 @@ SCENARIO(TwoBarriers) {
   branches<<<1, 64>>>(Out, Extra ? 5 : 64);
 }
 
+// Each thread's update follows its own write, which must not be forgotten.
+__global__ void tally(int *Out, bool Waits) {
+  __shared__ int Bins[16];
+  if (threadIdx.x < 16)
+    Bins[threadIdx.x] = 0;
+  if (Waits)
+    __syncthreads();
+  atomicAdd(&Bins[threadIdx.x % 16], 1);
+  // CHECK-LABEL: scenario Cleared
+  // CHECK: error: {{.*}} of 'Bins' races with {{.*}} [cucheck-shared-race]
+  __syncthreads();
+  Out[threadIdx.x] = Bins[0];
+}
+SCENARIO(Cleared) {
+  Buffer<int> Out(64);
+  tally<<<1, 64>>>(Out, !Extra);
+  EXPECT(Out.get() == 4);
+}
+
+// The plain read that starts the loop is part of the update, which is no lock.
+__device__ void raise(float *Target, float Value) {
+  int *Word = reinterpret_cast<int *>(Target), Old = *Word, Assumed;
+  do {
+    Assumed = Old;
+    Old = atomicCAS(Word, Assumed, __float_as_int(fmaxf(Value, __int_as_float(Assumed))));
+  } while (Old != Assumed);
+}
+__global__ void largest(float *Out, bool Waits) {
+  __shared__ float Largest;
+  if (!threadIdx.x)
+    Largest = 0;
+  __syncthreads();
+  raise(&Largest, threadIdx.x);
+  if (Waits)
+    __syncthreads();
+  Out[threadIdx.x] = Largest;
+  // CHECK-LABEL: scenario Swapped
+  // CHECK: error: {{.*}} 'Largest' races with {{.*}} [cucheck-shared-race]
+}
+SCENARIO(Swapped) {
+  Buffer<float> Out(64);
+  largest<<<1, 64>>>(Out, !Extra);
+  EXPECT(Out.get() == 63);
+}
+
 __global__ void skips(int *Out, unsigned Limit) {
   if (threadIdx.x < Limit)
     __syncthreads();

@@ -276,6 +276,84 @@ SCENARIO(AsyncDownload) {
   cudaFreeHost(Host);
 }
 
+/// 32 elements, of which the last is unwritten if Extra is 1.
+template <typename T>
+static void runOn(void (*Kernel)(const T *, float *), int Extra) {
+  Fresh<T> In(32);
+  Buffer<float> Out(32);
+  cudaMemset(In, 0, (32 - Extra) * sizeof(T));
+  Kernel<<<1, 32>>>(In, Out);
+}
+
+__global__ void neighbour(const double *In, float *Out) {
+  double Other = __shfl_xor_sync(~0U, In[threadIdx.x], 1);
+  Out[threadIdx.x] = Other + 1;
+  // CHECK-LABEL: scenario Shuffled
+  // CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'
+  // CHECK: thread (30,0,0)
+  // CHECK: :[[@LINE-5]]:{{.*}} note: the value was read here
+}
+SCENARIO(Shuffled) { runOn(neighbour, Extra); }
+
+__device__ int descend(int Value, int Depth) { return Depth ? 2 * descend(Value, Depth - 1) : Value + 1; }
+// CHECK-LABEL: scenario Argument
+// CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'
+__global__ void argument(const int *In, float *Out) { Out[threadIdx.x] = descend(In[threadIdx.x], threadIdx.x % 3); }
+SCENARIO(Argument) { runOn(argument, Extra); }
+
+__noinline__ __device__ float3 fetch(const float3 *In) { return In[threadIdx.x]; }
+__noinline__ __device__ void takeY(float3 From, float &To) { To = From.y; }
+__global__ void result(const float3 *In, float *Out) {
+  float Y;
+  takeY(fetch(In), Y);
+  Out[threadIdx.x] = Y + 1;
+  // CHECK-LABEL: scenario Result
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+}
+SCENARIO(Result) { runOn(result, Extra); }
+
+__global__ void streamed(const float2 *In, float *Out) {
+  Out[threadIdx.x] = __ldcs(In + threadIdx.x).y + 1;
+  // CHECK-LABEL: scenario Streamed
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+}
+SCENARIO(Streamed) { runOn(streamed, Extra); }
+
+__global__ void shifted(const unsigned *In, float *Out) {
+  reinterpret_cast<unsigned *>(Out)[threadIdx.x] = In[threadIdx.x] >> 8;
+  // CHECK-LABEL: scenario Shifted
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+}
+SCENARIO(Shifted) { runOn(shifted, Extra); }
+
+__global__ void punned(const int *In, float *Out) {
+  float Value;
+  memcpy(&Value, In + threadIdx.x, sizeof(Value));
+  Out[threadIdx.x] = Value + 1;
+  // CHECK-LABEL: scenario Punned
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+}
+SCENARIO(Punned) { runOn(punned, Extra); }
+
+// The optimiser keeps the sum in a register, and reads the step just once.
+__global__ void accumulate(int *__restrict__ Sums, const int *__restrict__ Step, int Count) {
+  int Last = 0;
+  for (int I = 0; I < Count; ++I) {
+    Last = *Step;
+    Sums[threadIdx.x] += I;
+    // CHECK-LABEL: scenario Promoted
+    // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'Sums'
+  }
+  Sums[threadIdx.x] += Last;
+}
+SCENARIO(Promoted) {
+  Fresh<int> Sums(32);
+  Buffer<int> Step(1);
+  Step.set(0, 3);
+  cudaMemset(Sums, 0, (32 - Extra) * sizeof(int));
+  accumulate<<<1, 32>>>(Sums, Step, 9);
+}
+
 // The rest are correct either way.
 // CHECK-LABEL: scenario AnyValue
 // CHECK-NOT: error:
@@ -352,6 +430,22 @@ SCENARIO(Guarded) {
   Buffer<float> Out(32);
   guarded<<<1, 32>>>(Out, 5);
   EXPECT(Out.get(4) == 3);
+}
+
+__noinline__ __device__ float choose(float First, float Second, bool TakesFirst) {
+  return TakesFirst ? First : 2 * Second;
+}
+__global__ void parts(__half2 *Pair, Record *Records, float *Values) {
+  Pair->x = 2;
+  Values[0] = __low2float(*Pair);
+  Records[1].Rank = Records[0].High;
+  Values[1] = choose(Values[2], 1, !threadIdx.x);
+}
+SCENARIO(Parts) {
+  Fresh<__half2> Pair(1);
+  Fresh<Record> Records(2);
+  Fresh<float> Values(3);
+  parts<<<1, 1>>>(Pair, Records, Values);
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

@@ -27,6 +27,7 @@ public:
 
   void checkLoads(const LoadBatch &Batch);
   void checkUses(ArrayRef<CallInst *> Uses, Instruction &End);
+  void checkHandovers(ArrayRef<CallInst *> Handovers, Instruction &End);
   /// With \p IsOneOfMany, small code matters more than a quick test.
   void checkStore(const Note &N, bool IsOneOfMany);
   /// Reads the marks of a store ahead of the check of the loads before it, so
@@ -109,6 +110,7 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
   B.SetCurrentDebugLocation(Batch.Loads.front()->getDebugLoc());
   SmallVector<Piece> Pieces, Global, Shared;
   SmallVector<TextPool::Entry> List;
+  SmallVector<Value *> Tests;
   for (CallInst *Call : Batch.Loads) {
     Note N = *asNote(*Call);
     Spaces In = shadowedSpaces(N);
@@ -120,6 +122,9 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
           {N.Pointer, Done, B.CreateTrunc(Rest, B.getIntNTy(8 * Unit))});
       List.push_back({Frame.Texts.access(*Call, abi::Reads),
                       static_cast<int64_t>(Done), Unit});
+      if (N.isArrival())
+        Tests.push_back(
+            B.CreateICmpEQ(Pieces.back().Bits, B.getInt32(Pattern)));
       if (In.Global)
         Global.push_back(Pieces.back());
       if (In.Shared &&
@@ -133,8 +138,9 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
       }
   }
   BasicBlock *Quick = B.GetInsertBlock();
-  branchRarely(B, B.CreateOr(mayHoldPattern(B, Global, true),
-                             mayHoldPattern(B, Shared, false)));
+  Tests.push_back(mayHoldPattern(B, Global, true));
+  Tests.push_back(mayHoldPattern(B, Shared, false));
+  branchRarely(B, B.CreateOr(Tests));
 
   uint64_t Bytes = Pieces.size() * sizeof(LoadedPiece);
   if (!Buffer)
@@ -197,6 +203,22 @@ void InitChecks::checkUses(ArrayRef<CallInst *> Uses, Instruction &End) {
     Site = B.CreateSelect(Tests[I], Sites[I], Site);
   Frame.Runtime.call(B, "init_use",
                      {Site, lastRead(), Frame.block(), Frame.Launch});
+}
+
+void InitChecks::checkHandovers(ArrayRef<CallInst *> Handovers,
+                                Instruction &End) {
+  IRBuilder<> B(&End);
+  SmallVector<Value *> Tests;
+  for (CallInst *Handover : Handovers) {
+    B.SetCurrentDebugLocation(Handover->getDebugLoc());
+    if (!isa<Constant>(Handover->getArgOperand(0)))
+      Tests.push_back(B.CreateIsNotNull(Handover->getArgOperand(0)));
+    asNote(*Handover)->erase();
+  }
+  if (Tests.empty())
+    return;
+  branchRarely(B, B.CreateOr(Tests));
+  Frame.Runtime.call(B, "init_hand_over", {lastRead()});
 }
 
 Value *InitChecks::isMarked(IRBuilder<> &B, const Note &N, uint64_t Size) {
@@ -265,6 +287,7 @@ void InitChecks::checkRange(const Note &N) {
 
 void emitInitChecks(ShadowFrame &Frame, Authors &Who) {
   InitChecks Checks(Frame);
+  unwrapLoads(Frame.F);
   for (const Note &N : notesOf(Frame.F)) {
     if (N.isForRaces() || N.What == Note::Kind::Use)
       continue;
@@ -272,7 +295,9 @@ void emitInitChecks(ShadowFrame &Frame, Authors &Who) {
     // An algorithm may hand the user's function the ragged end of its tile.
     bool IsRagged = N.What == Note::Kind::Load && !In.Global &&
                     Who.isCalledByAlgorithm(*N.Call);
-    if (!In.hasShadow() || IsRagged ||
+    bool MayArrive = N.isArrival() &&
+                     !(N.Flags & Note::IsShuffled && isa<Constant>(N.Extra));
+    if (!(In.hasShadow() || MayArrive) || IsRagged ||
         (N.What == Note::Kind::Load && N.Call->use_empty()))
       N.erase();
   }
@@ -286,6 +311,7 @@ void emitInitChecks(ShadowFrame &Frame, Authors &Who) {
     if (!Batch.Loads.empty())
       Checks.checkLoads(Batch);
     Checks.checkUses(Batch.Uses, *Batch.End);
+    Checks.checkHandovers(Batch.Handovers, *Batch.End);
   }
   for (const Note &N : notesOf(Frame.F)) {
     if (N.isForRaces())

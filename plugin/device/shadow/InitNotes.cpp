@@ -93,7 +93,7 @@ void addInitNotes(Function &F, Authors &Who, const Exemptions &Exempt) {
     return Who.of(I) == Author::User && !Exempt.cover(I);
   };
   SmallVector<Access, 0> Accesses = findAccesses(F).Known;
-  ValueShadows Values(F, IsWanted);
+  ValueShadows Values(F, Accesses, IsWanted);
   for (const Access &A : Accesses) {
     if (!(A.Flags & abi::Writes) || !spacesOf(A.Pointer).hasShadow())
       continue;

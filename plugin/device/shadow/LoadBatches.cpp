@@ -55,15 +55,18 @@ private:
   }
 
   void addUse(const Note &N) {
-    if (isa<Constant>(N.Operand) || !Checked.insert(N.Operand).second)
+    if (isa<Constant>(N.Operand) || Checked.contains(N.Operand))
       return N.erase();
+    if (N.Flags & Note::IsHandover)
+      return Open.Handovers.push_back(N.Call);
+    Checked.insert(N.Operand);
     Open.Uses.push_back(N.Call);
     UsesOlderValue |= !Shadows.contains(N.Operand);
   }
 
   void close(Instruction &End) {
     Open.End = &End;
-    if (!Open.Loads.empty() || !Open.Uses.empty())
+    if (!Open.Loads.empty() || !Open.Uses.empty() || !Open.Handovers.empty())
       Done.push_back(std::move(Open));
     Open = {};
     Loaded.clear();

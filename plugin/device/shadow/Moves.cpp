@@ -1,5 +1,7 @@
 #include "device/shadow/Moves.h"
 
+#include "device/shadow/Syncs.h"
+
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -25,6 +27,14 @@ static bool isInserted(const Value &Masked) {
   return any_of(Masked.users(), [](const User *U) {
     return Operator::getOpcode(U) == Instruction::Or;
   });
+}
+
+/// As a shuffle of 64 bits does with its two results.
+static bool joinsWords(Instruction &I) {
+  Value *Low = nullptr;
+  return match(&I, m_c_Or(m_Shl(m_ZExt(m_Value()), m_SpecificInt(32)),
+                          m_ZExt(m_Value(Low)))) &&
+         Low->getType()->isIntegerTy(32);
 }
 
 bool isMove(const Use &U) {
@@ -55,11 +65,14 @@ bool isMove(const Use &U) {
   case Instruction::And:
     return isa<Constant>(I->getOperand(1)) || isInserted(*I);
   case Instruction::Or:
+    if (joinsWords(*I))
+      return true;
     return is_contained<unsigned>(
                {Instruction::And, Instruction::Shl, Instruction::ZExt},
                Operator::getOpcode(U.get())) &&
            any_of(I->operands(), [](Value *Part) {
-             return Operator::getOpcode(Part) == Instruction::And;
+             return Operator::getOpcode(Part) == Instruction::And ||
+                    match(Part, m_CombineOr(m_Zero(), m_Undef()));
            });
   default:
     return isReinterpretation(*I);
@@ -69,11 +82,17 @@ bool isMove(const Use &U) {
 /// Whether \p V has been shifted or masked for its own sake, and not to get at
 /// a member or to put one in.
 static bool isBitArithmetic(Value *V) {
-  while (isa<TruncInst, ZExtInst, SExtInst>(V))
+  bool IsNarrowed = false;
+  while (isa<TruncInst, ZExtInst, SExtInst>(V)) {
+    IsNarrowed |= isa<TruncInst>(V);
     V = cast<User>(V)->getOperand(0);
+  }
+  // The source's own operators promote to int.
+  if (V->getType()->isIntegerTy() && V->getType()->getIntegerBitWidth() < 32)
+    return false;
   uint64_t Distance = 0;
   if (match(V, m_LShr(m_Value(), m_ConstantInt(Distance))))
-    return Distance % 8 != 0;
+    return Distance % 8 != 0 || !IsNarrowed;
   return match(V, m_Shift(m_Value(), m_Value())) ||
          match(V, m_And(m_Value(), m_Value()));
 }
@@ -87,13 +106,37 @@ static bool assemblyComputes(StringRef Text) {
   return none_of(Moving, Has) && any_of(Computing, Has);
 }
 
+Value *usedPart(IRBuilder<> &B, const Use &U, Value *Shadow) {
+  // __low2float and its kin unpack a pair of halves, and convert just one.
+  StringRef Text = ptxOf(*cast<Instruction>(U.getUser()));
+  if (!Shadow->getType()->isIntegerTy(32) || !Text.contains("{low,high},$1;") ||
+      Text.count("cvt.") != 1)
+    return Shadow;
+  StringRef Last = Text.split("cvt.").second;
+  if (Last.contains("low") == Last.contains("high"))
+    return Shadow;
+  return B.CreateAnd(Shadow, Last.contains("low") ? 0xffff : 0xffff0000);
+}
+
+bool isShuffled(const Use &U) {
+  StringRef Name = calleeName(*U.getUser());
+  return Name.starts_with("llvm.nvvm.shfl") &&
+         U.getOperandNo() == (Name.contains(".sync") ? 1 : 0);
+}
+
 /// Whether a function that is not inlined computes with \p Parameter at once.
+/// It can itself tell that whole words are unwritten.
 static bool isSureToCompute(const Argument &Parameter) {
-  return any_of(Parameter.uses(), [&](const Use &U) {
-    const auto *I = cast<Instruction>(U.getUser());
-    return I->getParent()->isEntryBlock() &&
-           (!isa<CallBase>(I) || isa<IntrinsicInst>(I)) && isComputation(U);
-  });
+  unsigned Bits = Parameter.getType()->getScalarSizeInBits();
+  return Bits && Bits < 32 &&
+         any_of(
+             Parameter.uses(),
+             [&](const Use &U) {
+               const auto *I = cast<Instruction>(U.getUser());
+               return I->getParent()->isEntryBlock() &&
+                      (!isa<CallBase>(I) || isa<IntrinsicInst>(I)) &&
+                      isComputation(U);
+             });
 }
 
 static bool callComputes(const CallBase &Call, const Use &U) {
@@ -104,7 +147,7 @@ static bool callComputes(const CallBase &Call, const Use &U) {
         cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
   StringRef Name = calleeName(Call);
   if (Name.starts_with("llvm.nvvm.shfl"))
-    return U.getOperandNo() != (Name.contains(".sync") ? 1 : 0);
+    return !isShuffled(U);
   if (Name.starts_with("llvm.") || Name.starts_with("__nv_")) {
     static constexpr StringRef Moving[] = {
         "annotation", "assume", "expect",   "objectsize", "is.constant",

@@ -14,6 +14,13 @@ bool isMove(const llvm::Use &U);
 /// Whether it computes with them. Some users do neither.
 bool isComputation(const llvm::Use &U);
 
+/// The bits of \p Shadow, that of \p U, which its user computes with.
+llvm::Value *usedPart(llvm::IRBuilder<> &B, const llvm::Use &U,
+                      llvm::Value *Shadow);
+
+/// Whether \p U is the value that a shuffle passes between lanes.
+bool isShuffled(const llvm::Use &U);
+
 /// Integers in the shape of \p T, or null if there can be none.
 llvm::Type *shadowType(llvm::Type *T, const llvm::DataLayout &Layout);
 

@@ -37,6 +37,13 @@ CallInst *Note::emit(IRBuilder<> &B) const {
   return New;
 }
 
+Value *Note::emitLoad(IRBuilder<> &B) {
+  Operand =
+      B.CreateBitCast(Operand, FixedVectorType::get(Operand->getType(), 1));
+  Call = emit(B);
+  return B.CreateExtractElement(Call, uint64_t{0});
+}
+
 void Note::addFlags(uint8_t More) const {
   auto *Tag = cast<ConstantInt>(Call->getArgOperand(3));
   Call->setArgOperand(
@@ -52,7 +59,7 @@ Value *Note::extraWord(IRBuilder<> &B) const {
 
 uint64_t Note::pieceSize() const {
   constexpr uint64_t Word = 4;
-  uint64_t Bytes = Operand->getType()->getIntegerBitWidth() / 8;
+  uint64_t Bytes = Operand->getType()->getScalarSizeInBits() / 8;
   if (What == Kind::Load)
     return MinAlign(MinAlign(Bytes, Detail), Word);
   if (What == Kind::Store)
@@ -94,6 +101,30 @@ SmallVector<Note, 0> notesOf(Function &F) {
     if (std::optional<Note> N = asNote(I))
       Found.push_back(*N);
   return Found;
+}
+
+void unwrapLoads(Function &F) {
+  for (Note N : notesOf(F)) {
+    if (!N.Call->getType()->isVectorTy())
+      continue;
+    IRBuilder<> B(N.Call);
+    auto *Cast = dyn_cast<BitCastInst>(N.Call->getArgOperand(0));
+    N.Extra = N.Call->getArgOperand(2);
+    N.Operand =
+        B.CreateBitCast(Cast ? Cast->getOperand(0) : N.Call->getArgOperand(0),
+                        N.Call->getType()->getScalarType());
+    Value *Shadow = N.emit(B);
+    for (Use &U : make_early_inc_range(N.Call->uses()))
+      if (auto *By = cast<Instruction>(U.getUser());
+          isa<ExtractElementInst, BitCastInst>(By)) {
+        By->replaceAllUsesWith(B.CreateBitCast(Shadow, By->getType()));
+        By->eraseFromParent();
+      }
+    N.erase(N.Call->use_empty() ? nullptr
+                                : B.CreateBitCast(Shadow, N.Call->getType()));
+    if (Cast && Cast->use_empty())
+      Cast->eraseFromParent();
+  }
 }
 
 Spaces spacesOf(Value *Pointer) {

@@ -15,7 +15,8 @@ namespace cucheck {
 struct Note {
   enum class Kind : uint8_t {
     /// Operand is the bits that were loaded; the result is their shadow, in
-    /// which each unwritten bit is set. Detail is the alignment.
+    /// which each unwritten bit is set. Detail is the alignment. Without a
+    /// Pointer, the bits have arrived from where values are not followed.
     Load,
     /// Operand is the shadow of a value that is computed with.
     Use,
@@ -42,6 +43,10 @@ struct Note {
     /// The access can race with no other, or with no read.
     IsSafe = 1 << 2,
     HasNoReaders = 1 << 3,
+    /// The Use only hands the value to where it is not followed.
+    IsHandover = 1 << 4,
+    /// The Load is a shuffle's result, and Extra the shadow of its operand.
+    IsShuffled = 1 << 5,
   };
 
   Kind What;
@@ -57,6 +62,11 @@ struct Note {
 
   llvm::CallInst *emit(llvm::IRBuilder<> &B) const;
 
+  /// Emits a Load, and returns the shadow. Scalar evolution takes an annotated
+  /// integer for its operand, and loop passes would put the value in the place
+  /// of its shadow. So both are vectors of one until unwrapLoads.
+  llvm::Value *emitLoad(llvm::IRBuilder<> &B);
+
   void addFlags(uint8_t More) const;
 
   /// Extra, as an i32.
@@ -65,6 +75,9 @@ struct Note {
   /// The size of the pieces that the access is made of: 1, 2 or 4.
   uint64_t pieceSize() const;
   bool isForRaces() const { return What >= Kind::Access; }
+  bool isArrival() const {
+    return What == Kind::Load && llvm::isa<llvm::ConstantPointerNull>(Pointer);
+  }
 
   /// A load's shadow is replaced with \p Shadow, or else with 0.
   void erase(llvm::Value *Shadow = nullptr) const;
@@ -72,6 +85,9 @@ struct Note {
 
 std::optional<Note> asNote(llvm::Value &V);
 llvm::SmallVector<Note, 0> notesOf(llvm::Function &F);
+
+/// Makes the operand and the result of each Load an integer.
+void unwrapLoads(llvm::Function &F);
 
 /// Where a pointer may lead. Local memory and parameters are left out.
 struct Spaces {

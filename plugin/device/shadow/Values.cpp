@@ -1,8 +1,12 @@
 #include "device/shadow/Values.h"
 
+#include "device/DeviceRuntime.h"
 #include "device/Roots.h"
+#include "device/Variables.h"
+#include "device/early/Markers.h"
 #include "device/shadow/Moves.h"
 #include "device/shadow/Notes.h"
+#include "device/shadow/Syncs.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
@@ -32,46 +36,171 @@ static AllocaInst *soleLocal(Value *Pointer) {
   return Roots.size() == 1 ? dyn_cast<AllocaInst>(Roots.front()) : nullptr;
 }
 
+static unsigned countParts(const Type *Aggregate) {
+  return Aggregate->isArrayTy() ? Aggregate->getArrayNumElements()
+                                : Aggregate->getStructNumElements();
+}
+
 /// An integer that is 0 only if all of \p Shadow is.
 static Value *collapse(IRBuilder<> &B, Value *Shadow) {
   Type *T = Shadow->getType();
   if (!T->isAggregateType())
     return T->isIntegerTy() ? Shadow : bitsOf(B, Shadow);
   Value *Any = B.getFalse();
-  for (unsigned I = 0; I < (T->isArrayTy() ? T->getArrayNumElements()
-                                           : T->getStructNumElements());
-       ++I)
+  for (unsigned I = 0; I < countParts(T); ++I)
     Any = B.CreateOr(
         Any, B.CreateIsNotNull(collapse(B, B.CreateExtractValue(Shadow, I))));
   return Any;
 }
 
-ValueShadows::ValueShadows(Function &F,
+/// Whether a value of type \p T has whole words, and few enough to look at.
+/// A pointer that nothing has written is caught as a wild one.
+static bool hasWords(Type *T, const DataLayout &Layout) {
+  constexpr uint64_t MaxBytes = 64;
+  return !T->isPointerTy() && shadowType(T, Layout) &&
+         Layout.typeSizeEqualsStoreSize(T) &&
+         Layout.getTypeStoreSize(T) % 4 == 0 &&
+         Layout.getTypeStoreSize(T) <= MaxBytes;
+}
+
+/// The shadow of \p V, which has been read from \p Pointer or else has arrived.
+static Value *noteWords(IRBuilder<> &B, Value *V, Value *Pointer = nullptr) {
+  const DataLayout &Layout = B.GetInsertBlock()->getDataLayout();
+  Type *Own = V->getType();
+  Type *T = shadowType(Own, Layout);
+  Value *Shadow = Constant::getNullValue(T);
+  if (!hasWords(Own, Layout))
+    return Shadow;
+  if (!T->isAggregateType())
+    return B.CreateBitCast(
+        Note{Note::Kind::Load, bitsOf(B, V), Pointer, nullptr, 4}.emitLoad(B),
+        T);
+  for (unsigned I = 0; I < countParts(T); ++I)
+    Shadow = B.CreateInsertValue(
+        Shadow,
+        noteWords(B, B.CreateExtractValue(V, I),
+                  Pointer ? B.CreateConstGEP2_32(Own, Pointer, 0, I) : nullptr),
+        I);
+  return Shadow;
+}
+
+/// As __ldcs is.
+static bool isAssemblyLoad(const Access &A) {
+  const auto *Call = dyn_cast<CallInst>(A.I);
+  const auto *Size = dyn_cast<ConstantInt>(A.Size);
+  if (!Call || !Call->isInlineAsm() || A.Flags != abi::Reads || !Size)
+    return false;
+  const DataLayout &Layout = Call->getDataLayout();
+  StringRef Text = ptxOf(*Call).trim();
+  return Text.starts_with("ld.") && Text.count(';') == 1 &&
+         hasWords(Call->getType(), Layout) &&
+         Size->equalsInt(Layout.getTypeStoreSize(Call->getType()));
+}
+
+static bool isSelfCall(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledFunction() == I.getFunction();
+}
+
+/// Where the note for \p User goes. One that follows a function's call of
+/// itself would keep the optimiser from making a loop of that, and the stack
+/// might overflow.
+static Instruction *placeOfNote(Instruction *User, const Value *Shadow) {
+  for (Instruction *I = User->getPrevNode(); I && I != Shadow;
+       I = I->getPrevNode())
+    if (isSelfCall(*I))
+      return I;
+  return User;
+}
+
+ValueShadows::ValueShadows(Function &F, ArrayRef<Access> Accesses,
                            function_ref<bool(const Instruction &)> Wanted)
-    : F(F) {
-  for (Instruction &I : instructions(F))
-    if (auto *Load = dyn_cast<LoadInst>(&I))
-      if (hasPlainBits(I) && Wanted(I) &&
-          spacesOf(Load->getPointerOperand()).hasShadow())
-        Suspects.insert(Load);
+    : F(F), Wanted(Wanted), IsRecursive(any_of(instructions(F), isSelfCall)) {
+  for (const Access &A : Accesses)
+    if (isAssemblyLoad(A) && Wanted(*A.I) && spacesOf(A.Pointer).hasShadow()) {
+      Addresses[cast<CallInst>(A.I)] = A.Pointer;
+      Suspects.insert(A.I);
+    }
+  findSources();
   spread();
 
-  SmallVector<Use *> Computations;
-  for (Instruction *I : Suspects)
-    for (Use &U : I->uses())
-      if (isComputation(U) && Wanted(*cast<Instruction>(U.getUser())))
-        Computations.push_back(&U);
-  for (Use *U : Computations) {
+  SmallVector<std::pair<Use *, uint8_t>> Noted;
+  for (Value *V : Suspects)
+    for (Use &U : V->uses())
+      if (bool Computes = isComputation(U);
+          (Computes || isHandover(U)) &&
+          Wanted(*cast<Instruction>(U.getUser())))
+        Noted.emplace_back(&U, Computes ? 0 : Note::IsHandover);
+  for (auto [U, Flags] : Noted) {
     Value *Shadow = shadowOf(U->get());
-    IRBuilder<> B(cast<Instruction>(U->getUser()));
-    Note{Note::Kind::Use, collapse(B, Shadow)}.emit(B);
+    auto *By = cast<Instruction>(U->getUser());
+    IRBuilder<> B(IsRecursive ? placeOfNote(By, Shadow) : By);
+    B.SetCurrentDebugLocation(By->getDebugLoc());
+    Note N{Note::Kind::Use, collapse(B, usedPart(B, *U, Shadow))};
+    N.Flags = Flags;
+    N.emit(B);
   }
-  SmallSetVector<Instruction *, 16> Accesses;
+  SmallSetVector<Instruction *, 16> Followed;
   for (auto &[Slot, Known] : Locals)
     if (Known)
-      Accesses.insert_range(Known->Accesses);
-  for (Instruction *I : Accesses)
+      Followed.insert_range(Known->Accesses);
+  for (Instruction *I : Followed)
     keepShadow(*I);
+}
+
+/// Whether \p I may call a function whose values are followed as these are.
+bool ValueShadows::callsUser(const Instruction &I) const {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || Call->isInlineAsm() || isMarker(I) || !Wanted(I))
+    return false;
+  const Function *Callee = Call->getCalledFunction();
+  if (!Callee || !Callee->isDeclaration())
+    return !Callee || Wanted(Callee->front().back());
+  return !Callee->isIntrinsic() && !isSystemCall(*Callee) &&
+         !Callee->getName().starts_with("__");
+}
+
+void ValueShadows::findSources() {
+  const DataLayout &Layout = F.getDataLayout();
+  // What only a library calls is given nothing that the user has handed over.
+  bool TakesArrivals =
+      !isKernel(F) && Wanted(F.front().back()) &&
+      (!F.isDiscardableIfUnused() || any_of(F.users(), [&](const User *By) {
+        const auto *Call = dyn_cast<CallInst>(By);
+        return !Call || Wanted(*Call);
+      }));
+  for (Argument &Each : F.args())
+    if (TakesArrivals && hasWords(Each.getType(), Layout))
+      Suspects.insert(&Each);
+
+  SmallVector<AllocaInst *> Lent;
+  for (Instruction &I : instructions(F)) {
+    if (callsUser(I)) {
+      if (hasWords(I.getType(), Layout) && !isSelfCall(I))
+        Suspects.insert(&I);
+      for (Value *Given : cast<CallInst>(I).args())
+        if (Given->getType()->isPointerTy())
+          Lent.push_back(soleLocal(Given));
+    }
+    auto *Load = dyn_cast<LoadInst>(&I);
+    if (!Load || !Wanted(I))
+      continue;
+    Value *Pointer = Load->getPointerOperand();
+    Spaces In = spacesOf(Pointer);
+    if (hasPlainBits(I) && In.hasShadow())
+      Suspects.insert(Load);
+    if (!In.isLocal() || !hasWords(I.getType(), Layout))
+      continue;
+    if (AllocaInst *Slot = soleLocal(Pointer)) {
+      Reads[Slot].push_back(Load);
+    } else if (TakesArrivals) {
+      Arrivals.insert(Load);
+      Suspects.insert(Load);
+    }
+  }
+  for (AllocaInst *Slot : Lent)
+    if (Slot)
+      giveUp(Slot);
 }
 
 void ValueShadows::spread() {
@@ -80,12 +209,46 @@ void ValueShadows::spread() {
     SmallVector<Use *> Uses(make_pointer_range(Suspects[Next]->uses()));
     for (Use *U : Uses) {
       auto *By = cast<Instruction>(U->getUser());
-      if (isMove(*U) && shadowType(By->getType(), F.getDataLayout()))
+      if ((isMove(*U) && shadowType(By->getType(), F.getDataLayout())) ||
+          (isShuffled(*U) && By->getType() == U->get()->getType()))
         Suspects.insert(By);
       else if (isa<StoreInst>(By) && !isComputation(*U))
         followInto(By->getOperand(1));
     }
   }
+}
+
+/// Makes what is stored in \p Slot a handover, and what is loaded an arrival.
+void ValueShadows::giveUp(AllocaInst *Slot) {
+  Locals.try_emplace(Slot);
+  Leaky.insert(Slot);
+  Arrivals.insert_range(Reads[Slot]);
+  Suspects.insert_range(std::exchange(Reads[Slot], {}));
+}
+
+bool ValueShadows::isHandover(const Use &U) {
+  auto *By = cast<Instruction>(U.getUser());
+  if (!hasWords(U->getType(), F.getDataLayout()))
+    return false;
+  if (auto *Store = dyn_cast<StoreInst>(By)) {
+    if (AllocaInst *Slot = soleLocal(Store->getPointerOperand()))
+      return Leaky.contains(Slot);
+    // A function's parameter may point to a local of its caller's.
+    return !isKernel(F) &&
+           any_of(findRoots(Store->getPointerOperand()), IsaPred<Argument>);
+  }
+  return (isa<ReturnInst>(By) && !IsRecursive) || isShuffled(U) ||
+         callsUser(*By);
+}
+
+/// Whether \p U is stored to a variable that the code never reads.
+static bool isForDebugger(const Use &U) {
+  const auto *Store = dyn_cast<StoreInst>(U.getUser());
+  const Value *Slot = Store ? Store->getPointerOperand() : nullptr;
+  return !U.getOperandNo() && isa_and_present<AllocaInst>(Slot) &&
+         all_of(Slot->uses(), [](const Use &Each) {
+           return isa<StoreInst>(Each.getUser()) && Each.getOperandNo();
+         });
 }
 
 /// Gives the local at \p Pointer a shadow, if all its accesses are in sight.
@@ -100,7 +263,7 @@ void ValueShadows::followInto(Value *Pointer) {
     for (Use &U : Derived->uses()) {
       auto *By = cast<Instruction>(U.getUser());
       if (New->Pointers.contains(By) || By->isLifetimeStartOrEnd() ||
-          isa<ICmpInst>(By))
+          isa<ICmpInst>(By) || isForDebugger(U))
         continue;
       auto *Fill = dyn_cast<MemIntrinsic>(By);
       bool IsPlain = Fill ? isa<ConstantInt>(Fill->getLength())
@@ -108,12 +271,14 @@ void ValueShadows::followInto(Value *Pointer) {
                                 !(isa<StoreInst>(By) && !U.getOperandNo()) &&
                                 hasPlainBits(*By);
       if (!IsPlain || soleLocal(Derived) != Slot)
-        return;
+        return giveUp(Slot);
       New->Accesses.insert(By);
       IsRead |= isa<LoadInst>(By) || (Fill && U.getOperandNo());
     }
-  if (!IsRead || Size > MaxLocalBytes)
+  if (!IsRead)
     return;
+  if (Size > MaxLocalBytes)
+    return giveUp(Slot);
 
   IRBuilder<> B(Slot);
   New->Shadow = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), Size));
@@ -126,8 +291,11 @@ void ValueShadows::followInto(Value *Pointer) {
   for (Instruction *I : Known.Accesses)
     if (isa<LoadInst>(I))
       Suspects.insert(I);
-    else if (auto *Copy = dyn_cast<MemTransferInst>(I))
+    else if (auto *Copy = dyn_cast<MemTransferInst>(I)) {
       followInto(Copy->getRawDest());
+      if (Leaky.contains(soleLocal(Copy->getRawDest())))
+        Leaky.insert(Slot);
+    }
 }
 
 ValueShadows::Local *ValueShadows::localAt(Value *Pointer) {
@@ -155,6 +323,8 @@ Value *ValueShadows::loadShadow(LoadInst &Load) {
   B.SetCurrentDebugLocation(Load.getDebugLoc());
   Type *T = shadowType(Load.getType(), F.getDataLayout());
   Value *Pointer = Load.getPointerOperand();
+  if (Arrivals.contains(&Load))
+    return noteWords(B, &Load);
   if (soleLocal(Pointer)) {
     Value *Address = shadowAddress(B, Pointer, storeSize(Load));
     return Address ? B.CreateAlignedLoad(T, Address, Load.getAlign())
@@ -166,18 +336,40 @@ Value *ValueShadows::loadShadow(LoadInst &Load) {
   auto Alignment = static_cast<uint8_t>(MinAlign(Load.getAlign().value(), 16));
   return B.CreateBitCast(
       Note{Note::Kind::Load, bitsOf(B, &Load), Pointer, nullptr, Alignment}
-          .emit(B),
+          .emitLoad(B),
       T);
+}
+
+Value *ValueShadows::resultShadow(CallInst &Call) {
+  IRBuilder<> B(Call.getNextNode());
+  B.SetCurrentDebugLocation(Call.getDebugLoc());
+  const Use *Sent = find_if(Call.args(), isShuffled);
+  if (Sent == Call.arg_end())
+    return noteWords(B, &Call, Addresses.lookup(&Call));
+  // A loop may shuffle its own result, so the note's operand comes last.
+  Note N{Note::Kind::Load, bitsOf(B, &Call), nullptr, nullptr, 4,
+         Note::IsShuffled};
+  Value *Shadow = Shadows[&Call] = N.emitLoad(B);
+  Value *Before = shadowOf(Sent->get());
+  B.SetInsertPoint(N.Call);
+  N.Call->setArgOperand(2, B.CreateIntToPtr(Before, B.getPtrTy()));
+  return Shadow;
 }
 
 Value *ValueShadows::shadowOf(Value *V) {
   Type *T = shadowType(V->getType(), F.getDataLayout());
-  auto *I = dyn_cast<Instruction>(V);
-  if (!I || !Suspects.contains(I))
+  if (!Suspects.contains(V))
     return Constant::getNullValue(T);
   if (Value *Known = Shadows.lookup(V))
     return Known;
-  IRBuilder<> B(I);
+  auto *I = dyn_cast<Instruction>(V);
+  IRBuilder<> B(I ? I : &*F.front().getFirstNonPHIOrDbgOrAlloca());
+  if (!I) {
+    if (DISubprogram *Source = F.getSubprogram())
+      B.SetCurrentDebugLocation(
+          DILocation::get(F.getContext(), Source->getLine(), 0, Source));
+    return Shadows[V] = noteWords(B, V);
+  }
   Value *Shadow = nullptr;
   if (auto *Phi = dyn_cast<PHINode>(I)) {
     PHINode *Merged = B.CreatePHI(T, Phi->getNumIncomingValues());
@@ -186,6 +378,9 @@ Value *ValueShadows::shadowOf(Value *V) {
       Merged->addIncoming(shadowOf(Incoming), Block);
   } else if (auto *Load = dyn_cast<LoadInst>(I)) {
     Shadow = loadShadow(*Load);
+  } else if (auto *Call = dyn_cast<CallInst>(I);
+             Call && none_of(Call->args(), isMove)) {
+    Shadow = resultShadow(*Call);
   } else {
     Shadow = moveShadow(B, *I, [&](Value *Part) { return shadowOf(Part); });
   }

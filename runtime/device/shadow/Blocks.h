@@ -92,16 +92,20 @@ template <typename T> CUCHECK_INLINE T *partOf(Block &B, uint32_t Offset) {
   return globalAt<T>(reinterpret_cast<uint64_t>(&B) + Offset);
 }
 
-CUCHECK_INLINE uint64_t blockKey() {
+CUCHECK_INLINE uint64_t gridId() {
   uint64_t Grid = 0;
   asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
+  return Grid;
+}
+
+CUCHECK_INLINE uint64_t blockKey() {
   uint64_t Number =
       (uint64_t{static_cast<uint32_t>(__nvvm_read_ptx_sreg_ctaid_z())} *
            __nvvm_read_ptx_sreg_nctaid_y() +
        __nvvm_read_ptx_sreg_ctaid_y()) *
           __nvvm_read_ptx_sreg_nctaid_x() +
       __nvvm_read_ptx_sreg_ctaid_x();
-  return (Grid * 0x9e3779b97f4a7c15 + Number) | uint64_t{1} << 63;
+  return (gridId() * 0x9e3779b97f4a7c15 + Number) | uint64_t{1} << 63;
 }
 
 constexpr uint32_t MaxProbes = 8;

@@ -78,6 +78,10 @@ CUCHECK_OUTLINE void __cucheck_init_use(const Text *Site, LastRead *Last,
   reportUse(Site, Last, B, Launch);
 }
 
+CUCHECK_OUTLINE void __cucheck_init_hand_over(const LastRead *Last) {
+  handOver(*Last);
+}
+
 /// \p List has an entry with a size for each of \p Pieces, whose offset is the
 /// piece's within its load. One without a size is a use of the load before it.
 CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
@@ -94,9 +98,16 @@ CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
       continue;
     }
     Piece P{Pieces->Address, static_cast<uint32_t>(List->Size)};
+    IsUnwritten &= List->Offset != 0;
+    if (P.Address == static_cast<uint64_t>(List->Offset) ||
+        __nvvm_isspacep_local(reinterpret_cast<const void *>(P.Address))) {
+      bool IsKnown = takeOver(Pieces->Bits, *Last);
+      Pieces++->Bits = IsKnown ? ~0U : 0;
+      IsUnwritten |= IsKnown;
+      continue;
+    }
     uint32_t Found = unwrittenIn(B, P, P.patternIn(Pieces->Bits));
     Pieces++->Bits = P.maskOf(Found);
-    IsUnwritten &= List->Offset != 0;
     if (Found && !IsUnwritten)
       *Last = {Site, P.word() + __builtin_ctz(Found), 0};
     if (Found)

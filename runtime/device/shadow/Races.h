@@ -83,8 +83,19 @@ CUCHECK_INLINE uint32_t enterRead(uint64_t *Pair, const Moment &Now) {
   return Cell{loadFresh(Pair[1])}.asWriters().rivalOf(Now);
 }
 
+/// Whether \p Writers are better kept than replaced by an atomic update at
+/// \p Now: a plain write races with other threads' atomic updates too.
+CUCHECK_INLINE bool outweighsUpdate(Cell Writers, const Moment &Now) {
+  return Writers.digest() != OfAtomic &&
+         stamp::sameEpoch(Writers.stamp(), Now.Stamp) &&
+         (Writers.stamp() == Now.Stamp || blockThreads() > 32) &&
+         Writers.asWriters().rivalOf(Now) == NoIndex;
+}
+
 CUCHECK_INLINE uint32_t enterWrite(uint64_t *Pair, const Moment &Now,
                                    uint32_t Digest, bool HasReaders) {
+  if (Digest == OfAtomic && outweighsUpdate({Pair[1]}, Now))
+    return HasReaders ? Cell{loadFresh(Pair[0])}.rivalOf(Now) : NoIndex;
   uint32_t Second = Digest << RankBits | (Now.Who & RankMask);
   Cell Own = Cell::of(Now.Stamp, Now.Who, Second);
   Cell Before{__atomic_exchange_n(Pair + 1, Own.Bits, __ATOMIC_RELAXED)};

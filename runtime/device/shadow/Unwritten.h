@@ -17,6 +17,38 @@ struct LastRead {
 };
 static_assert(sizeof(LastRead) == LastReadBytes);
 
+/// A value that is out of sight is known again by the pattern, but only in a
+/// grid that has handed over an unwritten one.
+struct Handover {
+  uint64_t Grid;
+  LastRead Read;
+};
+static_assert(sizeof(Handover) == sizeof(ShadowState::Handover));
+
+CUCHECK_INLINE volatile Handover &latestHandover() {
+  return *reinterpret_cast<Handover *>(shadowState().Handover);
+}
+
+CUCHECK_INLINE void handOver(const LastRead &Last) {
+  volatile Handover &Latest = latestHandover();
+  Latest.Read.Site = Last.Site;
+  Latest.Read.Address = Last.Address;
+  Latest.Read.Size = Last.Size;
+  __nvvm_membar_gl();
+  Latest.Grid = ~gridId();
+}
+
+/// Whether \p Bits, which have no shadow, are a word that was handed over. If
+/// so, \p Last is set to where it came from.
+CUCHECK_INLINE bool takeOver(uint32_t Bits, LastRead &Last) {
+  if (Bits != Pattern || !__cucheck_state || latestHandover().Grid != ~gridId())
+    return false;
+  __nvvm_membar_gl();
+  volatile LastRead &Read = latestHandover().Read;
+  Last = {Read.Site, Read.Address, Read.Size};
+  return true;
+}
+
 /// Those bytes of \p P that are unwritten, of the \p Intact ones.
 CUCHECK_INLINE uint32_t unwrittenIn(Block *B, Piece P, uint32_t Intact) {
   if (!Intact)
