@@ -84,8 +84,8 @@ CUCHECK_INLINE int claim(DeviceState &State, uint64_t Key, uint32_t First,
 }
 
 /// Records \p What once per site, and stops the kernel if it is a fault and
-/// the options say so.
-CUCHECK_INLINE void record(Problem What, Access &A) {
+/// the options say so, unless it \p MayGoOn.
+CUCHECK_INLINE void record(Problem What, Access &A, bool MayGoOn = false) {
   describeThread(A);
   bool IsFault = What != Problem::Unknown;
   if (!__cucheck_state) {
@@ -131,7 +131,7 @@ CUCHECK_INLINE void record(Problem What, Access &A) {
 
   if (!IsFault)
     return;
-  if (State->HaltOnError)
+  if (State->HaltOnError && !MayGoOn)
     __builtin_trap();
   __atomic_fetch_add(&State->Counts[Slot], 1, __ATOMIC_RELAXED);
 }

@@ -9,7 +9,7 @@
 #include "heap/HostHeap.h"
 #include "launch/Faults.h"
 #include "memory/Registry.h"
-#include "order/HostCode.h"
+#include "order/Verdicts.h"
 #include "report/Sink.h"
 
 #include <atomic>

@@ -9,7 +9,10 @@
 namespace cucheck::device {
 
 inline CUCHECK_OUTLINE void recordFinding(Problem What, Access *Asked) {
-  record(What, *Asked);
+  bool IsInGlobal = What == Problem::UnwrittenUse && !Asked->Object.Origin;
+  record(What, *Asked,
+         IsInGlobal && __cucheck_state &&
+             loadFresh(global(global(__cucheck_state)->Mail)->HasSuspects));
 }
 
 struct Finding {

@@ -13,11 +13,15 @@ cudaError_t copy(ApiCall &C, const CopyRequest &Request, RealCall Real) {
   C.begin();
   if (!checkCopy(C, Request))
     return Refused;
-  shadowCopy(C, Request, C.resolve(nullptr), /*Blocks=*/true);
   uint64_t Latest = latestLaunch();
+  // A race is known by the time that the source is found unwritten.
+  auto Run = [&] {
+    shadowCopy(C, Request, C.resolve(nullptr), /*Blocks=*/true);
+    return Real();
+  };
   cudaError_t Result = order::isTracked()
-                           ? order::submitCopy(C, Request, std::nullopt, Real)
-                           : Real();
+                           ? order::submitCopy(C, Request, std::nullopt, Run)
+                           : Run();
   // A blocking download waits for the kernels of the default stream.
   if (Result == cudaSuccess && Request.Direction == cudaMemcpyDeviceToHost &&
       !Request.isEmpty())
@@ -32,10 +36,13 @@ cudaError_t copyAsync(ApiCall &C, const CopyRequest &Request,
   cudaGraph_t Graph = captureOf(Stream).Graph;
   if (!checkCopy(C, Request, Graph))
     return Refused;
-  if (!Graph)
-    shadowCopy(C, Request, Stream, /*Blocks=*/false);
+  auto Run = [&] {
+    if (!Graph)
+      shadowCopy(C, Request, Stream, /*Blocks=*/false);
+    return Real();
+  };
   cudaError_t Result =
-      order::isTracked() ? order::submitCopy(C, Request, Stream, Real) : Real();
+      order::isTracked() ? order::submitCopy(C, Request, Stream, Run) : Run();
   if (Graph && Result == cudaSuccess && !Request.isEmpty())
     noteCapturedCopy(C, Request, Stream);
   return finishCopy(C, Request, Result);

@@ -2,6 +2,7 @@
 
 #include "order/HostCode.h"
 #include "order/Unchecked.h"
+#include "order/Verdicts.h"
 
 #include <cerrno>
 

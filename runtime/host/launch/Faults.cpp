@@ -6,6 +6,7 @@
 #include "launch/Mailboxes.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
+#include "order/Verdicts.h"
 #include "report/Sink.h"
 #include "shadow/Downloads.h"
 
@@ -56,7 +57,12 @@ void reportFaults() {
       return Mail->Slots[A].Sequence < Mail->Slots[B].Sequence;
     });
     for (unsigned I : Filled)
-      reportSlot(*Each, I, [&] { return explainFault(Mail->Slots[I]); });
+      reportSlot(*Each, I, [&] {
+        const abi::Fault &Found = Mail->Slots[I];
+        if (Found.What == abi::Problem::UnwrittenUse)
+          order::finishRacesOver(Found.Asked.Address, 1);
+        return explainFault(Found);
+      });
     reportDownloads();
   }
 }

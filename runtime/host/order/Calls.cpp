@@ -1,9 +1,9 @@
 #include "order/Calls.h"
 
 #include "order/Graphs.h"
-#include "order/HostCode.h"
 #include "order/Races.h"
 #include "order/Tracking.h"
+#include "order/Verdicts.h"
 
 #include <set>
 

@@ -7,8 +7,6 @@
 #include "order/Unchecked.h"
 
 #include <array>
-#include <chrono>
-#include <thread>
 
 namespace cucheck::order {
 namespace {
@@ -235,19 +233,7 @@ void noteHostFlag(uintptr_t Address, bool Reads) {
   Private.add(Gap);
 }
 
-void finishRaces() {
-  constexpr std::chrono::seconds Patience(5);
-  if (!isTracked() || RaceLock::isHeld() || RunningFunction)
-    return;
-  for (auto Deadline = std::chrono::steady_clock::now() + Patience;
-       std::chrono::steady_clock::now() < Deadline;
-       std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-    RaceLock All;
-    All->settle(/*All=*/true);
-    if (!All->hasOpenCases())
-      return;
-  }
-}
+bool isInHostFunction() { return RunningFunction; }
 
 /// One that may signal orders its stream's earlier work before all threads.
 static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {

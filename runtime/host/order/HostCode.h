@@ -15,8 +15,8 @@ void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
 /// For a volatile or atomic access.
 void noteHostFlag(uintptr_t Address, bool Reads);
 
-/// Judges what is left, with some patience for kernels that still run.
-void finishRaces();
+/// Whether a stream has called the code that this thread is running.
+bool isInHostFunction();
 
 cudaError_t launchHostFunction(ApiCall &C, cudaStream_t Stream,
                                cudaHostFn_t Function, void *Data,

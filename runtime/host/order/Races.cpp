@@ -174,6 +174,22 @@ void Races::judge(const Race &Suspect) {
   }
 }
 
+bool Races::hasSuspectsOver(const Span &Bytes) const {
+  auto MayTouch = [&](const Party &P) {
+    return P.By->Touches[P.Touch].Within.meets(Bytes);
+  };
+  for (const auto &[Key, Each] : Open)
+    for (const Race &Suspect : Each.Suspects)
+      if (MayTouch(Suspect.First) && MayTouch(Suspect.Second))
+        return true;
+  return false;
+}
+
+bool Races::isSuspect(const Trace &Unsettled) const {
+  auto Found = Open.find(&Unsettled);
+  return Found != Open.end() && !Found->second.Suspects.empty();
+}
+
 void Races::save(Trace &Finished) {
   if (Order.hasShutGates())
     Open.erase(&Finished);

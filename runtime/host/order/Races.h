@@ -51,6 +51,11 @@ public:
   /// For a trace whose memory is needed.
   void save(Trace &Finished);
   bool hasOpenCases() const { return !Open.empty(); }
+  /// Whether unordered work that has yet to be judged may share some of \p
+  /// Bytes.
+  bool hasSuspectsOver(const Span &Bytes) const;
+  /// Whether the launch that \p Unsettled traces is among such work.
+  bool isSuspect(const Trace &Unsettled) const;
 
   void addRace(Race Found) { Findings.push_back(std::move(Found)); }
   /// The runs that wait for the trace of \p Kernel.

@@ -1,5 +1,8 @@
 #include "order/Tracer.h"
 
+#include "Modules.h"
+#include "memory/Registry.h"
+
 #include <array>
 
 namespace cucheck::order {
@@ -152,7 +155,22 @@ void Tracer::arm(Races &All, const std::vector<WorkRef> &Kernels) {
     arm(All, *Code, std::move(Entries));
 }
 
+void Tracer::spareSuspects() const {
+  auto HasSuspect = [&] {
+    RaceLock All;
+    return std::any_of(Traces.begin(), Traces.end(),
+                       [&](auto &Each) { return All->isSuspect(*Each); });
+  };
+  if (Traces.empty() || !hasInitCheck() || !HasSuspect())
+    return;
+  StateLock Lock;
+  if (Context *Owner = registry().findContext(In->ContextId);
+      Owner && Owner->Mail)
+    __atomic_store_n(&Owner->Mail->HasSuspects, 1, __ATOMIC_RELEASE);
+}
+
 void Tracer::begin() const {
+  spareSuspects();
   for (const TraceRef &Each : Traces)
     Each->begin(Handle);
   for (const Lane &Each : Lanes)

@@ -35,6 +35,7 @@ private:
   };
 
   void arm(Races &All, const TracedKernel &Code, std::vector<uint64_t> Entries);
+  void spareSuspects() const;
 
   cudaStream_t Handle;
   StreamRef In;

@@ -4,6 +4,7 @@
 #include "launch/LaunchLog.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
+#include "order/Verdicts.h"
 #include "report/Sink.h"
 
 #include <list>
@@ -77,8 +78,10 @@ void reportDownloads() {
                          ? __atomic_load_n(&Owner->Mail->TailWritten[It->Watch],
                                            __ATOMIC_ACQUIRE)
                          : uint8_t{RangeJob::SomethingWritten};
-    if (Answer == RangeJob::NothingWritten)
+    if (Answer == RangeJob::NothingWritten) {
+      order::finishRacesOver(It->Source->Base, It->Source->Size);
       emit(explain(*It));
+    }
     if (Answer && Owner)
       Owner->returnWatch(It->Watch);
     It = Answer ? Pending.erase(It) : std::next(It);

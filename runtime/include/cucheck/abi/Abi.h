@@ -412,6 +412,10 @@ struct Mailbox {
   AssertRecord Assert;
   /// Faults, then notes of accesses to unknown memory.
   Fault Slots[NumFaults + NumNotes];
+  /// Set by the host once a launch may race with another stream. The use of an
+  /// unwritten value then stops no kernel, which would lose the traces that
+  /// tell whether it was a race.
+  uint32_t HasSuspects;
 };
 
 /// What the init and race checks keep on a device, as Shadow.h describes it.
