@@ -40,7 +40,9 @@ def under_cucheck(source: Path, prefix: Path, architecture: str) -> str:
 
 def under_sanitizer(source: Path, architecture: str) -> str:
     program = str(source.with_suffix(".plain"))
-    if execute(["nvcc", "-G", f"-arch={architecture}", str(source), "-o", program], TIMEOUT).failure:
+    if execute(
+        ["nvcc", "-G", f"-arch={architecture}", str(source), "-o", program], TIMEOUT
+    ).failure:
         return "not built"
     for tool, options in TOOLS:
         outcome = execute(["compute-sanitizer", f"--tool={tool}", *options, program], TIMEOUT)
@@ -51,7 +53,9 @@ def under_sanitizer(source: Path, architecture: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prefix", type=Path, default=ROOT / "build", help="cucheck's installation")
+    parser.add_argument(
+        "--prefix", type=Path, default=ROOT / "build", help="cucheck's installation"
+    )
     prefix = parser.parse_args().prefix
     os.environ["PATH"] += f"{os.pathsep}{os.environ.get('CUDA_PATH', '/usr/local/cuda')}/bin"
     gpu, architecture = find_gpu()

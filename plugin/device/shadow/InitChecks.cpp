@@ -171,7 +171,8 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
       Shadow = B.CreateOr(B.CreateShl(B.CreateZExt(Part, Call->getType()),
                                       8 * Pieces[Next].Offset),
                           Shadow);
-    } while (++Next < Pieces.size() && Pieces[Next].Offset);
+      ++Next;
+    } while (Next < Pieces.size() && Pieces[Next].Offset);
     PHINode *Merged = PHINode::Create(Call->getType(), 2, "",
                                       Batch.End->getParent()->begin());
     Merged->addIncoming(None, Quick);
