@@ -54,6 +54,7 @@ void copySharedVariables(Function &Kernel, ValueToValueMapTy &Copies) {
         Global->getName() + "_twin" + Twine(Kernel.getParent()->size()),
         nullptr, GlobalValue::NotThreadLocal, SharedSpace);
     Copy->setAlignment(Global->getAlign());
+    Copy->copyMetadata(Global, 0);
     Copies[Global] = Copy;
   }
 }
