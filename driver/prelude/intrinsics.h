@@ -38,6 +38,14 @@ template <int = 0> __device__ __forceinline__ float __tanhf(float Value) {
   return tanhf(Value);
 }
 
+// Clang only declares these.
+static inline __device__ double nan(const char *Tag) {
+  return __nv_nan((const signed char *)Tag);
+}
+static inline __device__ float nanf(const char *Tag) {
+  return __nv_nanf((const signed char *)Tag);
+}
+
 #if __cplusplus >= 201103L
 // Clang has no overloads for long.
 template <class T> __device__ __forceinline__ T __ldcv(const T *Address) {

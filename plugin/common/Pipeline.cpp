@@ -61,6 +61,7 @@ void addDialectPasses(PassBuilder &Builder, const SourceFacts &Facts,
       [=, &Facts](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(CucheckPass([=, &Facts](Module &M) {
           if (IsDevice) {
+            mendLinkage(M);
             applyKernelAttributes(M);
             markManagedVariables(M);
           } else {

@@ -78,11 +78,11 @@ static void lowerAssembly(Lowering &L, CallBase &Call) {
     L.refuse(Call, describe("the inline PTX", *Refused));
 }
 
-/// Its instructions could be run, but not the launch that they rely on.
-static bool isInGridBarrier(const Instruction &I) {
+/// Whether \p I is in a function of cooperative groups whose name starts so.
+static bool isInGroups(const Instruction &I, StringRef Name) {
   for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
     if (const DISubprogram *Scope = At->getScope()->getSubprogram();
-        Scope->getName().starts_with("sync_grids") &&
+        Scope->getName().starts_with(Name) &&
         Scope->getFilename().contains("cooperative_groups"))
       return true;
   return false;
@@ -129,9 +129,14 @@ void lowerCalls(Lowering &L, bool IsRelocatable) {
       bindDeclaration(L, F, IsRelocatable);
 
   DenseMap<Function *, std::optional<std::string>> Known;
-  for (CallBase *Call : collect<CallBase>(L.M)) {
+  std::vector<CallBase *> Calls = collect<CallBase>(L.M);
+  // A thread_group has the code of a grid's barrier even if it is never one.
+  bool HasGrid = any_of(
+      Calls, [](CallBase *Call) { return isInGroups(*Call, "this_grid"); });
+  for (CallBase *Call : Calls) {
     Function *Callee = Call->getCalledFunction();
-    if (isInGridBarrier(*Call)) {
+    // Its instructions could be run, but not the launch that they rely on.
+    if (HasGrid && isInGroups(*Call, "sync_grids")) {
       L.refuse(*Call, "a grid-wide barrier (grid_group::sync)");
     } else if (Call->isInlineAsm()) {
       lowerAssembly(L, *Call);

@@ -76,6 +76,16 @@ static void prepare(Module &M, const SourceFacts &Facts) {
   for (GlobalVariable &Global : make_early_inc_range(M.globals()))
     if (Global.getName().starts_with("llvm."))
       Global.eraseFromParent();
+  // It names other files' kernels only so that a GPU's linker keeps them.
+  if (GlobalVariable *List = M.getNamedGlobal("__clang_gpu_used_external")) {
+    List->removeDeadConstantUsers();
+    List->eraseFromParent();
+  }
+  for (Function &F : make_early_inc_range(M)) {
+    F.removeDeadConstantUsers();
+    if (F.isDeclaration() && F.use_empty())
+      F.eraseFromParent();
+  }
 }
 
 static void renameSymbols(Module &M, bool IsRelocatable) {

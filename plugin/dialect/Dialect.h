@@ -16,6 +16,9 @@ namespace cucheck {
 /// __cluster_dims__ and __maxnreg__, in device code.
 void applyKernelAttributes(llvm::Module &Device);
 
+/// For separate compilation.
+void mendLinkage(llvm::Module &Device);
+
 void markManagedVariables(llvm::Module &Device);
 /// With \p IsChecked, the checking runtime is told of them.
 void lowerManagedVariables(llvm::Module &Host, const SourceFacts &Facts,

@@ -117,6 +117,13 @@ SCENARIO(UndefinedButUsual) {
   EXPECT(Done && !grows(0x7fffffff - Extra));
 }
 
+__global__ void notNumbers(int *Out) { *Out = isnan(nan("")) + isnan(nanf("7")); }
+SCENARIO(NotNumbers) {
+  Buffer<int> Count(1);
+  notNumbers<<<1, 1>>>(Count);
+  EXPECT(Count.get() == 2);
+}
+
 __device__ int Early;
 __global__ void setEarly() { Early = 42; }
 static const int SeenEarly = [] {
