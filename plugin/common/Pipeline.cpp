@@ -1,6 +1,7 @@
 #include "common/Pipeline.h"
 
 #include "common/Annotations.h"
+#include "common/Speculation.h"
 #include "cpu/CpuPass.h"
 #include "device/DevicePass.h"
 #include "dialect/Dialect.h"
@@ -78,6 +79,8 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
       [&Facts](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(CucheckPass([&Facts](Module &M) {
           bindAnnotations(M);
+          if (Facts.CheckRace)
+            markSourceLoads(M);
           instrumentHostCalls(M, Facts);
         }));
       });

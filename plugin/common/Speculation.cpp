@@ -2,6 +2,10 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
@@ -28,7 +32,19 @@ static bool isAlwaysUsed(const LoadInst &Load) {
   return false;
 }
 
-// Speculating a load strips it of its type.
+// Speculating a load strips it of its type. Without strict aliasing it has
+// none, and gets one that may alias anything.
+void markSourceLoads(Module &M) {
+  MDBuilder Make(M.getContext());
+  MDNode *Any =
+      Make.createTBAAScalarTypeNode("any", Make.createTBAARoot("cucheck"));
+  MDNode *Tag = Make.createTBAAStructTagNode(Any, Any, 0);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (isa<LoadInst, MemTransferInst>(I) && !I.getAAMetadata())
+        I.setMetadata(LLVMContext::MD_tbaa, Tag);
+}
+
 bool mayBeSpeculated(const LoadInst &Load) {
   return !Load.getFunction()->hasOptNone() &&
          !Load.hasMetadata(LLVMContext::MD_tbaa) && !isAlwaysUsed(Load);

@@ -8,6 +8,9 @@
 
 namespace cucheck {
 
+/// Call it before the optimiser runs.
+void markSourceLoads(llvm::Module &M);
+
 /// False if the source reads this memory whenever \p Load runs.
 bool mayBeSpeculated(const llvm::LoadInst &Load);
 

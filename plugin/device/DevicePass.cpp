@@ -5,6 +5,7 @@
 
 #include "common/Annotations.h"
 #include "common/Locations.h"
+#include "common/Speculation.h"
 #include "device/Asserts.h"
 #include "device/Flatten.h"
 #include "device/Fusion.h"
@@ -242,6 +243,8 @@ void DevicePasses::prepare(Module &M, bool Optimized) {
       markAccesses(F, Whole->Facts, Whole->Passes);
   if (Optimized && needsShadows(Whole->Facts))
     noteAccesses(M, Whole->Facts, Whole->Passes, Whole->Exempt, true);
+  if (Optimized && Whole->Facts.CheckRace)
+    markSourceLoads(M);
 }
 
 bool DevicePasses::afterInlining(Function &F) {

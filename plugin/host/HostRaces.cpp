@@ -115,11 +115,12 @@ private:
            {addressOf(pointerOf(I)), B.getInt32(!isa<StoreInst>(I))});
     } else if (auto *Call = dyn_cast<CallBase>(&I)) {
       watchMemoryFunction(*Call);
+      watchInput(*Call);
       watchCallee(*Call);
     } else if (TypeSize Size =
                    M.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
                Size.isFixed()) {
-      watchAccess(I, pointerOf(I), B.getInt64(Size), isa<StoreInst>(I));
+      watchAccess(I, I, pointerOf(I), B.getInt64(Size), isa<StoreInst>(I));
     }
   }
 
@@ -135,13 +136,15 @@ private:
                                                          : "";
     if (Name.consume_back("_chk") && !Name.consume_front("__"))
       return;
-    Shape S = StringSwitch<Shape>(Name)
-                  .Cases({"memcpy", "memmove", "mempcpy"}, {0, 1, 2})
-                  .Case("memset", {0, -1, 2})
-                  .Cases({"memcmp", "bcmp"}, {-1, 0, 2})
-                  .Case("fwrite", {-1, 0, 1, 2})
-                  .Case("write", {-1, 1, 2})
-                  .Default({});
+    Shape S =
+        StringSwitch<Shape>(Name)
+            .Cases({"memcpy", "memmove", "mempcpy"}, {0, 1, 2})
+            .Case("memset", {0, -1, 2})
+            .Cases({"memcmp", "bcmp"}, {-1, 0, 2})
+            .Case("fwrite", {-1, 0, 1, 2})
+            .Cases({"write", "pwrite", "pwrite64", "send", "_ZNSo5writeEPKcl"},
+                   {-1, 1, 2})
+            .Default({});
     auto Argument = [&](int N, bool IsPointer) -> Value * {
       Value *V = N >= 0 && N < static_cast<int>(Call.arg_size())
                      ? Call.getArgOperand(N)
@@ -160,14 +163,55 @@ private:
       Size = B.CreateMul(Size, B.CreateZExtOrTrunc(Count, B.getInt64Ty()));
     auto Watch = [&](int N, bool IsWrite) {
       if (Value *Pointer = Argument(N, true); Pointer && mayBeShared(Pointer))
-        watchAccess(Call, Pointer, Size, IsWrite);
+        watchAccess(Call, Call, Pointer, Size, IsWrite);
     };
     Watch(S.Read, false);
     Watch(Name.ends_with("cmp") ? 1 : S.Written, !Name.ends_with("cmp"));
   }
 
-  void watchAccess(Instruction &I, Value *Pointer, Value *Size, bool IsWrite) {
-    B.SetInsertPoint(&I);
+  /// How much such a function has written is known only afterwards.
+  void watchInput(CallBase &Call) {
+    constexpr StringLiteral StreamRead = "_ZNSi4readEPcl";
+    /// Argument numbers. The result counts bytes, unless there is a Unit.
+    struct Shape {
+      int Written = -1, Unit = -1;
+    };
+    const Function *Callee = Call.getCalledFunction();
+    StringRef Name = Callee && Callee->isDeclaration() ? Callee->getName() : "";
+    Shape S = StringSwitch<Shape>(Name)
+                  .Case("fread", {0, 1})
+                  .Case("__fread_chk", {0, 2})
+                  .Cases({"read", "pread", "pread64", "recv", "__read_chk",
+                          StreamRead},
+                         {1})
+                  .Default({});
+    Type *Result =
+        Name == StreamRead ? B.getPtrTy() : cast<Type>(B.getInt64Ty());
+    if (S.Written < 0 || Call.arg_size() < 3 || Call.getType() != Result ||
+        Call.isMustTailCall() ||
+        (S.Unit >= 0 && Call.getArgOperand(S.Unit)->getType() != Result))
+      return;
+    Value *Pointer = Call.getArgOperand(S.Written);
+    if (!Pointer->getType()->isPointerTy() || !mayBeShared(Pointer))
+      return;
+    Instruction &Next = *afterCall(Call);
+    B.SetInsertPoint(&Next);
+    B.SetCurrentDebugLocation(Call.getDebugLoc());
+    Value *Size = &Call;
+    if (Name == StreamRead)
+      Size = B.CreateCall(
+          M.getOrInsertFunction("_ZNKSi6gcountEv", B.getInt64Ty(), Result),
+          Size);
+    Size = B.CreateBinaryIntrinsic(Intrinsic::smax, Size, B.getInt64(0));
+    if (S.Unit >= 0)
+      Size = B.CreateMul(Size, Call.getArgOperand(S.Unit));
+    watchAccess(Next, Call, Pointer, Size, /*IsWrite=*/true);
+  }
+
+  /// Tests the access of \p I before \p Place.
+  void watchAccess(Instruction &Place, Instruction &I, Value *Pointer,
+                   Value *Size, bool IsWrite) {
+    B.SetInsertPoint(&Place);
     size_t Hull =
         IsWrite ? offsetof(Pending, Touched) : offsetof(Pending, Written);
     Value *Address = addressOf(Pointer);
@@ -176,7 +220,7 @@ private:
     begin(Fixed && Fixed->getZExtValue() <= Pending::Margin
               ? B.CreateICmpULT(B.CreateSub(Address, loadPending(Hull)), Length)
               : B.CreateIsNotNull(Length),
-          I, I);
+          Place, I);
     call(IsWrite ? "__cucheck_host_write" : "__cucheck_host_read",
          {Address, Size, siteOf(I)});
   }

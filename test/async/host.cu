@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <fstream>
 #include <numeric>
 #include <thread>
 #include <unistd.h>
@@ -35,7 +36,7 @@ SCENARIO(managedRead) {
   // CHECK: host.cu:[[@LINE-1]]:10: error: host code reads 'Data' while kernel 'number' may still be writing it [cucheck-async-race]
   // CHECK: 'Data' holds 1024 ints (4096 bytes) of managed memory; both touch element 600
   // CHECK: the host has not waited for the default stream
-  // CHECK: host.cu:23:12: note: kernel 'number' writes it here, as 'Out'
+  // CHECK: host.cu:24:12: note: kernel 'number' writes it here, as 'Out'
   // CHECK: host.cu:[[@LINE-8]]:3: note: kernel 'number' launched here
   // CHECK: host.cu:[[@LINE-10]]:3: note: 'Data' allocated here by cudaMallocManaged
   // CHECK: hint: wait for it first, with cudaDeviceSynchronize()
@@ -368,6 +369,49 @@ SCENARIO(speculatedLoad) {
   number<<<1, 1>>>(&R[0].Late, 1);
   Sink = 0;
   Sink = pick(R[0], Sink);
+}
+
+SCENARIO(refilledFromFile) {
+  Pinned<int> Staging(N);
+  Device<int> Data(N);
+  Stream S;
+  std::FILE *Zeros = std::fopen("/dev/zero", "rb"), *Empty = std::fopen("/dev/null", "rb");
+  std::ifstream Input("/dev/zero");
+  cudaMemcpyAsync(Data, Staging, Bytes, Any, S);
+  Sink = std::fread(Staging, sizeof(int), N, Empty);
+  if (!Extra)
+    cudaStreamSynchronize(S);
+  Sink = std::fread(Staging, sizeof(int), N, Zeros);
+  // CHECK: host.cu:[[@LINE-1]]:{{.*}} error: host code writes {{.*}} [cucheck-async-race]
+  Sink = read(fileno(Zeros), Staging, Bytes);
+  // CHECK: host.cu:[[@LINE-1]]:{{.*}} error: host code writes {{.*}} [cucheck-async-race]
+  Input.read(reinterpret_cast<char *>(Staging.Data), Bytes);
+  // CHECK: host.cu:[[@LINE-1]]:{{.*}} error: host code writes {{.*}} [cucheck-async-race]
+  std::fclose(Zeros);
+  std::fclose(Empty);
+}
+
+template <typename Body>
+__global__ void forEach(Body Run) { Run(threadIdx.x); }
+
+SCENARIO(capturedPointer) {
+  Managed<int> Data(32);
+  forEach<<<1, 32>>>([Out = Data.Data] __device__(int I) { Out[I] = I; });
+  if (!Extra)
+    cudaDeviceSynchronize();
+  Sink = Data[3];
+  // CHECK: host.cu:[[@LINE-1]]:{{.*}} while kernel 'forEach<{{.*}}>' may still be writing it [cucheck-async-race]
+}
+
+SCENARIO(usedOnOnePath) {
+  Managed<int4> Data(1);
+  number<<<1, 4>>>(&Data[0].x, 4);
+  if (!Extra)
+    cudaDeviceSynchronize();
+  int4 Copy = Data[0];
+  // CHECK: host.cu:[[@LINE-1]]:{{.*}} [cucheck-async-race]
+  if (Sink = 1; Sink)
+    Sink = Copy.x + Copy.y;
 }
 
 int main(int Argc, char **Argv) {

@@ -9,6 +9,7 @@
 // RUN: %fails %t blockingDownload | %only_these --check-prefix=BLOCKING
 // RUN: %fails %t otherHalf | %only_these --check-prefix=HALF
 // RUN: %fails %t otherHalfFetched | %only_these --check-prefix=FETCHED
+// RUN: %fails %t besideLargeLaunch | %only_these --check-prefix=BESIDE
 
 #include "Inputs/Async.h"
 
@@ -98,6 +99,18 @@ SCENARIO(otherHalfFetched) {
     produce<<<1, 32, 0, P.Quick>>>(P.Data + N / 2);
   cudaMemcpyAsync(P.Host, P.Data + N / 2, Bytes / 2, Any, P.Quick);
   // FETCHED: overtaking.cu:[[@LINE-1]]:{{.*}} no byte was ever written [cucheck-uninitialized-read]
+}
+
+SCENARIO(besideLargeLaunch) {
+  Pipeline P;
+  int *Fresh;
+  produce<<<1024, 32, 0, P.Slow>>>(P.Data);
+  cudaMallocAsync(&Fresh, Bytes, P.Quick);
+  if (!Extra)
+    cudaMemsetAsync(Fresh, 0, Bytes, P.Quick);
+  consume<<<1, 32, 0, P.Quick>>>(P.Out, Fresh);
+  // BESIDE: error: use of element {{.*}} [cucheck-uninitialized-read]
+  cudaFreeAsync(Fresh, P.Quick);
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

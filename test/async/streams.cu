@@ -418,4 +418,41 @@ SCENARIO(longRun) {
   // CHECK: error: kernel 'late' writes {{.*}} [cucheck-async-race]
 }
 
+__global__ void addHalves(float *Total, int *Largest) {
+  auto *Bits = reinterpret_cast<unsigned *>(Total);
+  for (unsigned Seen = *Bits, Expected = ~Seen; Seen != Expected;) {
+    Expected = Seen;
+    Seen = atomicCAS(Bits, Expected, __float_as_uint(__uint_as_float(Expected) + 0.5F));
+  }
+  if (int Own = threadIdx.x; Own > *Largest)
+    atomicMax(Largest, Own);
+}
+
+SCENARIO(compoundUpdates) {
+  Device<float> Total(1);
+  Device<int> Largest(1);
+  Pinned<float> Host(1);
+  Stream A, B;
+  addHalves<<<1, 32, 0, A>>>(Total, Largest);
+  if (!Extra) {
+    addHalves<<<1, 32, 0, B>>>(Total, Largest);
+    order(A, B);
+  }
+  cudaMemcpyAsync(Host, Total, sizeof(float), Any, B);
+  // CHECK: streams.cu:[[@LINE-1]]:{{.*}} 'addHalves' may still be updating it [cucheck-async-race]
+  cudaDeviceSynchronize();
+  EXPECT(Host[0] == 32);
+}
+
+WRITER(alike)
+
+SCENARIO(streamsOfOneName) {
+  Device<int> Data(2);
+  Stream S[2];
+  for (int I = 0; I < 2; ++I)
+    alike<<<1, 1, 0, S[I]>>>(Data + (Extra ? 0 : I), 1);
+  // CHECK: error: kernel 'alike' writes {{.*}} [cucheck-async-race]
+  // CHECK: hint: put cudaEventRecord(event, that stream) after the first, and cudaStreamWaitEvent(this stream, event)
+}
+
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

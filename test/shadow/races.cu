@@ -10,7 +10,7 @@
 #include "../Inputs/Scenarios.h"
 
 #include <cooperative_groups.h>
-
+#include <cuda/atomic>
 namespace cg = cooperative_groups;
 
 __global__ void handOver(int *Out, bool Waits) {
@@ -356,6 +356,42 @@ SCENARIO(AllOfSharedMemory) {
   Buffer<int> Out(1024);
   fillsAll<<<4, 1024>>>(Out);
   EXPECT(Out.get() == 12 * 1024 - 1);
+}
+
+__global__ void largest(int *Out, int Skips) {
+  __shared__ int Best;
+  if (!threadIdx.x)
+    Best = 0;
+  __syncthreads();
+  if (int Own = threadIdx.x; Own > Best)
+    atomicMax(&Best, Own);
+  if (!Skips)
+    __syncthreads();
+  Out[threadIdx.x] = Best;
+  // CHECK: races.cu:{{[0-9]+}}:{{.*}} of 'Best' races with {{.*}} [cucheck-shared-race]
+}
+SCENARIO(LookBeforeUpdate) {
+  Buffer<int> Out(64);
+  largest<<<1, 64>>>(Out, Extra);
+  EXPECT(Out.get() == 63);
+}
+
+__global__ void countIn(int *Out, int Skips) {
+  __shared__ int Arrived;
+  if (!threadIdx.x)
+    Arrived = 0;
+  __syncthreads();
+  cuda::atomic_ref<int, cuda::thread_scope_block>(Arrived).fetch_add(1);
+  if (!Skips)
+    __syncthreads();
+  if (!threadIdx.x)
+    *Out = Arrived;
+  // CHECK: races.cu:{{[0-9]+}}:{{.*}} of 'Arrived' races with {{.*}} [cucheck-shared-race]
+}
+SCENARIO(ResultOfUpdateIsDropped) {
+  Buffer<int> Out(1);
+  countIn<<<1, 64>>>(Out, Extra);
+  EXPECT(Out.get() == 64);
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

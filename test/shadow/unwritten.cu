@@ -448,4 +448,21 @@ SCENARIO(Parts) {
   parts<<<1, 1>>>(Pair, Records, Values);
 }
 
+// The padding of a temporary is undefined to the optimiser.
+struct Spaced {
+  float Weight;
+  bool IsValid;
+};
+__global__ void storeSpaced(float *Out) {
+  __shared__ Spaced All[32];
+  All[threadIdx.x] = Spaced{2, true};
+  __syncthreads();
+  Out[threadIdx.x] = All[31 - threadIdx.x].Weight;
+}
+SCENARIO(UndefinedPadding) {
+  Buffer<float> Out(32);
+  storeSpaced<<<1, 32>>>(Out);
+  EXPECT(Out.get() == 2);
+}
+
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

@@ -4,6 +4,7 @@
 #include "device/Checks.h"
 #include "device/Variables.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -32,8 +33,15 @@ void SiteNumbers::finish(TextPool &Texts) {
   Table->eraseFromParent();
 }
 
+Value *defined(IRBuilder<> &B, Value *V) {
+  if (isa<UndefValue>(V))
+    return Constant::getNullValue(V->getType());
+  return isGuaranteedNotToBeUndefOrPoison(V) ? V : B.CreateFreeze(V);
+}
+
 void branchRarely(IRBuilder<> &B, Value *Condition) {
   DebugLoc Where = B.getCurrentDebugLocation();
+  Condition = defined(B, Condition);
   B.SetInsertPoint(SplitBlockAndInsertIfThen(
       Condition, B.GetInsertPoint(), /*Unreachable=*/false,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights()));

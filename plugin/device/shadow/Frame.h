@@ -63,6 +63,10 @@ struct ShadowFrame {
   mutable llvm::Instruction *Start = nullptr;
 };
 
+/// \p V, with some value for its undefined bits. A program may move those, as
+/// it does a struct's padding, but a check must not branch on them.
+llvm::Value *defined(llvm::IRBuilder<> &B, llvm::Value *V);
+
 /// Has \p B insert into a block that is seldom run, if \p Condition holds.
 void branchRarely(llvm::IRBuilder<> &B, llvm::Value *Condition);
 

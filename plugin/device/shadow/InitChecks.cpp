@@ -115,9 +115,10 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
     Note N = *asNote(*Call);
     Spaces In = shadowedSpaces(N);
     uint64_t Unit = N.pieceSize();
+    Value *Bits = defined(B, N.Operand);
     for (uint64_t Done = 0; 8 * Done < Call->getType()->getIntegerBitWidth();
          Done += Unit) {
-      Value *Rest = Done ? B.CreateLShr(N.Operand, 8 * Done) : N.Operand;
+      Value *Rest = Done ? B.CreateLShr(Bits, 8 * Done) : Bits;
       Pieces.push_back(
           {N.Pointer, Done, B.CreateTrunc(Rest, B.getIntNTy(8 * Unit))});
       List.push_back({Frame.Texts.access(*Call, abi::Reads),
@@ -190,7 +191,7 @@ void InitChecks::checkUses(ArrayRef<CallInst *> Uses, Instruction &End) {
   for (CallInst *Use : Uses) {
     if (!isa<Constant>(Use->getArgOperand(0))) {
       B.SetCurrentDebugLocation(Use->getDebugLoc());
-      Tests.push_back(B.CreateIsNotNull(Use->getArgOperand(0)));
+      Tests.push_back(B.CreateIsNotNull(defined(B, Use->getArgOperand(0))));
       Sites.push_back(Frame.Texts.access(*Use, abi::Reads));
     }
     asNote(*Use)->erase();
@@ -213,7 +214,8 @@ void InitChecks::checkHandovers(ArrayRef<CallInst *> Handovers,
   for (CallInst *Handover : Handovers) {
     B.SetCurrentDebugLocation(Handover->getDebugLoc());
     if (!isa<Constant>(Handover->getArgOperand(0)))
-      Tests.push_back(B.CreateIsNotNull(Handover->getArgOperand(0)));
+      Tests.push_back(
+          B.CreateIsNotNull(defined(B, Handover->getArgOperand(0))));
     asNote(*Handover)->erase();
   }
   if (Tests.empty())
@@ -241,19 +243,20 @@ void InitChecks::lookAhead(const Note &N) {
 void InitChecks::checkStore(const Note &N, bool IsOneOfMany) {
   IRBuilder<> B(N.Call);
   Spaces In = shadowedSpaces(N);
-  Value *Shadow = N.extraWord(B);
+  Value *Bits = defined(B, N.Operand);
+  Value *Shadow = defined(B, N.extraWord(B));
   bool IsCalled = IsOneOfMany && !In.Shared;
   SmallVector<Value *> Tests;
   if (In.Global && !IsCalled)
     Tests = {isMarked(B, N, N.pieceSize()), B.CreateIsNotNull(Shadow)};
   if (In.Shared)
-    Tests.push_back(mayHoldPattern(B, Piece{N.Pointer, 0, N.Operand}, false));
+    Tests.push_back(mayHoldPattern(B, Piece{N.Pointer, 0, Bits}, false));
   if (!IsCalled)
     branchRarely(B, B.CreateOr(Tests));
   Frame.Runtime.call(B, "init_store",
                      {Frame.block(), addressOf(B, N.Pointer),
                       B.getInt32(N.pieceSize()),
-                      B.CreateZExt(N.Operand, B.getInt32Ty()), Shadow});
+                      B.CreateZExt(Bits, B.getInt32Ty()), Shadow});
 }
 
 void InitChecks::checkRange(const Note &N) {

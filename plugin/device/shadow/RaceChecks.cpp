@@ -18,7 +18,8 @@ static Value *digestOf(IRBuilder<> &B, const Note &N) {
     return B.getInt32(OfAtomic);
   if (!(N.Flags & Note::HasValue))
     return B.getInt32(OfUnknownValue);
-  Value *Mixed = B.CreateMul(N.extraWord(B), B.getInt32(0x9e3779b1));
+  Value *Mixed =
+      B.CreateMul(defined(B, N.extraWord(B)), B.getInt32(0x9e3779b1));
   return B.CreateBinaryIntrinsic(Intrinsic::umax,
                                  B.CreateLShr(Mixed, 32 - Log2_32(MaxSites)),
                                  B.getInt32(FirstDigest));

@@ -1,8 +1,7 @@
 #include "device/shadow/RaceNotes.h"
 
 #include "device/Accesses.h"
-#include "device/Roots.h"
-#include "device/shadow/Moves.h"
+#include "device/Updates.h"
 #include "device/shadow/Notes.h"
 #include "device/shadow/Syncs.h"
 
@@ -54,30 +53,6 @@ static bool isPoll(Instruction &Read, const LoopInfo &Loops, bool HasFence) {
   return false;
 }
 
-static bool isCompareAndSwap(const Instruction &I) {
-  return isa<AtomicCmpXchgInst>(I) || ptxOf(I).starts_with("atomic.cas");
-}
-
-/// The compare-and-swap that expects what \p Read gives, and would put a value
-/// of the thread's own in its place: the two are one atomic update, and no
-/// lock.
-static Instruction *updateBegunBy(const Access &Read) {
-  constexpr size_t MaxFollowed = 32;
-  SmallSetVector<Instruction *, 8> Copies;
-  Copies.insert(Read.I);
-  for (size_t Next = 0; Next < std::min(Copies.size(), MaxFollowed); ++Next)
-    for (Use &U : Copies[Next]->uses()) {
-      auto *By = cast<Instruction>(U.getUser());
-      if (isCompareAndSwap(*By) && U.getOperandNo() == 1 &&
-          !isa<Constant>(By->getOperand(2)) &&
-          findRoots(By->getOperand(0)) == findRoots(Read.Pointer))
-        return By;
-      if (isMove(U))
-        Copies.insert(By);
-    }
-  return nullptr;
-}
-
 /// What \p I writes, folded into 32 bits, or null.
 static Value *foldedValue(IRBuilder<> &B, Instruction &I) {
   Value *Bits = nullptr;
@@ -115,11 +90,7 @@ void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt) {
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
   bool HasFence = any_of(instructions(F), isFence);
-  SmallPtrSet<Instruction *, 4> Updating;
-  if (any_of(instructions(F), isCompareAndSwap))
-    for (const Access &A : Accesses)
-      if (Instruction *Swap = updateBegunBy(A))
-        Updating.insert_range(ArrayRef{A.I, Swap});
+  auto Updating = findCompoundUpdates(Accesses, Dominators);
   SmallSetVector<Instruction *, 4> Polls;
   for (const Access &A : Accesses)
     if (A.Flags & abi::Reads && (HasFence || !Updating.contains(A.I)) &&

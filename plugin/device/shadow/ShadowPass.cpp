@@ -9,6 +9,7 @@
 #include "device/shadow/RaceChecks.h"
 #include "device/shadow/RaceNotes.h"
 #include "device/shadow/Syncs.h"
+#include "device/shadow/Unrolling.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -50,6 +51,8 @@ void noteAccesses(Module &M, const SourceFacts &Facts, Analyses &Passes,
       markAccesses(F, Facts, Passes);
       liftSlots(F, Passes, [](const AllocaInst &) { return false; });
     }
+    if (Optimized && Who.of(F) != Author::Algorithm)
+      dropUnrollingOfTiles(F);
     // The race notes compute with values, and that is no use of the user's.
     if (Facts.CheckInit) {
       splitCopies(F, Who);

@@ -31,6 +31,9 @@ static bool acquires(const Instruction &I) {
 
 Sync syncOf(const Instruction &I) {
   StringRef Text = ptxOf(I);
+  // What a thread does not look at tells it nothing.
+  if (I.use_empty() && (isa<AtomicRMWInst>(I) || Text.starts_with("atom.")))
+    return Sync::None;
   if (Text.empty())
     return acquires(I) ? Sync::Other : Sync::None;
   if (cast<CallBase>(I).isInlineAsm()) {

@@ -3,6 +3,7 @@
 #include "common/Locations.h"
 #include "common/Speculation.h"
 #include "device/Roots.h"
+#include "device/Updates.h"
 #include "device/Variables.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -91,10 +92,17 @@ void Survey::add(Function &F, DeviceContext &Context) {
     if (mayReadFlag(*I) && !isWithinLaunch(*I, Facts))
       Whole.IsObscure = Whole.Waits = true;
 
-  const LoopInfo &Loops = Context.Passes.fresh().getResult<LoopAnalysis>(F);
+  FunctionAnalysisManager &Analyses = Context.Passes.fresh();
+  const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+  auto Updating = findCompoundUpdates(
+      Found.Known, Analyses.getResult<DominatorTreeAnalysis>(F));
   for (const Access &A : Found.Known) {
     std::optional<TraceRoot> From = traceRootOf(A.Pointer);
-    Strength How = strengthOf(A, Loops);
+    bool IsUpdating = Updating.contains(A.I);
+    Strength How = IsUpdating && A.Flags & abi::Atomic ? Strength::Update
+                                                       : strengthOf(A, Loops);
+    if (IsUpdating && How == Strength::Plain)
+      continue;
     if (!From || (How != Strength::Plain && isWithinLaunch(*A.I, Facts)))
       continue;
     Whole.Waits |=

@@ -24,13 +24,23 @@ static const char *verbOf(const Party &P, bool IsOngoing = false) {
   return IsOngoing ? "reading" : "reads";
 }
 
+/// A lambda's type has parentheses too.
+static std::string withoutParameters(const std::string &Name) {
+  int Depth = 0;
+  for (size_t I = Name.size(); I-- > 0;) {
+    Depth += (Name[I] == ')') - (Name[I] == '(');
+    if (Name[I] == '(' && !Depth)
+      return Name.substr(0, I);
+  }
+  return Name;
+}
+
 static std::string actorOf(const Party &P) {
   if (!P.By)
     return "host code";
-  if (P.By->What == Work::Kind::Kernel) {
-    std::string Name = shortName(kernelName(P.By->Stub));
-    return cat("kernel ", inQuotes(Name.substr(0, Name.rfind('('))));
-  }
+  if (P.By->What == Work::Kind::Kernel)
+    return cat("kernel ",
+               inQuotes(withoutParameters(shortName(kernelName(P.By->Stub)))));
   if (!P.By->Replayed)
     return P.By->At.callee();
   return P.By->What == Work::Kind::Copy ? "a graph's copy" : "a graph's memset";
@@ -190,9 +200,15 @@ private:
     if (isWithinGraph())
       return "make one node depend on the other; in a capture, with "
              "cudaEventRecord and cudaStreamWaitEvent";
-    return cat("put cudaEventRecord(event, ", handleOf(Earlier),
-               ") after the first, and cudaStreamWaitEvent(",
-               handleOf(*Second.By->In), ", event) before this",
+    std::string Recorded = handleOf(Earlier);
+    std::string Waiting = handleOf(*Second.By->In);
+    if (Recorded == Waiting) {
+      Recorded = "that stream";
+      Waiting = "this stream";
+    }
+    return cat("put cudaEventRecord(event, ", Recorded,
+               ") after the first, and cudaStreamWaitEvent(", Waiting,
+               ", event) before this",
                IsFree           ? "; or free it in the stream that used it last"
                : writes(Second) ? "; or give each stream bytes of its own"
                                 : "");

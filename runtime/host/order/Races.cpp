@@ -80,6 +80,8 @@ bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
   Moment Now = Order.enqueue(
       *S, std::any_of(Batch.begin(), Batch.end(),
                       [](const WorkRef &W) { return W->waits(); }));
+  for (const WorkRef &W : Batch)
+    SawUnchecked |= W->Stub && !W->Code;
   if (Order.isGated(*S))
     return false;
 
@@ -88,7 +90,6 @@ bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
     for (const Entry &Each : Pending)
       if (!S->End.Order.covers(Each.When))
         Beside.push_back(&Each);
-  SawConcurrency |= !Beside.empty();
   bool Signals = false;
   for (const WorkRef &New : Batch) {
     bool UsesFlags = New->usesFlags();

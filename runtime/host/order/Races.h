@@ -63,8 +63,8 @@ public:
   void forgetRuns();
 
   const std::deque<Entry> &pending() const { return Pending; }
-  /// Whether two streams have ever had work side by side.
-  bool sawConcurrency() const { return SawConcurrency; }
+  /// Whether work that has not finished may be waiting for later work.
+  bool mayHaveWaiters() const { return SawUnchecked || Order.hasShutGates(); }
 
   /// Pinned, registered and managed allocations: the end of each, by its start.
   std::map<uintptr_t, uintptr_t> HostMemory;
@@ -96,7 +96,8 @@ private:
   std::deque<Entry> Pending;
   std::map<const Trace *, Case> Open;
   std::vector<Race> Findings;
-  bool SawConcurrency = false;
+  /// A kernel has been launched of which nothing is known.
+  bool SawUnchecked = false;
 };
 
 /// Guards all of this folder's state, and reports the races that were found

@@ -136,7 +136,7 @@ void Streams::awaitDevice() {
 }
 
 bool Streams::hasRival(const Stream &S) const {
-  return Devices.size() > 1 ||
+  return Devices.size() > 1 || S.What == Stream::Kind::NonBlocking ||
          (S.What == Stream::Kind::Legacy ? NumNonBlocking > 0 : NumStreams > 1);
 }
 

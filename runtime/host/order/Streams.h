@@ -82,8 +82,7 @@ public:
   void blind() { IsBlind = true; }
 
   const Clock &host() const { return Host; }
-  /// Whether the program has had a stream that runs beside \p S, other than the
-  /// legacy one.
+  /// Whether the program has had a stream that runs beside \p S.
   bool hasRival(const Stream &S) const;
 
 private:

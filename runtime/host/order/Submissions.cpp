@@ -191,11 +191,15 @@ void submitFree(const ApiCall &C, const AllocationRef &Freed,
   All->assumeAll();
 }
 
+bool mayHaveWaiters() { return !isTracked() || RaceLock()->mayHaveWaiters(); }
+
 void noteAllocation(const Allocation &New) {
   RaceLock All;
   Span Bytes{New.Base, New.end()};
   auto &Shared = All->HostMemory;
   Shared.erase(Shared.lower_bound(Bytes.Lo), Shared.lower_bound(Bytes.Hi));
+  if (New.Kind == Memory::Managed)
+    noteManagedMemory();
   if (!New.isDeviceOnly())
     Shared[Bytes.Lo] = Bytes.Hi;
   renewWatch();

@@ -41,6 +41,9 @@ void submitFree(const ApiCall &C, const AllocationRef &Freed,
 
 void noteAllocation(const Allocation &New);
 
+/// False if no kernel that is under way can be waiting for later work.
+bool mayHaveWaiters();
+
 } // namespace cucheck::order
 
 #endif

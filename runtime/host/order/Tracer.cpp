@@ -67,7 +67,6 @@ void Tracer::consider(Races &All, Work &Kernel) {
   bool IsSmall = Kernel.Threads <= SmallLaunch;
   bool HasRival =
       IsContested || All.Order.hasRival(*In) ||
-      (In->What == Stream::Kind::NonBlocking && All.sawConcurrency()) ||
       (IsSmall ? IsEarly : AtSite == 0 && In->What != Stream::Kind::Legacy);
   auto IsWanted = [&](const Touch &T) {
     return !T.isFlag() && !T.Within.isEmpty() && (HasRival || T.IsOnHost);

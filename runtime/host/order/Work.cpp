@@ -10,6 +10,10 @@ namespace cucheck::order {
 
 using abi::order::Root;
 
+static std::atomic<bool> HasManagedMemory;
+
+void noteManagedMemory() { HasManagedMemory = true; }
+
 bool Work::usesFlags() const {
   return std::any_of(Touches.begin(), Touches.end(),
                      [](const Touch &T) { return T.isFlag(); });
@@ -175,10 +179,12 @@ Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,
   W.Touches.reserve(W.Code->Channels.size());
   for (const Channel &Each : W.Code->Channels)
     W.Touches.push_back(describeChannel(C, Request, Each));
-  // Pointers that are loaded from such memory tend to lead to more of it.
+  // Loaded pointers tend to lead to pinned memory only in a kernel that is
+  // given some.
   for (size_t I = 0; I < W.Touches.size(); ++I)
     if (W.Code->Channels[I].From == Root::Unknown)
-      W.Touches[I].IsOnHost = isGivenHostMemory(Request, *Code, W);
+      W.Touches[I].IsOnHost =
+          HasManagedMemory || isGivenHostMemory(Request, *Code, W);
   return W;
 }
 

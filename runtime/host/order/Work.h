@@ -85,6 +85,9 @@ struct CopyWork : Work {
   bool IsAcross = false;
 };
 
+/// From now on, any pointer that a kernel loads may lead to such memory.
+void noteManagedMemory();
+
 // Call these without a lock.
 CopyWork describeCopy(const ApiCall &C, const CopyRequest &Request);
 Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,

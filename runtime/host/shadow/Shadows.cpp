@@ -5,6 +5,7 @@
 #include "launch/Faults.h"
 #include "launch/LaunchLog.h"
 #include "memory/Registry.h"
+#include "order/Submissions.h"
 #include "report/Sink.h"
 #include "shadow/DeviceShadow.h"
 #include "shadow/Downloads.h"
@@ -40,7 +41,8 @@ static bool mayBeStarved(cudaStream_t Stream, const Context &Current) {
   return Stream && Stream != cudaStreamLegacy &&
          isBusyElsewhere(
              Stream, deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-                                     Current.Device));
+                                     Current.Device)) &&
+         order::mayHaveWaiters();
 }
 
 /// A pool may be another device's, or the host's.
