@@ -52,7 +52,7 @@ static Instruction *updateBegunBy(Instruction &Read,
       if (auto *Test = dyn_cast<CmpInst>(By); Test && !Test->isEquality())
         if (Instruction *Guarded = guardedBy(*Test, Extremes, Dominators))
           return Guarded;
-      if (isMove(U))
+      if (isMove(U) || isa<CastInst>(By))
         Copies.insert(By);
     }
   return nullptr;

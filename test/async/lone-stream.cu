@@ -1,8 +1,9 @@
-// The default stream is a rival of a program's only stream, after a warm-up too.
+// A program's only stream races with the default one, also in large launches.
 //
 // RUN: %cucheck --cucheck=race -O2 %s -o %t
 // RUN: %silent %t
-// RUN: %fails %t bugs | %only_these
+// RUN: %fails %t afterWarmUp | %only_these
+// RUN: %fails %t createdLate | %only_these --check-prefix=LATE
 
 #include "Inputs/Async.h"
 
@@ -19,6 +20,14 @@ SCENARIO(afterWarmUp) {
   int First = Data.get();
   // CHECK: error: cudaMemcpy reads {{.*}} while kernel 'count' may still be writing it [cucheck-async-race]
   EXPECT(First == 2);
+}
+
+SCENARIO(createdLate) {
+  Device<int> Data(512 * 256);
+  count<<<512, 256>>>(Data);
+  Stream Late(Extra ? cudaStreamNonBlocking : cudaStreamDefault);
+  cudaMemsetAsync(Data, 0, Bytes, Late);
+  // LATE: error: cudaMemsetAsync writes {{.*}} while kernel 'count' {{.*}} [cucheck-async-race]
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

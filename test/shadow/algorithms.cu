@@ -12,6 +12,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/block/block_store.cuh>
 #include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
 #include <thrust/scan.h>
 
 using Reduce = cub::BlockReduce<int, 64>;
@@ -96,6 +97,20 @@ SCENARIO(Thrust) {
   EXPECT(Last.Value == 666);
   cudaFree(In);
   cudaFree(Out);
+}
+
+__global__ void produce(int *Out) { Out[threadIdx.x] = 1; }
+SCENARIO(ReductionInOtherStream) {
+  Buffer<int> Data(64);
+  cudaStream_t Streams[2];
+  for (cudaStream_t &Each : Streams)
+    cudaStreamCreate(&Each);
+  produce<<<1, 64, 0, Streams[0]>>>(Data);
+  int Sum = thrust::reduce(thrust::cuda::par.on(Streams[Extra]), Data.Data, Data + 64);
+  // CHECK: algorithms.cu:[[@LINE-1]]:{{.*}} while kernel 'produce' may still be writing it [cucheck-async-race]
+  EXPECT(Sum == 64);
+  for (cudaStream_t Each : Streams)
+    cudaStreamDestroy(Each);
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

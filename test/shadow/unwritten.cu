@@ -465,4 +465,18 @@ SCENARIO(UndefinedPadding) {
   EXPECT(Out.get() == 2);
 }
 
+__global__ void sumBytes(int *Out, const unsigned *Word, int Count) {
+  unsigned Bytes = *Word;
+  for (int I = 0; I < Count; ++I)
+    *Out += Bytes >> 8 * I & 255;
+  // CHECK: unwritten.cu:[[@LINE-1]]:{{.*}} [cucheck-uninitialized-read]
+}
+SCENARIO(BytesOfAWord) {
+  Fresh<unsigned> Word(1);
+  Buffer<int> Out(1);
+  cudaMemset(Word, 2, 3);
+  sumBytes<<<1, 1>>>(Out, Word, 3 + Extra);
+  EXPECT(Out.get() == 6);
+}
+
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

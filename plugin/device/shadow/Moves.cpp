@@ -61,7 +61,7 @@ bool isMove(const Use &U) {
   case Instruction::Shl:
   case Instruction::LShr:
   case Instruction::AShr:
-    return isa<Constant>(I->getOperand(1));
+    return U.getOperandNo() == 0;
   case Instruction::And:
     return isa<Constant>(I->getOperand(1)) || isInserted(*I);
   case Instruction::Or:
@@ -202,6 +202,11 @@ Value *moveShadow(IRBuilder<> &B, Instruction &Move,
                : Constant::getNullValue(
                      shadowType(Plain(N)->getType(), Move.getDataLayout()));
   };
+  // Programs shift too far where the result does not matter.
+  auto Distance = [&] {
+    return B.CreateURem(Plain(1),
+                        ConstantInt::get(T, T->getScalarSizeInBits()));
+  };
   switch (Move.getOpcode()) {
   case Instruction::PtrToInt:
   case Instruction::IntToPtr:
@@ -235,10 +240,10 @@ Value *moveShadow(IRBuilder<> &B, Instruction &Move,
   case Instruction::InsertElement:
     return B.CreateInsertElement(Shadow(0), Shadow(1), Plain(2));
   case Instruction::Shl:
-    return B.CreateShl(Shadow(0), Plain(1));
+    return B.CreateShl(Shadow(0), Distance());
   case Instruction::LShr:
   case Instruction::AShr:
-    return B.CreateLShr(Shadow(0), Plain(1));
+    return B.CreateLShr(Shadow(0), Distance());
   case Instruction::And:
     return B.CreateOr(B.CreateAnd(Shadow(0), B.CreateOr(Plain(1), Shadow(1))),
                       B.CreateAnd(Plain(0), Shadow(1)));

@@ -5,6 +5,7 @@
 #include "device/Roots.h"
 #include "device/Updates.h"
 #include "device/Variables.h"
+#include "device/shadow/Syncs.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -54,7 +55,8 @@ static bool isAsWritten(const Access &A, DeviceContext &Context) {
   if (auto *Load = dyn_cast<LoadInst>(A.I))
     return !Context.Optimized || !mayBeSpeculated(*Load);
   // CUB rounds the ranges that it fetches in bulk.
-  return A.Flags != abi::Reads || !isWithinLaunch(*A.I, Context.Facts);
+  return A.Flags != abi::Reads || ptxOf(*A.I).starts_with("ld.") ||
+         !isWithinLaunch(*A.I, Context.Facts);
 }
 
 static SmallVector<abi::order::KeyPart, 0> findKeyParts(Function &Kernel) {

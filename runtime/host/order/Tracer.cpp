@@ -65,9 +65,8 @@ void Tracer::consider(Races &All, Work &Kernel) {
   uint64_t AtSite = Counts.BySite[{Kernel.At.Site, Kernel.Stub}]++;
   bool IsEarly = AtSite < EarlyLaunches;
   bool IsSmall = Kernel.Threads <= SmallLaunch;
-  bool HasRival =
-      IsContested || All.Order.hasRival(*In) ||
-      (IsSmall ? IsEarly : AtSite == 0 && In->What != Stream::Kind::Legacy);
+  bool HasRival = IsContested || All.Order.hasRival(*In) ||
+                  (IsSmall ? IsEarly : AtSite == 0);
   auto IsWanted = [&](const Touch &T) {
     return !T.isFlag() && !T.Within.isEmpty() && (HasRival || T.IsOnHost);
   };
