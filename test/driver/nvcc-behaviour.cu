@@ -1,5 +1,5 @@
 // Programs do what they do with nvcc, where clang alone refuses them or differs.
-// RUN: %cucheck -O2 -Wall -Werror -Wno-return-type %s -o %t
+// RUN: %cucheck -O2 -Wall -Werror -Wno-return-type -Wno-uninitialized %s -o %t
 // RUN: %silent %t
 // RUN: %fails env CUCHECK_OPTIONS=halt_on_error=0 %t bugs | FileCheck %s --implicit-check-not='[cucheck-'
 // RUN: %cucheck -O0 -w --cucheck=none %s -o %t.unchecked
@@ -115,6 +115,18 @@ SCENARIO(UndefinedButUsual) {
   int Done = 0;
   forgetsToReturn(&Done);
   EXPECT(Done && !grows(0x7fffffff - Extra));
+}
+
+__global__ void takeTickets(int *Next, int *Out) {
+  int First;
+  if (threadIdx.x == 0)
+    First = atomicAdd(Next, 32);
+  Out[threadIdx.x] = __shfl_sync(~0U, First, 0) + threadIdx.x;
+}
+SCENARIO(UnsetValueInShuffle) {
+  Buffer<int> Next(1), Tickets(32);
+  takeTickets<<<1, 32>>>(Next, Tickets);
+  EXPECT(Next.get() == 32 && Tickets.get(31) == 31);
 }
 
 __global__ void notNumbers(int *Out) { *Out = isnan(nan("")) + isnan(nanf("7")); }
