@@ -92,6 +92,7 @@ struct SourceFacts {
   std::vector<std::string> LibraryFolders;
   /// Whether device code is linked with that of other files.
   bool IsRelocatable = false;
+  bool IsForCpu = false;
   /// The checks that are wanted besides those of memory.
   bool CheckInit = false;
   bool CheckRace = false;

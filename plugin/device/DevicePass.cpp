@@ -7,6 +7,7 @@
 #include "common/Locations.h"
 #include "common/Speculation.h"
 #include "device/Asserts.h"
+#include "device/Convergence.h"
 #include "device/Flatten.h"
 #include "device/Fusion.h"
 #include "device/Guards.h"
@@ -157,7 +158,7 @@ instrumentFunction(Function &F, DeviceContext &Context,
     if (C.IsFatal && !C.isMarker())
       Pointers.markSlots(C.Pointer, abi::KernelSlot::MustBeCertain);
   }
-  if (Context.Optimized && !IsLarge && !IsPlain)
+  if (Context.Optimized && !IsLarge && !IsPlain && !mustStayConverged(F))
     versionLoops(Checks, Evolution, Analyses.getResult<LoopAnalysis>(F),
                  Analyses.getResult<DominatorTreeAnalysis>(F));
   scheduleLoads(F, Checks, Context.Optimized && !IsPlain);
@@ -272,6 +273,8 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
   releaseSharedVariables(M, Whole->Facts);
   DeviceContext Context(M, *Whole, Optimized);
   normalize(M, Context);
+  if (!Context.Facts.IsForCpu)
+    markConvergentFunctions(M);
   std::optional<ShadowChecks> Shadows;
   if (needsShadows(Context.Facts))
     Context.Shadows = &Shadows.emplace(M, Context);

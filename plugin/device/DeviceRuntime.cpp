@@ -97,11 +97,13 @@ callThroughPointer(Function &Callee,
     Target->setName(Callee.getName() + "_copy");
   auto *Pointer = new GlobalVariable(
       M, Callee.getType(), /*isConstant=*/false, GlobalValue::InternalLinkage,
-      Target, Name, nullptr, GlobalValue::NotThreadLocal, GlobalSpace);
+      Target, Name, nullptr, GlobalValue::NotThreadLocal, GlobalSpace,
+      /*isExternallyInitialized=*/true);
   for (User *U : Calls) {
     auto *Call = cast<CallInst>(U);
-    Call->setCalledOperand(IRBuilder<>(Call).CreateLoad(
-        Callee.getType(), Pointer, /*isVolatile=*/true));
+    // A volatile load would have the assembler let lanes leave a loop apart.
+    Call->setCalledOperand(
+        IRBuilder<>(Call).CreateLoad(Callee.getType(), Pointer));
   }
 }
 

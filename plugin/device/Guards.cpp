@@ -1,5 +1,6 @@
 #include "device/Guards.h"
 
+#include "device/Convergence.h"
 #include "device/Variables.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -204,17 +205,24 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
       IRBuilder<> B(C.I);
       SmallVector<Value *, 8> Fields = describe(B, C);
       Fields.append({From.Launch, From.Scope});
-      Runs.back().Verdicts[C.I].push_back(Runtime.call(B, "check", Fields));
+      bool IsConverged = mustStayConverged(*Block->getParent());
+      Runs.back().Verdicts[C.I].push_back(
+          Runtime.call(B, IsConverged ? "check_converged" : "check", Fields));
     }
   }
-  for (const Run &R : Runs)
+  for (const Run &R : Runs) {
+    BasicBlock *Head = R.Block->getSinglePredecessor();
+    BasicBlock *Tail = R.Block->getSingleSuccessor();
     (R.Verdicts.size() == 1 ? guardInstruction : guardRun)(R);
+    rejoinLanes(*Head->getTerminator(), *Tail);
+  }
 }
 
 void emitListedGuards(ArrayRef<Segment> Segments, const Caller &From,
                       DeviceContext &Context) {
   for (const Segment &S : Segments) {
     Instruction *First = S.Checks.front().I;
+    BasicBlock *Head = First->getParent();
     IRBuilder<> B(SplitBlockAndInsertIfElse(S.Passes, First->getIterator(),
                                             S.Checks.front().IsFatal,
                                             likely(First->getContext())));
@@ -234,6 +242,8 @@ void emitListedGuards(ArrayRef<Segment> Segments, const Caller &From,
     }
     if (S.Checks.front().IsFatal)
       B.CreateIntrinsic(Intrinsic::trap, {});
+    else
+      rejoinLanes(*Head->getTerminator(), *First->getParent());
   }
 }
 

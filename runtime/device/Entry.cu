@@ -88,6 +88,25 @@ CUCHECK_OUTLINE bool __cucheck_check(const Text *Site, uint64_t Address,
   return What == Problem::Unknown;
 }
 
+/// For code that counts on convergence. The assembler lets a warp go on without
+/// a lane that enters the precise check, so the one good access that takes most
+/// programs there, to the end of a watched buffer, is dealt with here.
+__attribute__((device)) bool
+__cucheck_check_converged(const Text *Site, uint64_t Address, uint64_t Size,
+                          uint64_t Lo, uint64_t Length, uint64_t Origin,
+                          uint32_t Launch, uint64_t Scope) {
+  bool IsAligned = !(Address % (1U << (*global(Site) & AlignmentMask)));
+  if (IsAligned && holds(Lo, Length, Address, Size))
+    return true;
+  if (IsAligned && kindOf(Origin) == OriginKind::Watched &&
+      holds(Lo, Length + 1, Address, Size)) {
+    noteWatched(Site, Origin);
+    return true;
+  }
+  return __cucheck_check(Site, Address, Size, Lo, Length, Origin, Launch,
+                         Scope);
+}
+
 /// The precise check of a whole list. It returns only if all may be carried
 /// out.
 CUCHECK_OUTLINE void __cucheck_check_all(const ListedAccess *List,

@@ -131,6 +131,13 @@ CUCHECK_INLINE Problem judgeByAddress(Search &A) {
   return A.FoundLo && !IsBeyond ? blameFound(A) : judgeUnknown(A);
 }
 
+/// For an access to the last byte of a watched buffer.
+CUCHECK_INLINE void noteWatched(const Text *Site, uint64_t Origin) {
+  if (*global(Site) & Writes)
+    global(global(__cucheck_state)->Mail)->TailWritten[Origin & PayloadMask] =
+        1;
+}
+
 CUCHECK_INLINE Problem judgeBounds(Search &A) {
   volatile Bounds &B = A.Object;
   if (holds(B.Lo, B.Length, A.Address, A.Size))
@@ -145,9 +152,7 @@ CUCHECK_INLINE Problem judgeBounds(Search &A) {
     B.Length = B.Length + 1;
     if (!holds(B.Lo, B.Length, A.Address, A.Size))
       return Problem::OutOfBounds;
-    if (*global(A.Site) & Writes)
-      global(global(__cucheck_state)->Mail)
-          ->TailWritten[B.Origin & PayloadMask] = 1;
+    noteWatched(A.Site, B.Origin);
     return Problem::None;
   default:
     return Problem::OutOfBounds;

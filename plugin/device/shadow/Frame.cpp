@@ -2,11 +2,11 @@
 
 #include "cucheck/abi/Shadow.h"
 #include "device/Checks.h"
+#include "device/Convergence.h"
 #include "device/Variables.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -42,9 +42,7 @@ Value *defined(IRBuilder<> &B, Value *V) {
 void branchRarely(IRBuilder<> &B, Value *Condition) {
   DebugLoc Where = B.getCurrentDebugLocation();
   Condition = defined(B, Condition);
-  B.SetInsertPoint(SplitBlockAndInsertIfThen(
-      Condition, B.GetInsertPoint(), /*Unreachable=*/false,
-      MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
+  B.SetInsertPoint(insertRarePath(Condition, B.GetInsertPoint()));
   B.SetCurrentDebugLocation(Where);
 }
 

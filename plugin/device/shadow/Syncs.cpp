@@ -1,5 +1,7 @@
 #include "device/shadow/Syncs.h"
 
+#include "device/Convergence.h"
+
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/Regex.h"
@@ -31,6 +33,8 @@ static bool acquires(const Instruction &I) {
 
 Sync syncOf(const Instruction &I) {
   StringRef Text = ptxOf(I);
+  if (isRejoining(I))
+    return Sync::None;
   // What a thread does not look at tells it nothing.
   if (I.use_empty() && (isa<AtomicRMWInst>(I) || Text.starts_with("atom.")))
     return Sync::None;

@@ -7,13 +7,12 @@
 
 #include "device/trace/Probes.h"
 
+#include "device/Convergence.h"
 #include "device/Provenance.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -92,9 +91,7 @@ private:
 
   /// Moves into a new block that runs if \p Condition holds.
   void onlyIf(Value *Condition) {
-    moveTo(SplitBlockAndInsertIfThen(
-        Condition, B.GetInsertPoint(), /*Unreachable=*/false,
-        MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
+    moveTo(insertRarePath(Condition, B.GetInsertPoint()));
   }
 
   AllocaInst *variable(Value *Initial) {

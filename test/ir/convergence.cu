@@ -1,0 +1,24 @@
+// Lanes meet again after a check, but only in code that counts on it.
+//
+// RUN: %device_ir -O2 -fverify-intermediate-code %s | FileCheck %s
+
+// CHECK-LABEL: define {{.*}} @asks(
+// CHECK: [[LANES:%[0-9]+]] = call i32 @llvm.nvvm.activemask()
+// CHECK: call void @llvm.nvvm.bar.warp.sync(i32 [[LANES]])
+// CHECK: {{^}}}
+extern "C" __global__ void asks(unsigned *Data) { Data[threadIdx.x] = __activemask(); }
+
+// CHECK-LABEL: define {{.*}} @inStep(
+// CHECK: call void @llvm.nvvm.bar.warp.sync(
+// CHECK: {{^}}}
+extern "C" __global__ void inStep(int *Data) {
+  __shared__ volatile int Row[64];
+  Row[threadIdx.x % 32] = Data[threadIdx.x];
+  Data[0] = Row[1];
+}
+
+// Nor is there anything volatile, for which the assembler would let them part.
+// CHECK-LABEL: define {{.*}} @indifferent(
+// CHECK-NOT: {{activemask|warp\.sync|load volatile}}
+// CHECK: {{^}}}
+extern "C" __global__ void indifferent(int *Data) { Data[threadIdx.x] = 1; }
