@@ -1,6 +1,7 @@
 // The entry point. One -fplugin flag adds AST consumers, which warn and collect
 // facts about the source, and the IR passes that use those.
 
+#include "ast/DeviceSymbols.h"
 #include "ast/FactCollector.h"
 #include "ast/Respelling.h"
 #include "ast/warnings/Warnings.h"
@@ -89,6 +90,11 @@ class Action : public PluginASTAction {
       // This makes clang say where a scope ends even when it does not optimise.
       Compiler.getCodeGenOpts().SanitizeAddressUseAfterScope |= IsDevice;
     }
+    if (CodeGenOptions &CodeGen = Compiler.getCodeGenOpts();
+        IsCuda && CodeGen.StrictFloatCastOverflow) {
+      CodeGen.StrictFloatCastOverflow = false;
+      CodeGen.PassBuilderCallbacks.emplace_back(addConversionPasses);
+    }
     auto Facts = std::make_shared<SourceFacts>();
     Facts->IgnoreList = Parsed.IgnoreList;
     Facts->CheckInit = Parsed.CheckInit;
@@ -104,11 +110,15 @@ class Action : public PluginASTAction {
             addCpuPasses(Builder, *Facts, IsDevice, Parsed.CheckMemory);
         });
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
-    Consumers.push_back(createFactCollector(Compiler, Facts));
-    // An unchecked build needs only the library folders, which are known now.
-    if (!Parsed.CheckMemory)
-      return std::make_unique<ASTConsumer>();
-    Consumers.push_back(createWarningConsumer(Parsed, Facts));
+    if (IsCuda)
+      Consumers.push_back(createSymbolMender());
+    // An unchecked build needs only the library folders, which this finds.
+    std::unique_ptr<ASTConsumer> Collector =
+        createFactCollector(Compiler, Facts);
+    if (Parsed.CheckMemory) {
+      Consumers.push_back(std::move(Collector));
+      Consumers.push_back(createWarningConsumer(Parsed, Facts));
+    }
     return std::make_unique<MultiplexConsumer>(std::move(Consumers));
   }
 

@@ -46,6 +46,19 @@ static inline __device__ float nanf(const char *Tag) {
   return __nv_nanf((const signed char *)Tag);
 }
 
+// Clang's have narrower results. The attribute makes these the better match.
+#define CUCHECK_PREFERRED __attribute__((enable_if(true, "")))
+static inline __device__ clock_t clock() CUCHECK_PREFERRED { return clock64(); }
+static inline __device__ double pow(float Base,
+                                    int Exponent) CUCHECK_PREFERRED {
+  return pow((double)Base, Exponent);
+}
+#undef CUCHECK_PREFERRED
+namespace std {
+using ::clock;
+using ::pow;
+} // namespace std
+
 #if __cplusplus >= 201103L
 // Clang has no overloads for long.
 template <class T> __device__ __forceinline__ T __ldcv(const T *Address) {

@@ -24,19 +24,23 @@ static int indexOf(const MDNode *Node) {
       mdconst::extract<ConstantInt>(Node->getOperand(0))->getZExtValue());
 }
 
-int annotatedIndex(const Value &Text) {
-  StringRef Annotation;
+static int indexIn(StringRef Annotation) {
   int Index = 0;
-  bool IsOurs = getConstantStringInfo(Text.stripPointerCasts(), Annotation) &&
-                (Annotation.consume_front(SourceFacts::VariablePrefix) ||
+  bool IsOurs = (Annotation.consume_front(SourceFacts::VariablePrefix) ||
                  Annotation.consume_front(SourceFacts::FunctionPrefix)) &&
                 !Annotation.getAsInteger(10, Index);
   return IsOurs ? Index : -1;
 }
 
-/// Attaches the index in \p Text to \p Target. False if it is not ours.
-static bool bind(Value *Target, const Value *Text) {
-  int Index = annotatedIndex(*Text);
+int annotatedIndex(const Value &Text) {
+  StringRef Annotation;
+  return getConstantStringInfo(Text.stripPointerCasts(), Annotation)
+             ? indexIn(Annotation)
+             : -1;
+}
+
+/// Attaches \p Index to \p Target. False if there is no index.
+static bool bind(Value *Target, int Index) {
   if (Index < 0)
     return false;
   Target = Target->stripPointerCasts();
@@ -48,49 +52,69 @@ static bool bind(Value *Target, const Value *Text) {
   return true;
 }
 
-static void bindGlobalAnnotations(Module &M) {
+static void eraseUnusedTexts(Module &M) {
+  for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
+    if (!Text.hasPrivateLinkage() || Text.getSection() != "llvm.metadata")
+      continue;
+    Text.removeDeadConstantUsers();
+    if (Text.use_empty())
+      Text.eraseFromParent();
+  }
+}
+
+static Constant *argumentsOf(const Constant &Entry) {
+  auto *List =
+      dyn_cast<GlobalVariable>(Entry.getOperand(4)->stripPointerCasts());
+  return List ? List->getInitializer() : nullptr;
+}
+
+void takeGlobalAnnotations(Module &M,
+                           function_ref<bool(const GlobalAnnotation &)> Take) {
   GlobalVariable *List = M.getGlobalVariable("llvm.global.annotations");
   if (!List || !isa<ConstantArray>(List->getInitializer()))
     return;
   SmallVector<Constant *> Kept;
-  SmallSetVector<Value *, 16> Targets;
+  SmallSetVector<Constant *, 16> Targets;
   for (Value *Operand : List->getInitializer()->operands()) {
     auto *Entry = cast<Constant>(Operand);
-    if (bind(Entry->getOperand(0), Entry->getOperand(1)))
-      Targets.insert(Entry->getOperand(0)->stripPointerCasts());
+    auto *Target = cast<Constant>(Entry->getOperand(0)->stripPointerCasts());
+    StringRef Text;
+    if (getConstantStringInfo(Entry->getOperand(1)->stripPointerCasts(),
+                              Text) &&
+        Take({Target, Text, argumentsOf(*Entry)}))
+      Targets.insert(Target);
     else
       Kept.push_back(Entry);
   }
+  if (Targets.empty())
+    return;
   if (!Kept.empty()) {
     auto *Type = ArrayType::get(Kept.front()->getType(), Kept.size());
     List->replaceInitializer(ConstantArray::get(Type, Kept));
   } else {
     List->eraseFromParent();
   }
-  for (Value *Target : Targets)
-    cast<Constant>(Target)->removeDeadConstantUsers();
+  for (Constant *Target : Targets)
+    Target->removeDeadConstantUsers();
+  eraseUnusedTexts(M);
 }
 
 void bindAnnotations(Module &M) {
-  bindGlobalAnnotations(M);
+  takeGlobalAnnotations(M, [](const GlobalAnnotation &Annotation) {
+    return bind(Annotation.Target, indexIn(Annotation.Text));
+  });
   for (Function &F : make_early_inc_range(M)) {
     if (F.getIntrinsicID() != Intrinsic::var_annotation)
       continue;
     for (User *U : make_early_inc_range(F.users())) {
       auto *Call = cast<CallInst>(U);
-      if (bind(Call->getArgOperand(0), Call->getArgOperand(1)))
+      if (bind(Call->getArgOperand(0), annotatedIndex(*Call->getArgOperand(1))))
         Call->eraseFromParent();
     }
     if (F.use_empty())
       F.eraseFromParent();
   }
-  for (GlobalVariable &String : make_early_inc_range(M.globals())) {
-    if (!String.hasPrivateLinkage() || String.getSection() != "llvm.metadata")
-      continue;
-    String.removeDeadConstantUsers();
-    if (String.use_empty())
-      String.eraseFromParent();
-  }
+  eraseUnusedTexts(M);
 }
 
 int variableIndex(const Value &Variable) {

@@ -9,6 +9,18 @@
 
 namespace cucheck {
 
+struct GlobalAnnotation {
+  llvm::Constant *Target;
+  llvm::StringRef Text;
+  /// A structure, or null if there are none.
+  llvm::Constant *Arguments;
+};
+
+/// Offers each annotation of a function or a global variable to \p Take, and
+/// removes those for which it returns true.
+void takeGlobalAnnotations(
+    llvm::Module &M, llvm::function_ref<bool(const GlobalAnnotation &)> Take);
+
 /// Turns the fact collector's annotations into metadata, which does not get in
 /// the optimiser's way.
 void bindAnnotations(llvm::Module &M);

@@ -65,11 +65,24 @@ void addDialectPasses(PassBuilder &Builder, const SourceFacts &Facts,
             mendLinkage(M);
             applyKernelAttributes(M);
             markManagedVariables(M);
+            wrapHashes(M);
           } else {
+            initializeConstants(M);
             registerBeforeConstructors(M);
             lowerManagedVariables(M, Facts, IsChecked);
           }
         }));
+      });
+}
+
+void addConversionPasses(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(CucheckPass(markConversions));
+      });
+  Builder.registerOptimizerEarlyEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(CucheckPass(lowerConversions));
       });
 }
 

@@ -15,6 +15,9 @@ namespace cucheck {
 /// These must be added first.
 void addDialectPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
                       bool IsDevice, bool IsChecked);
+/// For code that clang emits with saturating conversions from floating point.
+void addConversionPasses(llvm::PassBuilder &Builder);
+
 void addHostPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
 void addDevicePasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
 /// These must be added last.

@@ -78,6 +78,8 @@ struct SourceFacts {
   /// that begin with these.
   static constexpr llvm::StringLiteral VariablePrefix = "cucheck.variable.";
   static constexpr llvm::StringLiteral FunctionPrefix = "cucheck.function.";
+  /// Its argument is the value of a const device variable.
+  static constexpr llvm::StringLiteral ValueAnnotation = "cucheck.constant";
   /// Stands for the callee of a <<<>>> launch.
   static constexpr llvm::StringLiteral Launch = "<<<>>>";
 

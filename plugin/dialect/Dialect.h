@@ -19,6 +19,16 @@ void applyKernelAttributes(llvm::Module &Device);
 /// For separate compilation.
 void mendLinkage(llvm::Module &Device);
 
+/// Lets the arithmetic of hashes and random number generators overflow.
+void wrapHashes(llvm::Module &Device);
+
+/// For saturating conversions from floating point: before and after inlining.
+void markConversions(llvm::Module &M);
+void lowerConversions(llvm::Module &M);
+
+/// Gives the host's stand-ins for const device variables their values.
+void initializeConstants(llvm::Module &Host);
+
 void markManagedVariables(llvm::Module &Device);
 /// With \p IsChecked, the checking runtime is told of them.
 void lowerManagedVariables(llvm::Module &Host, const SourceFacts &Facts,

@@ -136,6 +136,66 @@ SCENARIO(NotNumbers) {
   EXPECT(Count.get() == 2);
 }
 
+__global__ void hash(int *Out, const unsigned char *Text, int Length) {
+  int Cell = threadIdx.x, Sum = 0;
+  for (int I = 0; I < Length; ++I)
+    Sum = 31 * Sum + Text[I];
+  Out[0] = Sum < 0 ? -Sum : Sum;
+  Out[Cell + 1] = abs(Cell * 73856093) % 1000;
+}
+SCENARIO(HashesOverflow) {
+  Buffer<int> Out(33);
+  Buffer<unsigned char> Text(6);
+  cudaMemset(Text, 'z', 6);
+  hash<<<1, 32>>>(Out, Text, 6);
+  EXPECT(Out.get(0) == 685785664 && Out.get(31) == 506);
+}
+
+__host__ __device__ int whole(float Value) { return Value; }
+__global__ void convert(int *Out, float Large) {
+  int Least = whole(INFINITY);
+  Out[0] = min(Least, Out[0] + 7);
+  Out[1] = (short)Large;
+  Out[2] = (unsigned char)Large;
+}
+SCENARIO(ConversionsOutOfRange) {
+  Buffer<int> Out(3);
+  convert<<<1, 1>>>(Out, 65536 + 300);
+  int Largest = INFINITY;
+  EXPECT(Out.get(0) == 7 && Out.get(1) == 300 && Out.get(2) == 44 && Largest == 0x7fffffff);
+}
+
+__global__ void power(double *Out, float Base) {
+  static_assert(sizeof(clock()) == sizeof(clock_t) && sizeof(std::pow(Base, 2)) == 8);
+  static_assert(sizeof(pow(Base, Base)) == 4);
+  *Out = pow(Base, 2);
+}
+SCENARIO(PowerOfFloatIsDouble) {
+  Buffer<double> Square(1);
+  power<<<1, 1>>>(Square, 4097);
+  EXPECT(Square.get() == 16785409 && pow(2.0F + Extra, 2) == 4 && clock() >= 0);
+}
+
+__constant__ const int Primes[4] = {2, 3, 5, 7};
+__device__ const int Large[1 << 15] = {11, 13};
+namespace settings {
+__device__ constexpr Limits Fixed[2] = {{1, 2}, {3, 4}};
+__constant__ const bool IsOn = true;
+} // namespace settings
+template <int Step>
+__device__ const int Steps[2] = {Step, 2 * Step};
+__global__ void lookUp(int *Out, int I) {
+  *Out = Primes[I] + __ldg(&Large[I]) + settings::Fixed[I].High + Steps<50>[I];
+}
+SCENARIO(ConstantsOnBothSides) {
+  Buffer<int> Sum(1);
+  volatile int I = 1;
+  const bool *volatile IsOn = &settings::IsOn;
+  lookUp<<<1, 1>>>(Sum, I);
+  EXPECT(Sum.get() == 120 && *IsOn);
+  EXPECT(Primes[I] + Large[I] + settings::Fixed[I].High + Steps<50>[I] == 120);
+}
+
 __device__ int Early;
 __global__ void setEarly() { Early = 42; }
 static const int SeenEarly = [] {
