@@ -48,6 +48,8 @@ def under_sanitizer(source: Path, architecture: str) -> str:
         outcome = execute(["compute-sanitizer", f"--tool={tool}", *options, program], TIMEOUT)
         if FINDING.search(outcome.output):
             return tool
+        if outcome.failure == "timed out":
+            return f"{tool} timed out"
     return "missed"
 
 
