@@ -80,6 +80,8 @@ if nvcc:
 if (prefix / "CPackConfig.cmake").exists():
     config.available_features.add("build-tree")
 
+# Clang wants the folder that has libdevice.
+toolkit = cuda if (cuda / "nvvm").exists() else cuda.parent.parent
 architecture = gpu or "sm_90"
 emit_ir = command(driver, "--offload-arch=sm_90", "-S", "-emit-llvm", "-o", "-")
 compilers = {
@@ -91,7 +93,9 @@ substitutions = {
     "%gpu_cucheck": compilers["gpu"],
     "%cpu_cucheck": compilers["cpu"],
     "%driver": command(driver),
-    "%clang": command(llvm_tools / "clang++", f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"),
+    "%clang": command(
+        llvm_tools / "clang++", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"
+    ),
     "%plugin": command(prefix / "lib/cucheck.so"),
     "%libdir": command(prefix / "lib"),
     "%device_ir": f"{emit_ir} --cuda-device-only",
