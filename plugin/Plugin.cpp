@@ -96,6 +96,7 @@ class Action : public PluginASTAction {
       CodeGen.PassBuilderCallbacks.emplace_back(addConversionPasses);
     }
     auto Facts = std::make_shared<SourceFacts>();
+    noteCommandLine(Compiler, *Facts);
     Facts->IgnoreList = Parsed.IgnoreList;
     Facts->CheckInit = Parsed.CheckInit;
     Facts->CheckRace = Parsed.CheckRace;
@@ -112,11 +113,8 @@ class Action : public PluginASTAction {
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     if (IsCuda)
       Consumers.push_back(createSymbolMender());
-    // An unchecked build needs only the library folders, which this finds.
-    std::unique_ptr<ASTConsumer> Collector =
-        createFactCollector(Compiler, Facts);
     if (Parsed.CheckMemory) {
-      Consumers.push_back(std::move(Collector));
+      Consumers.push_back(createFactCollector(Compiler, Facts));
       Consumers.push_back(createWarningConsumer(Parsed, Facts));
     }
     return std::make_unique<MultiplexConsumer>(std::move(Consumers));

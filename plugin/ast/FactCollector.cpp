@@ -37,6 +37,29 @@ static void annotate(Decl &D, StringRef Prefix, size_t Index) {
       D.getASTContext(), (Prefix + Twine(Index)).str(), nullptr, 0));
 }
 
+/// False if \p Path adds nothing.
+static bool addLibraryFolder(SourceFacts &Facts, StringRef Path) {
+  std::string Folder = normalizePath(Path) + "/";
+  if (Path.empty() || Facts.isLibraryFile(Folder))
+    return false;
+  Facts.LibraryFolders.push_back(Folder);
+  return true;
+}
+
+void noteCommandLine(CompilerInstance &Compiler, SourceFacts &Facts) {
+  Facts.IsRelocatable = Compiler.getLangOpts().GPURelocatableDeviceCode;
+  const HeaderSearchOptions &Search = Compiler.getHeaderSearchOpts();
+  addLibraryFolder(Facts, Search.ResourceDir);
+  std::string MainFile;
+  if (const auto &Inputs = Compiler.getFrontendOpts().Inputs;
+      !Inputs.empty() && Inputs.front().isFile())
+    MainFile = normalizePath(Inputs.front().getFile());
+  for (const HeaderSearchOptions::Entry &Entry : Search.UserEntries)
+    if (Entry.Group != frontend::Quoted && Entry.Group != frontend::Angled &&
+        !StringRef(MainFile).starts_with(normalizePath(Entry.Path) + "/"))
+      addLibraryFolder(Facts, Entry.Path);
+}
+
 namespace {
 
 class FactCollector : public ASTConsumer, DynamicRecursiveASTVisitor {
@@ -51,30 +74,9 @@ class FactCollector : public ASTConsumer, DynamicRecursiveASTVisitor {
 public:
   FactCollector(CompilerInstance &Compiler, std::shared_ptr<SourceFacts> Facts)
       : Facts(std::move(Facts)), Sources(Compiler.getSourceManager()),
-        IsDevice(Compiler.getLangOpts().CUDAIsDevice) {
-    this->Facts->IsRelocatable =
-        Compiler.getLangOpts().GPURelocatableDeviceCode;
-    const HeaderSearchOptions &Search = Compiler.getHeaderSearchOpts();
-    addLibraryFolder(Search.ResourceDir);
-    std::string MainFile;
-    if (const auto &Inputs = Compiler.getFrontendOpts().Inputs;
-        !Inputs.empty() && Inputs.front().isFile())
-      MainFile = normalizePath(Inputs.front().getFile());
-    for (const HeaderSearchOptions::Entry &Entry : Search.UserEntries)
-      if (Entry.Group != frontend::Quoted && Entry.Group != frontend::Angled &&
-          !StringRef(MainFile).starts_with(normalizePath(Entry.Path) + "/"))
-        addLibraryFolder(Entry.Path);
-  }
+        IsDevice(Compiler.getLangOpts().CUDAIsDevice) {}
 
 private:
-  void addLibraryFolder(StringRef Path) {
-    std::string Folder = normalizePath(Path) + "/";
-    if (!Path.empty() && !Facts->isLibraryFile(Folder)) {
-      Facts->LibraryFolders.push_back(Folder);
-      IsLibrary.clear();
-    }
-  }
-
   StringRef fileOf(const Decl &D) const {
     return Sources.getFilename(Sources.getExpansionLoc(D.getLocation()));
   }
@@ -96,8 +98,9 @@ private:
     if (!Function || !returnsCudaError(*Function))
       return;
     StringRef File = fileOf(D);
-    if (llvm::sys::path::filename(File) == "cuda_runtime_api.h")
-      addLibraryFolder(llvm::sys::path::parent_path(File));
+    if (llvm::sys::path::filename(File) == "cuda_runtime_api.h" &&
+        addLibraryFolder(*Facts, llvm::sys::path::parent_path(File)))
+      IsLibrary.clear();
     if (!isLibrary(D))
       return;
     if (Function->isExternC())

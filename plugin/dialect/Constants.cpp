@@ -1,8 +1,8 @@
 // With nvcc, the host can read a const device variable. ast/DeviceSymbols.cpp
 // passes the value in an annotation.
 //
-//   @v = internal constant [2 x i32] undef    annotate("cucheck.constant", {1,
-//   2})
+//   @v = internal constant [2 x i32] undef
+//   annotate(@v, "cucheck.constant", {1, 2})
 // becomes
 //   @v = internal constant [2 x i32] [i32 1, i32 2]
 
