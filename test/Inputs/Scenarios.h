@@ -49,8 +49,10 @@ struct Buffer {
   }
 };
 
-/// With "bugs", runs every scenario with its bug.
+/// With "bugs", runs every scenario with its bug. An unknown name ends the
+/// program with status 2.
 inline int runScenarios(int Argc, char **Argv) {
+  bool RanAny = false;
   for (const Scenario &Each : scenarios()) {
     if (Argc > 1 && std::strcmp(Argv[1], "bugs") &&
         std::strcmp(Argv[1], Each.Name))
@@ -58,6 +60,11 @@ inline int runScenarios(int Argc, char **Argv) {
     std::printf("scenario %s\n", Each.Name);
     Each.Run(Argc > 1);
     cudaDeviceSynchronize();
+    RanAny = true;
+  }
+  if (!RanAny) {
+    std::fprintf(stderr, "no scenario is named '%s'\n", Argc > 1 ? Argv[1] : "");
+    std::_Exit(2);
   }
   return 0;
 }

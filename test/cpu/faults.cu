@@ -105,7 +105,9 @@ int main(int, char **Argv) {
     size();
   else if (Which == "barrier")
     diverge<<<1, 64>>>();
-  else
+  else if (Which == "spin")
     spin<<<3, 64>>>(fresh());
+  else
+    return 2;
   cudaDeviceSynchronize();
 }

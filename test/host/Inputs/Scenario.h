@@ -8,7 +8,26 @@
 
 #define EXPECT(Condition) ((Condition) ? void() : (printf("line %d failed\n", __LINE__), exit(1)))
 #define OK(Call) EXPECT((Call) == cudaSuccess)
-#define SCENARIO(Name) (argc > 1 && !strcmp(argv[1], Name))
+#define SCENARIO(Name) (argc > 1 && Chosen.is(argv[1], Name))
+
+/// Ends the program with status 2 if its argument has named no scenario.
+static struct ChosenScenario {
+  const char *Given = nullptr;
+  bool IsKnown = false;
+
+  bool is(const char *Argument, const char *Name) {
+    Given = Argument;
+    bool Matches = !strcmp(Argument, Name);
+    IsKnown |= Matches;
+    return Matches;
+  }
+  ~ChosenScenario() {
+    if (!Given || IsKnown)
+      return;
+    fprintf(stderr, "no scenario is named '%s'\n", Given);
+    _Exit(2);
+  }
+} Chosen;
 
 /// Keeps a value from the compiler, so that only the run time can judge it.
 template <typename T>
