@@ -13,8 +13,6 @@ void shiftDown(int *Data) { cudaMemcpy(Data, Data + 1, 8, cudaMemcpyDeviceToDevi
 
 int main(int argc, char **argv) {
   const char *Mode = argc > 1 ? argv[1] : "";
-  if (*Mode && strcmp(Mode, "clean") && strcmp(Mode, "leak"))
-    return 2;
   int *Data;
   cudaMalloc(&Data, 64);
   if (!*Mode) {
@@ -26,5 +24,7 @@ int main(int argc, char **argv) {
   }
   if (!strcmp(Mode, "clean"))
     cudaFree(Data);
+  else if (*Mode && strcmp(Mode, "leak"))
+    return 2;
   puts("finished");
 }
