@@ -26,7 +26,6 @@ namespace cucheck {
   X(cuCtxPushCurrent)                                                          \
   X(cuCtxRecordEvent)                                                          \
   X(cuCtxSetLimit)                                                             \
-  X(cuCtxSynchronize)                                                          \
   X(cuDeviceGetAttribute)                                                      \
   X(cuDeviceGetName)                                                           \
   X(cuEventCreate)                                                             \
@@ -42,7 +41,6 @@ namespace cucheck {
   X(cuLaunchKernelEx)                                                          \
   X(cuMemAlloc)                                                                \
   X(cuMemFree)                                                                 \
-  X(cuMemFreeAsync)                                                            \
   X(cuMemFreeHost)                                                             \
   X(cuMemGetInfo)                                                              \
   X(cuMemHostGetDevicePointer)                                                 \

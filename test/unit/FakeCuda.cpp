@@ -156,8 +156,6 @@ CUresult cuMemFree(CUdeviceptr Base) {
   return release(Base) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuMemFreeAsync(CUdeviceptr Base, CUstream) { return cuMemFree(Base); }
-
 CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Questions,
                                 void **Answers, CUdeviceptr Address) {
   std::lock_guard Lock(Mutex);
@@ -208,7 +206,6 @@ CUresult cuEventCreate(CUevent *Out, unsigned) {
   return answer(Out, reinterpret_cast<CUevent>(&Blocks));
 }
 
-CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent, CUstream) { return CUDA_SUCCESS; }
 CUresult cuMemHostRegister(void *, size_t, unsigned) { return CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }

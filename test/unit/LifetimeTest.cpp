@@ -78,10 +78,6 @@ TEST_F(LifetimeTest, PoolMemoryIsFreedInEitherWayButOnce) {
   EXPECT_EQ(CALL(cudaFreeAsync, Block, Stream), cudaSuccess);
   CALL(cudaFreeAsync, Block, Stream);
   EXPECT_TRUE(reported({"double-free"}));
-
-  size_t Held = fake::bytesInUse();
-  IDLE(cudaMemPoolDestroy, nullptr);
-  EXPECT_EQ(Held - fake::bytesInUse(), 200U);
 }
 
 TEST_F(LifetimeTest, AnIpcMappingLastsUntilItsLastClose) {

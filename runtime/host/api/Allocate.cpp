@@ -5,7 +5,9 @@
 #include "graph/Capture.h"
 #include "graph/GraphMemory.h"
 #include "launch/Kernels.h"
+#include "launch/LaunchLog.h"
 #include "memory/Describe.h"
+#include "memory/OrderedFrees.h"
 #include "memory/Quarantine.h"
 #include "memory/Untracked.h"
 #include "order/Submissions.h"
@@ -17,6 +19,8 @@ namespace cucheck {
 static constexpr size_t TailAlignment = abi::TableRecord::TailAlignment;
 /// Up to this many allocations, unchecked launchers are served at each one.
 static constexpr size_t MaxServedEagerly = 1024;
+/// What the driver rounds an allocation up by, and keeps for itself.
+static constexpr size_t DriverSlack = 64 << 20;
 
 static bool checkTarget(const ApiCall &C, void **Out) {
   const abi::Argument &Target = C.argument(0);
@@ -86,23 +90,37 @@ static AllocationRef describe(const ApiCall &C, Memory Kind,
   return New;
 }
 
-static void track(const ApiCall &C, const AllocationRef &New) {
+/// \p Stream is given for memory from a pool.
+static void track(const ApiCall &C, const AllocationRef &New,
+                  std::optional<CUstream> Stream = std::nullopt) {
   if (!New->Base || !New->Size)
     return;
   catchHostFaults();
   if (order::isTracked())
     order::noteAllocation(*New);
-  bool Hidden = quarantine().overlapsPendingFree(*New);
   bool Eager = false;
   {
     StateLock Lock;
     if (Context *Current = registry().currentContext())
       New->ContextId = Current->Id;
-    registry().track(New, Hidden);
-    Eager = New->Kind != Memory::Pool && registry().size() <= MaxServedEagerly;
+    orderedFrees().track(New, Stream);
+    Eager = !New->IsPooled && registry().size() <= MaxServedEagerly;
   }
   if (Eager)
     serveExposedKernels(&C);
+}
+
+/// Emptying the quarantine waits for the device, where the program would not
+/// have. On a busy device, it is done only if that may provide \p Size bytes.
+static bool relieveShortage(size_t Size) {
+  size_t Free = 0, Total = 0;
+  if (RelaxedCapture Relaxed;
+      Size && mayBeBusy() &&
+      driver().cuMemGetInfo(&Free, &Total) == CUDA_SUCCESS &&
+      (Size > Free + quarantine().heldDeviceBytes() ||
+       Size + DriverSlack < Free))
+    return false;
+  return quarantine().drain();
 }
 
 /// The quarantine must never be why an allocation fails. \p Size is 0 if it is
@@ -114,7 +132,7 @@ static cudaError_t retryIfFull(cudaError_t Result, size_t Size, bool WasPadded,
     Result = Again();
   };
   if (Result == cudaErrorMemoryAllocation &&
-      (quarantine().drain(/*Wait=*/true) || WasPadded))
+      (relieveShortage(Size) || WasPadded))
     Retry();
   while (Result == cudaErrorMemoryAllocation && giveUpShadows(Size))
     Retry();
@@ -160,8 +178,7 @@ cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
       New->PaddingBytes = static_cast<uint32_t>(paddingCost(Size));
     }
     track(C, New);
-    if (Kind != Memory::Pool)
-      shadowAllocation(C, *Out);
+    shadowAllocation(C, *Out);
   }
   return C.finish(Result, Result == cudaErrorMemoryAllocation
                               ? explainShortage(C, Size)
@@ -169,18 +186,29 @@ cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
 }
 
 cudaError_t allocateAsync(ApiCall &C, void **Out, size_t Size,
-                          cudaStream_t Stream, RealAllocation Real) {
-  if (!isCapturing(C.resolve(Stream))) {
-    cudaError_t Result = allocate(C, Memory::Pool, Out, Size, Real);
-    if (Result == cudaSuccess)
-      shadowAllocation(C, *Out, C.resolve(Stream));
-    return Result;
-  }
+                          cudaStream_t Stream, RealCall Real) {
   C.begin();
   if (!checkTarget(C, Out))
     return Refused;
-  return allocateInGraph(C, captureOf(C.resolve(Stream)).Graph, Out, Size,
-                         [&] { return Real(Size); });
+  Stream = C.resolve(Stream);
+  if (isCapturing(Stream))
+    return allocateInGraph(C, captureOf(Stream).Graph, Out, Size, Real);
+
+  LastErrorGuard Guard(C);
+  cudaError_t Result =
+      retryIfFull(Real(), Size, /*WasPadded=*/false, Guard, Real);
+  if (Result == cudaSuccess) {
+    // Only the driver knows where the pool is: any code may have chosen it.
+    AllocationRef Seen = askDriver(addressOf(*Out));
+    AllocationRef New =
+        describe(C, Seen ? Seen->Kind : Memory::Device, *Out, Size);
+    New->IsPooled = true;
+    track(C, New, Stream);
+    shadowAllocation(C, *Out, Stream);
+  }
+  return C.finish(Result, Result == cudaErrorMemoryAllocation
+                              ? explainShortage(C, Size)
+                              : nullptr);
 }
 
 cudaError_t allocatePitched(ApiCall &C, void **Out, const size_t *Pitch,

@@ -14,7 +14,7 @@ using RealAllocation = FunctionRef<cudaError_t(size_t)>;
 cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
                      RealAllocation Real);
 cudaError_t allocateAsync(ApiCall &C, void **Out, size_t Size,
-                          cudaStream_t Stream, RealAllocation Real);
+                          cudaStream_t Stream, RealCall Real);
 cudaError_t allocatePitched(ApiCall &C, void **Out, const size_t *Pitch,
                             size_t Rows, RealCall Real);
 cudaError_t openIpcHandle(ApiCall &C, void **Out, RealCall Real);

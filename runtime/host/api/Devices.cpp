@@ -32,7 +32,7 @@ cudaError_t resetDevice(ApiCall &C, RealCall Real) {
   if (Current && !unfinishedLaunches().empty())
     finishKernels(*Current);
   C.begin();
-  quarantine().drain(/*Wait=*/true);
+  quarantine().drain();
   if (Current) {
     collectFaultCounts(*Current);
     StateLock Lock;
@@ -51,9 +51,14 @@ cudaError_t resetDevice(ApiCall &C, RealCall Real) {
   return C.finish(Result);
 }
 
-cudaError_t withoutQuarantine(ApiCall &C, RealCall Real) {
-  quarantine().drain(/*Wait=*/false);
-  return C.finish(Real());
+cudaError_t getMemoryInfo(ApiCall &C, size_t *Free, RealCall Real) {
+  // Giving memory back waits for the device, which this call does not.
+  if (!mayBeBusy())
+    quarantine().drain();
+  cudaError_t Result = Real();
+  if (Result == cudaSuccess && Free)
+    *Free += quarantine().heldDeviceBytes();
+  return C.finish(Result);
 }
 
 void observe(ApiCall &C, cudaError_t Result) {

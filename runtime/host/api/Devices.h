@@ -15,8 +15,8 @@ cudaError_t synchronize(ApiCall &C, RealCall Real,
 
 cudaError_t resetDevice(ApiCall &C, RealCall Real);
 
-/// For a call whose outcome depends on how much memory is in use.
-cudaError_t withoutQuarantine(ApiCall &C, RealCall Real);
+/// Counts what the quarantine holds as free.
+cudaError_t getMemoryInfo(ApiCall &C, size_t *Free, RealCall Real);
 
 /// For a function that has no wrapper.
 void observe(ApiCall &C, cudaError_t Result);

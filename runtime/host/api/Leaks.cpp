@@ -51,7 +51,7 @@ void reportLeaks(const std::vector<AllocationRef> &Allocations) {
                  countOf(Found.Blocks, "block"), ", ",
                  Found.Bytes <= 1 ? "is" : "are", " never freed"));
     emit(
-        R.hint(cat("call ", deallocatorOf(A.Kind),
+        R.hint(cat("call ", deallocatorOf(A),
                    " before the pointer is overwritten or goes out of scope")));
   }
 }

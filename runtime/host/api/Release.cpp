@@ -2,11 +2,14 @@
 
 #include "Lifecycle.h"
 #include "api/Arrays.h"
+#include "api/ErrorReports.h"
 #include "api/Usage.h"
 #include "graph/Capture.h"
 #include "graph/GraphMemory.h"
 #include "launch/Faults.h"
+#include "launch/LaunchLog.h"
 #include "memory/Describe.h"
+#include "memory/OrderedFrees.h"
 #include "memory/Quarantine.h"
 #include "memory/Untracked.h"
 #include "order/Submissions.h"
@@ -18,9 +21,10 @@
 namespace cucheck {
 
 static bool suits(Deallocator With, const Allocation &A) {
+  if (A.IsPooled)
+    return With == Deallocator::Free;
   switch (A.Kind) {
   case Memory::Device:
-  case Memory::Pool:
   case Memory::Managed:
     return With == Deallocator::Free && !A.Variable;
   case Memory::Pinned:
@@ -39,7 +43,7 @@ static std::string rightWayToFree(const Allocation &A) {
     return "call cudaHostUnregister, then release it the way it was allocated";
   if (A.Kind == Memory::Heap)
     return "release it with free or delete, to match its allocation";
-  if (const char *Function = deallocatorOf(A.Kind); Function && !A.Variable)
+  if (const char *Function = deallocatorOf(A); Function && !A.Variable)
     return cat("release it with ", Function);
   return "a variable is not freed; remove the call";
 }
@@ -115,17 +119,44 @@ static cudaError_t releaseUntracked(const ApiCall &C, void *Pointer,
       Result, R.hint("was the pointer ever set, or has it been freed before?"));
 }
 
-/// A real free waits for the device, so one that is put off does too.
-static bool canDefer(const Allocation &A) {
-  if (isExiting() || A.Kind == Memory::Registered)
+/// Waits for the device as a free does. Synchronising the context would not do,
+/// because that ruins every stream capture, while a free is legal beside most.
+/// False if the program's own free is bound to fail, or no byte is to be had.
+static bool waitLikeFree() {
+  CUdeviceptr Spare = 0;
+  if (RelaxedCapture Relaxed; driver().cuMemAlloc(&Spare, 1) != CUDA_SUCCESS)
     return false;
-  {
-    StateLock Lock;
-    Context *Current = registry().currentContext();
-    if (!Current || Current->Id != A.ContextId)
-      return false;
+  uint64_t Latest = latestLaunch();
+  if (driver().cuMemFree(Spare) == CUDA_SUCCESS) {
+    markFinished(Latest, std::nullopt);
+    return true;
   }
-  return A.Kind == Memory::Pool || driver().cuCtxSynchronize() == CUDA_SUCCESS;
+  RelaxedCapture Relaxed;
+  driver().cuMemFree(Spare);
+  return false;
+}
+
+/// Whether freeing \p A waits for the current device.
+static bool waitsForOwnDevice(const Allocation &A) {
+  if (isExiting() || A.Kind == Memory::Registered || A.IsPooled)
+    return false;
+  StateLock Lock;
+  Context *Current = registry().currentContext();
+  return Current && Current->Id == A.ContextId;
+}
+
+/// Makes the program's own call for \p Freed, which has been marked as freed.
+static cudaError_t giveBack(const ApiCall &C, Allocation &Freed,
+                            RealCall Real) {
+  cudaError_t Result = Real();
+  // A capture may forbid the call, or its stream be bad; it can be repeated.
+  if (Result != cudaSuccess && Result != cudaErrorCudartUnloading &&
+      !killsContext(Result) && !isExiting() &&
+      bufferIdAt(Freed.Base) == Freed.BufferId) {
+    StateLock Lock;
+    registry().revive(Freed);
+  }
+  return C.finish(Result);
 }
 
 cudaError_t release(ApiCall &C, Deallocator With, void *Pointer,
@@ -139,22 +170,27 @@ cudaError_t release(ApiCall &C, Deallocator With, void *Pointer,
   if (!Freed)
     return releaseUntracked(C, Pointer, Real);
 
-  bool Deferred = canDefer(*Freed);
+  // Kernels that are under way must still find the memory in the table.
+  bool HasWaited = waitsForOwnDevice(*Freed) && waitLikeFree();
   reportFaults();
   reportUsage(*Freed);
-  releaseShadow(*Freed, /*MayWait=*/Deferred && Freed->Kind != Memory::Pool);
+  releaseShadow(*Freed, /*MayWait=*/HasWaited);
   Place At = C.place();
-  if (Deferred && quarantine().admit(Freed, At))
+  if (HasWaited && Quarantine::takes(Freed->Size)) {
+    quarantine().admit(Freed, At);
     return C.finish(cudaSuccess);
+  }
   {
     StateLock Lock;
     Freed->Freed = At;
     if (Freed->Kind == Memory::Registered)
       registry().forget(*Freed);
+    else if (Freed->IsPooled && !isExiting())
+      orderedFrees().release(Freed, At, std::nullopt);
     else
       registry().markReleased(Freed);
   }
-  return C.finish(Real());
+  return giveBack(C, *Freed, Real);
 }
 
 cudaError_t releaseAsync(ApiCall &C, void *Pointer, cudaStream_t Stream,
@@ -166,13 +202,23 @@ cudaError_t releaseAsync(ApiCall &C, void *Pointer, cudaStream_t Stream,
   Stream = C.resolve(Stream);
   if (Pointer && order::isTracked())
     order::submitFree(C, Freed, Stream);
-  if (!Freed)
+  if (!Freed && isCapturing(Stream))
     return releaseInCapture(C, captureOf(Stream).Graph, Pointer)
                ? C.finish(Real())
                : Refused;
+  if (!Freed) {
+    // Checked code may be given the address next.
+    if (AllocationRef Foreign = askDriver(addressOf(Pointer));
+        Foreign && !isExiting()) {
+      StateLock Lock;
+      orderedFrees().release(Foreign, {}, Stream);
+    }
+    return C.finish(Real());
+  }
 
   releaseShadow(*Freed, /*MayWait=*/false);
-  if (isExiting() || isCapturing(Stream) || Freed->Kind == Memory::Managed) {
+  if (isExiting() || isCapturing(Stream) ||
+      (Freed->Kind == Memory::Managed && !Freed->IsPooled)) {
     cudaError_t Result = Real();
     StateLock Lock;
     if (Result == cudaSuccess || isExiting())
@@ -180,8 +226,12 @@ cudaError_t releaseAsync(ApiCall &C, void *Pointer, cudaStream_t Stream,
     return C.finish(Result);
   }
   reportUsage(*Freed);
-  bool Held = quarantine().admitInOrder(Freed, C.place(), Stream);
-  return C.finish(Held ? cudaSuccess : Real());
+  Place At = C.place();
+  {
+    StateLock Lock;
+    orderedFrees().release(Freed, At, Stream);
+  }
+  return giveBack(C, *Freed, Real);
 }
 
 cudaError_t closeIpcHandle(ApiCall &C, void *Pointer, RealCall Real) {
@@ -205,8 +255,8 @@ bool interceptHostFree(void *Pointer) {
   // The driver frees memory under locks of its own, so this must not wait.
   std::unique_lock Lock(stateMutex(), std::try_to_lock);
   AllocationRef Found = Lock ? registry().find(addressOf(Pointer)) : nullptr;
-  if (!Found || Found->Kind == Memory::Registered ||
-      Found->State == Life::Released || !registry().confirm(*Found))
+  if (!Found || Found->Kind == Memory::Registered || Found->isGivenBack() ||
+      !registry().confirm(*Found))
     return false;
   CallStack Stack = captureStack();
   emit(wrongDeallocator({nullptr, &Stack}, "free or delete", *Found, ""));

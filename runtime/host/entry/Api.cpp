@@ -11,6 +11,7 @@
 #include "graph/Graphs.h"
 #include "launch/Kernels.h"
 #include "launch/Launch.h"
+#include "launch/LaunchLog.h"
 #include "launch/Stack.h"
 #include "order/Calls.h"
 #include "order/Graphs.h"

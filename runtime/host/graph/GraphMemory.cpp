@@ -17,7 +17,7 @@ cudaError_t allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
   auto New = std::make_shared<Allocation>();
   New->Base = addressOf(*Out);
   New->Size = Size;
-  New->Kind = Memory::Pool;
+  New->IsPooled = true;
   New->Allocated = C.place();
   // The first argument of an allocation node's call is the node.
   if (!std::strstr(C.callee(), "Graph")) {

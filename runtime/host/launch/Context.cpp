@@ -90,11 +90,16 @@ void Context::publish(DeviceTable &Table) {
     driver().cuStreamSynchronize(Stream);
 }
 
-void Context::publishInOrder(const DeviceTable &Table, uint32_t Word,
+void Context::publishInOrder(uint32_t Index, uint64_t LengthAndFlags,
                              CUstream On) {
-  if (State && HasWholeTable)
-    driver().cuMemsetD32Async(tableAddress() + size_t{4} * Word,
-                              Table.data()[Word], 1, On);
+  if (!State || !HasWholeTable)
+    return;
+  CUdeviceptr Field = tableAddress() + size_t{4} * Index +
+                      offsetof(abi::TableRecord, LengthAndFlags);
+  // Unlike a copy from pageable memory, a memset never waits for its stream.
+  driver().cuMemsetD32Async(Field, static_cast<uint32_t>(LengthAndFlags), 1,
+                            On);
+  driver().cuMemsetD32Async(Field + 4, LengthAndFlags >> 32, 1, On);
 }
 
 bool Context::read(void *To, CUdeviceptr From, size_t Size) const {

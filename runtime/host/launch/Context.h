@@ -42,8 +42,8 @@ public:
   /// Brings this context's copy of \p Table up to date.
   void publish(DeviceTable &Table);
 
-  /// Has one word of the copy changed when the stream \p On gets there.
-  void publishInOrder(const DeviceTable &Table, uint32_t Word, CUstream On);
+  /// Has the copy's record \p Index changed when the stream \p On gets there.
+  void publishInOrder(uint32_t Index, uint64_t LengthAndFlags, CUstream On);
 
   bool read(void *To, CUdeviceptr From, size_t Size) const;
   bool readCounts(uint64_t (&Counts)[abi::NumFaults]) const;

@@ -94,6 +94,8 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
   L.Stream = Stream;
   L.ContextId = Current ? Current->Id : 0;
   L.IsCaptured = IsCaptured;
+  if (IsCaptured)
+    registry().noteCapturedKernel();
   TwinParameters Twin;
   Twin.LaunchNumber = L.Number;
   if (!Current || !L.Code || !L.Code->IsChecked ||

@@ -23,6 +23,9 @@ struct Log {
   std::map<uint64_t, uint64_t> DeviceFinished;
   std::map<std::pair<uint64_t, cudaStream_t>, uint64_t> StreamFinished;
 
+  /// Whether one has been enqueued since the device was last waited for.
+  std::atomic<bool> HasHostFunction{false};
+
   Launch &at(uint64_t Number) { return Ring[(Number - 1) % Capacity]; }
 
   template <typename Map, typename Key>
@@ -79,6 +82,8 @@ std::optional<Launch> findLaunch(FunctionRef<bool(const Launch &)> Matches) {
 }
 
 void markFinished(uint64_t Number, std::optional<cudaStream_t> Stream) {
+  if (!Stream)
+    singleton<Log>().HasHostFunction = false;
   // Each thread has a stream of its own behind this handle.
   if (!Number || Stream == cudaStreamPerThread)
     return;
@@ -105,6 +110,19 @@ bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks) {
         !All.isFinished(L))
       return true;
   return false;
+}
+
+cudaError_t noteHostFunction(cudaError_t Result) {
+  if (Result == cudaSuccess)
+    singleton<Log>().HasHostFunction = true;
+  return Result;
+}
+
+bool mayBeBusy() {
+  Log &All = singleton<Log>();
+  return All.HasHostFunction || findLaunch([&](const Launch &L) {
+           return !L.IsCaptured && !All.isFinished(L);
+         });
 }
 
 std::vector<Launch> unfinishedLaunches() {

@@ -11,8 +11,6 @@ namespace cucheck {
 
 enum class Memory : uint8_t {
   Device,
-  /// From a stream-ordered allocator.
-  Pool,
   /// Another process's, opened by its IPC handle.
   Imported,
   /// For these two, the address is only a handle.
@@ -34,6 +32,9 @@ enum class Life : uint8_t {
   Live,
   /// Freed, and held back, so that the address is still its own.
   Quarantined,
+  /// Freed in stream order. The address may be another's by now, but kernels
+  /// find it freed until that is known.
+  Returned,
   /// Freed, and the address may be another's by now.
   Released,
 };
@@ -80,6 +81,8 @@ struct Allocation {
   Life State = Life::Live;
   /// The bytes up to the next multiple of 256 are no one else's.
   bool OwnsTail = false;
+  /// From a stream-ordered allocator, or a graph's allocation node.
+  bool IsPooled = false;
   /// Known only from the driver: unchecked code allocated it.
   bool Foreign = false;
   /// It may be used as one array with its neighbour.
@@ -116,6 +119,7 @@ struct Allocation {
     return OwnsTail ? (Size | (abi::TableRecord::TailAlignment - 1)) + 1 : Size;
   }
   bool isFreed() const { return State != Life::Live; }
+  bool isGivenBack() const { return State >= Life::Returned; }
   bool isDeviceOnly() const { return Kind <= Memory::Symbol; }
   bool isHostOnly() const { return Kind >= Memory::Heap; }
 };

@@ -7,7 +7,6 @@ namespace cucheck {
 const char *kindName(Memory Kind) {
   switch (Kind) {
   case Memory::Device:
-  case Memory::Pool:
   case Memory::Symbol:
     return "device memory";
   case Memory::Imported:
@@ -33,10 +32,13 @@ const char *kindName(Memory Kind) {
   return "host memory";
 }
 
+const char *deallocatorOf(const Allocation &A) {
+  return A.IsPooled ? "cudaFree or cudaFreeAsync" : deallocatorOf(A.Kind);
+}
+
 const char *deallocatorOf(Memory Kind) {
   switch (Kind) {
   case Memory::Device:
-  case Memory::Pool:
   case Memory::Managed:
     return "cudaFree";
   case Memory::Imported:

@@ -13,6 +13,7 @@ const char *kindName(Memory Kind);
 
 /// The CUDA function that releases such memory, or null if none does.
 const char *deallocatorOf(Memory Kind);
+const char *deallocatorOf(const Allocation &A);
 
 /// The quoted \p Name, else the allocation's own, else "a block of ...".
 std::string nameOf(const Allocation &A, std::string_view Name = "");

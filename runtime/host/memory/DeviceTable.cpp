@@ -192,14 +192,26 @@ uint32_t DeviceTable::insert(const TableRecord &Record) {
 void DeviceTable::erase(uint32_t Index) {
   clear(0, 0, spanOf(Index), Index);
   dropShortcut(Index);
-  FreeRecords.push_back(Index);
+  if (auto Pinned = Pins.find(Index); Pinned != Pins.end())
+    Pinned->second.IsErased = true;
+  else
+    FreeRecords.push_back(Index);
 }
 
-void DeviceTable::markFreed(uint32_t Index, bool Quietly) {
+void DeviceTable::markFreed(uint32_t Index) {
   record(Index).LengthAndFlags |= TableRecord::Freed;
   dropShortcut(Index);
-  if (!Quietly)
-    touchRecord(Index);
+  touchRecord(Index);
+}
+
+void DeviceTable::pin(uint32_t Index) {
+  ++Pins[Index].Count;
+  dropShortcut(Index);
+}
+
+void DeviceTable::unpin(uint32_t Index) {
+  if (!--Pins[Index].Count && Pins.extract(Index).mapped().IsErased)
+    FreeRecords.push_back(Index);
 }
 
 bool DeviceTable::isPublished(uint32_t Index) const {

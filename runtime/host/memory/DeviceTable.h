@@ -47,10 +47,12 @@ public:
   /// again. Returns whether there was any.
   bool hideParts(uint64_t Lo, uint64_t Length);
 
-  /// With \p Quietly, the copies are not told: the caller sees to them.
-  void markFreed(uint32_t Index, bool Quietly = false);
-  /// The word of a record that markFreed changes.
-  static uint32_t flagWord(uint32_t Index) { return Index + 3; }
+  void markFreed(uint32_t Index);
+
+  /// While it is pinned, a stream may overwrite the record in a copy. It has no
+  /// shortcut, and its index is not reused even if it is erased. Pins add up.
+  void pin(uint32_t Index);
+  void unpin(uint32_t Index);
 
   /// Whether a copy may hold the record.
   bool isPublished(uint32_t Index) const;
@@ -89,6 +91,11 @@ private:
   uint32_t NodesEnd = abi::table::FixedWords;
   uint32_t RecordsEnd;
   std::vector<uint32_t> FreeRecords;
+  struct Pin {
+    unsigned Count = 0;
+    bool IsErased = false;
+  };
+  std::map<uint32_t, Pin> Pins;
   uint64_t Publications = 0;
   /// For each record, the value of Publications when it was entered.
   std::vector<uint64_t> EnteredAt;

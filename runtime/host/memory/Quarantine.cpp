@@ -10,139 +10,74 @@ static constexpr size_t MaxBlocks = 4096;
 
 static size_t limit() { return options().QuarantineSizeMb << 20; }
 
-bool Quarantine::hasRoom(size_t Size) const {
-  return Bytes + Size <= limit() && Plain.size() + Ordered.size() < MaxBlocks;
-}
+bool Quarantine::takes(size_t Size) { return Size <= limit(); }
 
-static bool isReached(CUevent Event) {
-  return !Event || driver().cuEventQuery(Event) != CUDA_ERROR_NOT_READY;
-}
-
-/// Releases the oldest entry of \p From. Returns whether it did.
-bool Quarantine::evict(Queue &From, bool Wait) {
-  RelaxedCapture Relaxed;
+/// Releases the oldest block. Returns whether there was one.
+bool Quarantine::evict() {
   std::unique_lock Lock(stateMutex());
-  if (From.empty())
+  if (Blocks.empty())
     return false;
-  Entry Oldest = From.front();
-  Context *Owner = registry().findContext(Oldest.ContextId);
-  bool IsAlive = Owner && !Owner->isGone();
-  if (IsAlive && !Wait && !isReached(Oldest.Reached))
-    return false;
-  From.pop_front();
-  Allocation &Block = *Oldest.Block;
-  Bytes -= Block.Size;
-  if (!IsAlive)
+  AllocationRef Block = std::move(Blocks.front());
+  Blocks.pop_front();
+  Bytes -= Block->Size;
+  Context *Owner = registry().findContext(Block->ContextId);
+  if (!Owner || Owner->isGone())
     return true;
 
   ContextScope Scope(*Owner);
-  CUstream Stream = Owner->Stream;
-  if (Oldest.Reached) {
-    Lock.unlock();
-    driver().cuEventSynchronize(Oldest.Reached);
-    driver().cuEventDestroy(Oldest.Reached);
-    Lock.lock();
-  }
-  if (Block.State == Life::Released || !registry().confirm(Block))
+  if (Block->State == Life::Released || !registry().confirm(*Block))
     return true;
-  registry().markReleased(Oldest.Block);
+  registry().markReleased(Block);
   Lock.unlock();
 
-  if (Block.Kind == Memory::Pinned) {
-    driver().cuMemFreeHost(reinterpret_cast<void *>(Block.Base));
-  } else if (Block.Kind == Memory::Pool) {
-    driver().cuMemFreeAsync(Block.Base, Stream);
-    driver().cuStreamSynchronize(Stream);
-  } else {
-    driver().cuMemFree(Block.Base);
-  }
+  if (Block->Kind == Memory::Pinned)
+    driver().cuMemFreeHost(reinterpret_cast<void *>(Block->Base));
+  else
+    driver().cuMemFree(Block->Base);
   return true;
 }
 
-bool Quarantine::admit(const AllocationRef &A, const Place &FreedAt) {
-  if (A->Size > limit())
-    return false;
-  bool IsPool = A->Kind == Memory::Pool;
-  do {
+void Quarantine::admit(const AllocationRef &A, const Place &FreedAt) {
+  for (;; evict()) {
     StateLock Lock;
-    if (hasRoom(A->Size)) {
+    if (Bytes + A->Size <= limit() && Blocks.size() < MaxBlocks) {
       registry().markFreed(*A, FreedAt);
-      (IsPool ? Ordered : Plain).push_back({A, nullptr, A->ContextId});
+      Blocks.push_back(A);
       Bytes += A->Size;
-      return true;
+      return;
     }
-  } while ((!IsPool && evict(Plain, false)) || evict(Ordered, false));
-  return false;
-}
-
-static CUevent recordEvent(CUstream Stream) {
-  CUevent Event = nullptr;
-  if (driver().cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
-    return nullptr;
-  if (driver().cuEventRecord(Event, Stream) == CUDA_SUCCESS)
-    return Event;
-  driver().cuEventDestroy(Event);
-  return nullptr;
-}
-
-bool Quarantine::admitInOrder(const AllocationRef &A, const Place &FreedAt,
-                              CUstream Stream) {
-  auto Fits = [&] {
-    StateLock Lock;
-    return hasRoom(A->Size);
-  };
-  while (A->Size <= limit() && !Fits() && evict(Ordered, false)) {
   }
-
-  RelaxedCapture Relaxed;
-  StateLock Lock;
-  Context *Current = registry().currentContext();
-  // Recording fails if the stream is bad, which the real call has to say.
-  CUevent Reached = Current ? recordEvent(Stream) : nullptr;
-  if (Reached && hasRoom(A->Size) && A->Kind == Memory::Pool &&
-      A->ContextId == Current->Id) {
-    registry().markFreedInOrder(*A, FreedAt, Stream);
-    driver().cuEventRecord(Reached, Stream);
-    Ordered.push_back({A, Reached, Current->Id});
-    Bytes += A->Size;
-    return true;
-  }
-  if (Reached && registry().isPublished(*A))
-    Pending.push_back({A, Reached, Current->Id});
-  else if (Reached)
-    driver().cuEventDestroy(Reached);
-  A->Freed = FreedAt;
-  registry().markReleased(A);
-  return false;
 }
 
-bool Quarantine::drain(bool Wait) {
+bool Quarantine::drain() {
   bool Any = false;
-  while (evict(Plain, Wait) || evict(Ordered, Wait))
+  while (evict())
     Any = true;
   return Any;
 }
 
-bool Quarantine::overlapsPendingFree(const Allocation &New) {
+size_t Quarantine::heldDeviceBytes() const {
+  // The driver counts in pages, and keeps one for as long as a part is in use.
+  constexpr size_t Page = 2 << 20;
   StateLock Lock;
-  if (Pending.empty())
-    return false;
-  RelaxedCapture Relaxed;
-  auto IsOver = [](const Entry &E) {
-    Context *Owner = registry().findContext(E.ContextId);
-    if (!Owner || Owner->isGone())
-      return true;
-    if (!isReached(E.Reached))
-      return false;
-    driver().cuEventDestroy(E.Reached);
-    return true;
+  Context *Current = registry().currentContext();
+  std::set<uintptr_t> Pages;
+  auto LastPage = [](const Allocation &A) {
+    return (A.end() - !A.PaddingBytes) / Page;
   };
-  Pending.erase(std::remove_if(Pending.begin(), Pending.end(), IsOver),
-                Pending.end());
-  return std::any_of(Pending.begin(), Pending.end(), [&](const Entry &E) {
-    return E.Block->Base < New.Base + New.reach() &&
-           New.Base < E.Block->Base + E.Block->reach();
-  });
+  for (const AllocationRef &A : Blocks)
+    if (Current && A->ContextId == Current->Id && A->Kind == Memory::Device &&
+        A->State == Life::Quarantined)
+      for (uintptr_t Number = A->Base / Page; Number <= LastPage(*A); ++Number)
+        Pages.insert(Number);
+  if (Pages.empty())
+    return 0;
+  for (const AllocationRef &A : registry().all())
+    if (!A->isFreed()) {
+      Pages.erase(A->Base / Page);
+      Pages.erase(LastPage(*A));
+    }
+  return Pages.size() * Page;
 }
 
 } // namespace cucheck

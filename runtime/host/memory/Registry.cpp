@@ -1,5 +1,7 @@
 #include "memory/Registry.h"
 
+#include "Modules.h"
+#include "memory/OrderedFrees.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
 
@@ -61,7 +63,7 @@ void Registry::dropContext(Context &Ended, const Place &At) {
       continue;
     // Pool memory belongs to the device, and may outlive the context.
     if (A->Kind == Memory::Registered || A->Kind == Memory::Symbol ||
-        A->Kind == Memory::Pool || A->Kind == Memory::Imported || A->Variable) {
+        A->IsPooled || A->Kind == Memory::Imported || A->Variable) {
       forget(*A);
       continue;
     }
@@ -78,13 +80,29 @@ void Registry::track(const AllocationRef &New, bool Hidden) {
   HighestTracked = std::max<uintptr_t>(HighestTracked, New->end());
   HeldBytes += New->Size;
   PaddingBytes += New->PaddingBytes;
-  if (Hidden)
-    return;
+  if (!Hidden)
+    enter(*New);
+}
+
+/// What kernels are to know of \p A; 0 for nothing.
+static uint64_t lengthAndFlags(const Allocation &A) {
   using abi::TableRecord;
-  New->TableIndex = Table.insert(
-      {New->Base, New->Size | (New->OwnsTail ? TableRecord::OwnsTail : 0) |
-                      (New->Open ? TableRecord::Open : 0)});
-  if (!New->TableIndex)
+  // Unchecked code may be given any part of returned memory. The driver is
+  // asked about its first bytes before a launch, if the launch is seen.
+  if (A.State == Life::Returned)
+    return exposedKernels().empty()
+               ? TableRecord::Freed |
+                     std::min<uint64_t>(A.Size, TableRecord::TailAlignment)
+               : 0;
+  return A.Size | (A.OwnsTail ? TableRecord::OwnsTail : 0) |
+         (A.Open ? TableRecord::Open : 0);
+}
+
+void Registry::enter(Allocation &A) {
+  if (A.TableIndex)
+    Table.erase(std::exchange(A.TableIndex, 0));
+  uint64_t Length = lengthAndFlags(A);
+  if (Length && !(A.TableIndex = Table.insert({A.Base, Length})))
     announce("the allocation table is full; pointers that kernels load "
              "from memory are not checked against newer allocations");
 }
@@ -92,7 +110,7 @@ void Registry::track(const AllocationRef &New, bool Hidden) {
 void Registry::withdraw(Allocation &A) {
   if (A.State == Life::Released)
     return;
-  A.State = Life::Released;
+  bool WasReturned = std::exchange(A.State, Life::Released) == Life::Returned;
   HeldBytes -= A.Size;
   PaddingBytes -= A.PaddingBytes;
   if (Context *Owner = findContext(A.ContextId);
@@ -104,7 +122,9 @@ void Registry::withdraw(Allocation &A) {
   // Unchecked code may get the address next, and launch without notice.
   bool WasPublished = isPublished(A);
   Table.erase(std::exchange(A.TableIndex, 0));
-  if (WasPublished)
+  if (WasPublished && WasReturned)
+    publishForUnseenLaunches();
+  else if (WasPublished)
     publishEverywhere();
 }
 
@@ -125,17 +145,9 @@ void Registry::markFreed(Allocation &A, const Place &At) {
     Table.markFreed(A.TableIndex);
 }
 
-void Registry::markFreedInOrder(Allocation &A, const Place &At,
-                                CUstream Stream) {
-  Context *Owner = findContext(A.ContextId);
-  // No kernel that is under way can look up what was never published.
-  if (!isPublished(A) || !Owner)
-    return markFreed(A, At);
-  A.State = Life::Quarantined;
+void Registry::markReturned(Allocation &A, const Place &At) {
+  A.State = Life::Returned;
   A.Freed = At;
-  publishEverywhere();
-  Table.markFreed(A.TableIndex, /*Quietly=*/true);
-  Owner->publishInOrder(Table, DeviceTable::flagWord(A.TableIndex), Stream);
 }
 
 void Registry::markReleased(const AllocationRef &A) {
@@ -147,11 +159,20 @@ void Registry::markReleased(const AllocationRef &A) {
   }
 }
 
+void Registry::revive(Allocation &A) {
+  forget(A);
+  // Lists of what was freed may still hold the old object.
+  auto Again = std::make_shared<Allocation>(std::move(A));
+  Again->State = Life::Live;
+  Again->Freed = {};
+  track(Again);
+}
+
 bool Registry::confirm(Allocation &A) {
   std::optional<uint64_t> Id = bufferIdAt(A.Base);
   bool Agrees = !Id || *Id == A.BufferId;
   // Stream-ordered memory stays mapped for a while after it is freed.
-  if (A.State == Life::Released && (!Id || !*Id))
+  if (A.isGivenBack() && (!Id || !*Id))
     Agrees = !isHostReadable(A.Base);
   if (!Agrees)
     forget(A);
@@ -163,7 +184,7 @@ AllocationRef Registry::findConfirmed(uintptr_t Address) {
   if (!Found || !confirm(*Found))
     return nullptr;
   // Something new may cover only a part of what was released.
-  if (Found->State == Life::Released && Address != Found->Base &&
+  if (Found->isGivenBack() && Address != Found->Base &&
       (bufferIdAt(Address).value_or(0) != bufferIdAt(Found->Base).value_or(0) ||
        isHostReadable(Address)))
     return nullptr;
@@ -178,7 +199,21 @@ void Registry::publish(Context &Target) {
       if (Next->State == Life::Live)
         confirm(*Next);
     }
+  orderedFrees().refresh();
   Target.publish(Table);
+}
+
+void Registry::publishForUnseenLaunches() {
+  if (HasCapturedKernels || !exposedKernels().empty())
+    publishEverywhere();
+}
+
+void Registry::publishInOrder(const Allocation &A, Context &Current,
+                              CUstream Stream) {
+  // The record may have gone to another context only.
+  if (Contexts.size() > 1)
+    Current.publish(Table);
+  Current.publishInOrder(A.TableIndex, lengthAndFlags(A), Stream);
 }
 
 void Registry::publishEverywhere() {

@@ -32,15 +32,20 @@ public:
 
   /// With \p Hidden, kernels cannot look it up.
   void track(const AllocationRef &New, bool Hidden = false);
+  /// Gives \p A a new record in the table, for its present state.
+  void enter(Allocation &A);
   void forget(Allocation &Old);
   void forgetRange(uintptr_t Base, size_t Size);
 
   /// Kernels that look \p A up from now on find it freed.
   void markFreed(Allocation &A, const Place &At);
-  /// The same for the kernels that come after this point in \p Stream.
-  void markFreedInOrder(Allocation &A, const Place &At, CUstream Stream);
+  /// For memory that goes back to a pool. Its record is left as it is.
+  void markReturned(Allocation &A, const Place &At);
   /// Call it before the driver gets the memory back.
   void markReleased(const AllocationRef &A);
+
+  /// Undoes the above, for a free that has failed.
+  void revive(Allocation &A);
 
   /// The record for \p Address, which unchecked code may have made stale.
   const AllocationRef &find(uintptr_t Address) const {
@@ -54,6 +59,13 @@ public:
   /// Brings the table of \p Target up to date, for a kernel that may use it.
   void publish(Context &Target);
   void publishEverywhere();
+  /// The same, if unchecked code can launch a checked kernel: by its address,
+  /// or in a graph.
+  void publishForUnseenLaunches();
+  void noteCapturedKernel() { HasCapturedKernels = true; }
+  /// The kernels that come after this point in \p Stream find \p A as it is
+  /// now. Its record must be pinned.
+  void publishInOrder(const Allocation &A, Context &Current, CUstream Stream);
   DeviceTable &table() { return Table; }
   bool isPublished(const Allocation &A) const {
     return A.TableIndex && Table.isPublished(A.TableIndex);
@@ -76,6 +88,7 @@ private:
   size_t HeldBytes = 0;
   size_t PaddingBytes = 0;
   uintptr_t LastConfirmed = 0;
+  bool HasCapturedKernels = false;
 };
 
 /// False if no record can hold \p Address. It needs no lock.

@@ -182,7 +182,7 @@ void submitFree(const ApiCall &C, const AllocationRef &Freed,
       All->submit({W}, S);
     return;
   }
-  if (W && Freed->Kind == Memory::Pool && W->isFromCheckedCode()) {
+  if (W && Freed->IsPooled && W->isFromCheckedCode()) {
     for (const auto &[Earlier, When, Known, UsesFlags] : All->pending())
       All->compare(Earlier, W);
     return;

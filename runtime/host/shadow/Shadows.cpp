@@ -58,8 +58,9 @@ static bool isOnOwnDevice(const Allocation &A, const Context &Current) {
 }
 
 static bool canFill(const Allocation &A, const Context &Current) {
-  if (A.Kind == Memory::Pool)
-    return isOnOwnDevice(A, Current);
+  // The host cannot fill memory in stream order.
+  if (A.IsPooled)
+    return A.isDeviceOnly() && isOnOwnDevice(A, Current);
   if (A.Kind == Memory::Managed &&
       !deviceAttribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
                        Current.Device))
@@ -171,6 +172,7 @@ void shadowCopy(const ApiCall &C, const CopyRequest &Request,
   if (!launchRangeJob(Kernel, Examination, Stream)) {
     Current->Mail->TailWritten[Watch] = RangeJob::SomethingWritten;
   } else if (Blocks) {
+    RelaxedCapture Relaxed;
     driver().cuStreamSynchronize(Stream);
     reportFaults();
   }
@@ -195,8 +197,7 @@ bool giveUpShadows(size_t Size) {
              "here on, kernels have only the memory checks");
   }
   Lock.unlock();
-  // Kernels that are under way go on using it.
-  driver().cuCtxSynchronize();
+  // Kernels that are under way go on using it, and a free waits for them.
   freeAll(Unused);
   return true;
 }

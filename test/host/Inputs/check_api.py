@@ -7,7 +7,7 @@ from pathlib import Path
 # Names that speak of making, moving or ending memory, or of running kernels.
 CONCERNED = re.compile(
     r"[Aa]lloc|Free|Memcpy|Memset|Launch|Register|Unregister|Ipc|Mapped|Pointer$|Discard"
-    r"|SetParams|Instantiate|ExecUpdate|Graph(Add\w*Node|Clone|Destroy)|PoolDestroy|DeviceReset"
+    r"|SetParams|Instantiate|ExecUpdate|Graph(Add\w*Node|Clone|Destroy)|DeviceReset"
 )
 
 # The functions among those that need no wrapper, by reason.
