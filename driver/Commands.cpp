@@ -65,6 +65,20 @@ static void addArchitectureList(Command &Cmd, ArrayRef<GpuTarget> Targets) {
       {"-U__CUDA_ARCH_LIST__", "-D__CUDA_ARCH_LIST__=" + join(Numbers, ",")});
 }
 
+std::optional<unsigned> registerLimit(const Arguments &Args) {
+  ArrayRef<std::string> Words = Args.Nvcc.Ptxas;
+  std::optional<unsigned> Limit;
+  for (auto [Index, Word] : enumerate(Words)) {
+    auto [Name, Value] = StringRef(Word).split('=');
+    if (Value.empty() && Index + 1 < Words.size())
+      Value = Words[Index + 1];
+    if (unsigned Count = 0;
+        Name.ltrim('-') == "maxrregcount" && !Value.getAsInteger(10, Count))
+      Limit = Count;
+  }
+  return Limit;
+}
+
 static void addCudaDefaults(Command &Cmd, const Job &J,
                             const Argument &Source) {
   // Only the old offloading driver writes objects that nvlink can read.
@@ -82,6 +96,8 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
   if (sys::path::filename(Source.Words.front()) == "CMakeCUDACompilerId.cu")
     add(Cmd, {"-DCUCHECK_HIDE_NVCC"});
   addArchitectureList(Cmd, J.Targets);
+  if (std::optional<unsigned> Limit = registerLimit(J.Args))
+    add(Cmd, {"-fplugin-arg-cucheck-maxrregcount=" + utostr(*Limit)});
   if (J.Args.RelocatableDeviceCode)
     add(Cmd, {"-D__CUDACC_RDC__"});
   if (J.Args.Nvcc.DeviceDebug)

@@ -49,6 +49,9 @@ struct DeviceLevel {
 };
 DeviceLevel deviceLevel(const Arguments &Args);
 
+/// What -maxrregcount says, given to the driver or to ptxas.
+std::optional<unsigned> registerLimit(const Arguments &Args);
+
 } // namespace cucheck::driver
 
 #endif // CUCHECK_DRIVER_COMMANDS_H

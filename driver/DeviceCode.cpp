@@ -11,9 +11,17 @@ using namespace llvm;
 
 namespace cucheck::driver {
 
-static bool isChecked(const std::string &Ptx) {
+/// The registers that the functions in a file of checked, relocatable code may
+/// have: those of its most frugal kernel, and at most what a full block allows.
+static std::optional<unsigned> registersOfFunctions(const std::string &Ptx) {
   auto Text = MemoryBuffer::getFile(Ptx);
-  return Text && (*Text)->getBuffer().contains("__cucheck_check");
+  if (!Text || !(*Text)->getBuffer().contains("__cucheck_check"))
+    return std::nullopt;
+  unsigned Least = 64;
+  for (StringRef Rest : drop_begin(split((*Text)->getBuffer(), "\n.maxnreg ")))
+    if (unsigned Limit = 0; !Rest.consumeInteger(10, Limit))
+      Least = std::min(Least, Limit);
+  return Least;
 }
 
 static Command bareAssembly(const Job &J, const std::string &Ptx,
@@ -38,12 +46,12 @@ static Command assembly(const Job &J, const std::string &Ptx, StringRef Machine,
     add(Cmd, {"-lineinfo"});
   if (J.Args.RelocatableDeviceCode)
     add(Cmd, {"--compile-only"});
-  // A kernel needs the registers of its hungriest callee, and checks must not
-  // keep it from being launched with a full block.
-  if (J.Args.RelocatableDeviceCode && isChecked(Ptx) &&
-      none_of(J.Args.Nvcc.Ptxas,
-              [](StringRef Word) { return Word.contains("maxrregcount"); }))
-    add(Cmd, {"--device-function-maxrregcount=64"});
+  // A kernel needs the registers of its hungriest callee.
+  if (J.Args.RelocatableDeviceCode)
+    if (std::optional<unsigned> Limit = registersOfFunctions(Ptx))
+      add(Cmd,
+          {"--device-function-maxrregcount=" +
+           utostr(std::min(*Limit, registerLimit(J.Args).value_or(*Limit)))});
   // Checks cost registers and stack, so they can cause ptxas' warnings.
   for (const std::string &Word : J.Args.Nvcc.Ptxas)
     if (Word != "-Werror" && Word != "--warning-as-error")

@@ -50,6 +50,10 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
     } else if (Name == "no-warn") {
       if (Error Problem = parseKinds(Value, Parsed.NoWarn))
         return Problem;
+    } else if (Name == "maxrregcount") {
+      if (Value.getAsInteger(10, Parsed.MaxRegisters))
+        return createStringError("maxrregcount takes a number, not '" + Value +
+                                 "'");
     } else if (Argument == "no-werror") {
       Parsed.FollowWerror = false;
     } else if (Argument == "plain-checks") {
@@ -60,7 +64,8 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
       return createStringError("unknown plugin argument '" + Argument +
                                "'; the arguments are: checks=LIST, "
                                "no-warn=LIST, no-werror, device=cpu, "
-                               "ignorelist=FILE, plain-checks");
+                               "ignorelist=FILE, plain-checks, "
+                               "maxrregcount=N");
     }
   }
   if (std::string Problem; !IgnoreLists.empty()) {

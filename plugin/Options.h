@@ -22,6 +22,8 @@ struct Options {
   bool FollowWerror = true;
   /// Whether each access in a kernel is tested by itself, where it stands.
   bool HasPlainChecks = false;
+  /// What ptxas is given as --maxrregcount, or 0.
+  unsigned MaxRegisters = 0;
   /// Kernels are to run on the CPU device.
   bool ForCpu = false;
   /// May be null.

@@ -101,6 +101,7 @@ class Action : public PluginASTAction {
     Facts->CheckInit = Parsed.CheckInit;
     Facts->CheckRace = Parsed.CheckRace;
     Facts->HasPlainChecks = Parsed.HasPlainChecks;
+    Facts->MaxRegisters = Parsed.MaxRegisters;
     Facts->IsForCpu = Parsed.ForCpu;
     Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
         [Facts, IsDevice, Parsed = Parsed](llvm::PassBuilder &Builder) {

@@ -100,6 +100,8 @@ struct SourceFacts {
   bool CheckRace = false;
   /// Whether each access in a kernel is tested by itself, where it stands.
   bool HasPlainChecks = false;
+  /// What ptxas is given as --maxrregcount, or 0.
+  unsigned MaxRegisters = 0;
   /// May be null.
   std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
 

@@ -14,6 +14,7 @@
 #include "device/Loops.h"
 #include "device/Placement.h"
 #include "device/Reach.h"
+#include "device/Residency.h"
 #include "device/Schedule.h"
 #include "device/Twins.h"
 #include "device/Variables.h"
@@ -111,8 +112,7 @@ instrumentFunction(Function &F, DeviceContext &Context,
   bool IsPlain = Context.Facts.HasPlainChecks;
   CheckedFunction Result;
   Result.IsCompact = IsFast ? General->IsCompact : shouldBeCompact(F, Context);
-  Result.IsTiny = isTiny(F);
-  Result.IsAssembledApart = !Context.Optimized || Context.Facts.IsRelocatable;
+  Result.IsTiny = Context.Optimized && isTiny(F);
   Provenance Pointers(F, Original, Context, Result.IsCompact);
   redirectHeapCalls(F, Pointers.caller(), Context);
   SmallVector<Check, 0> Checks = findChecks(F, Pointers, Context, Result.Count);
@@ -288,6 +288,11 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
     for (Function *F : functionsToCheck(M))
       Surveyed.add(*F, Context);
 
+  SmallPtrSet<const Function *, 8> Waiting;
+  for (Function *F : functionsToCheck(M))
+    if (waitsForOtherBlocks(*F, Context.Facts))
+      Waiting.insert(F);
+
   DenseMap<const Function *, Coverage> Counts;
   SmallVector<std::pair<CheckedFunction, CheckedFunction>, 0> Kernels;
   for (Function *F : functionsToCheck(M)) {
@@ -296,10 +301,12 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
     Counts[F] = isKernel(*F) ? Kernels.back().first.Count
                              : instrumentFunction(*F, Context).Count;
   }
-  for (const auto &[Kernel, Fast] : Kernels) {
+  for (auto &[Kernel, Fast] : Kernels) {
     Coverage Total;
-    for (const Function *Reached : explore(*Kernel.F).Functions)
+    for (const Function *Reached : explore(*Kernel.F).Functions) {
       Total.add(Counts.lookup(Reached));
+      Kernel.Waits |= Waiting.contains(Reached);
+    }
     Total.report(*Kernel.F, Context.Facts);
     publishKernel(Kernel, Fast, Whole->Proofs[Kernel.F->getName()],
                   Context.Facts);

@@ -2,7 +2,6 @@
 
 #include "device/DeviceRuntime.h"
 
-#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -51,22 +50,6 @@ bool isTiny(const Function &F) {
          none_of(instructions(F), [&](const Instruction &I) {
            return IsCall(I) || I.getType()->isStructTy();
          });
-}
-
-bool needsMoreRegistersThan(const Function &Kernel, unsigned Registers) {
-  // The assembler does not reorder code across the head of a loop.
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
-  FindFunctionBackedges(Kernel, BackEdges);
-  for (auto [Latch, Header] : BackEdges) {
-    unsigned Held = 0;
-    // Counters and addresses can often be derived from one another.
-    for (const PHINode &Phi : Header->phis())
-      if (Phi.getType()->isFPOrFPVectorTy())
-        Held += Kernel.getDataLayout().getTypeSizeInBits(Phi.getType()) / 32;
-    if (Held >= Registers)
-      return true;
-  }
-  return false;
 }
 
 } // namespace cucheck

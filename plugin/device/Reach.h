@@ -24,10 +24,6 @@ Reach explore(llvm::Function &Kernel);
 /// need few registers.
 bool isTiny(const llvm::Function &F);
 
-/// Whether \p Kernel holds so many values at once that no assembler could fit
-/// it into \p Registers.
-bool needsMoreRegistersThan(const llvm::Function &Kernel, unsigned Registers);
-
 } // namespace cucheck
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/Annotations.h"
 #include "device/Reach.h"
+#include "device/Residency.h"
 #include "device/Variables.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -14,10 +15,6 @@ namespace cucheck {
 
 /// What every GPU and every version of PTX allow.
 static constexpr uint64_t MaxParameterBytes = 4096;
-/// With this many registers a thread, a block of any size can be launched.
-static constexpr unsigned FullBlockRegisters = 64;
-/// And with this many, a multiprocessor holds all the threads that it can.
-static constexpr unsigned FullOccupancyRegisters = 32;
 
 bool hasRoomFor(const Function &Kernel, uint64_t MoreBytes) {
   const DataLayout &Layout = Kernel.getDataLayout();
@@ -162,25 +159,6 @@ static bool moduleUsesHeap(const Module &M) {
   return M.getFunction("__cucheck_malloc");
 }
 
-/// Where functions are assembled apart, a kernel cannot be linked if it allows
-/// fewer registers than a callee has, and the checks need a full block's.
-static void loosenRegisterLimit(Function &Kernel) {
-  constexpr uint64_t RegistersPerMultiprocessor = 1 << 16;
-  uint64_t Threads = 1;
-  for (StringRef Limit : {"nvvm.maxntid", "nvvm.reqntid"})
-    for (StringRef Side :
-         split(Kernel.getFnAttribute(Limit).getValueAsString(), ','))
-      if (uint64_t Extent = 0; !Side.getAsInteger(10, Extent))
-        Threads *= Extent;
-  uint64_t Blocks = Kernel.getFnAttributeAsParsedInteger("nvvm.minctasm");
-  if (Blocks * alignTo(Threads, 128) * FullBlockRegisters >
-      RegistersPerMultiprocessor)
-    Kernel.removeFnAttr("nvvm.minctasm");
-  if (Kernel.getFnAttributeAsParsedInteger("nvvm.maxnreg", FullBlockRegisters) <
-      FullBlockRegisters)
-    Kernel.addFnAttr("nvvm.maxnreg", std::to_string(FullBlockRegisters));
-}
-
 bool deservesFastTwin(const CheckedFunction &Kernel) {
   return hasRoomForBounds(Kernel) && Kernel.HasCertainChecks &&
          (Kernel.IsCompact ||
@@ -191,23 +169,17 @@ void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
                    const Proof &Claims, const SourceFacts &Facts) {
   using abi::KernelInfo;
   Function &F = *Kernel.F;
-  if (Kernel.IsAssembledApart)
-    for (Function *Version : {Kernel.F, Fast.F})
-      if (Version)
-        loosenRegisterLimit(*Version);
-  // With calls into other files the count is settled only by the linker.
-  bool MayLimitRegisters =
-      !explore(F).CallsUnknown && !F.hasFnAttribute("nvvm.maxntid") &&
-      !F.hasFnAttribute("nvvm.reqntid") && !F.hasFnAttribute("nvvm.maxnreg");
+  for (Function *Version : {Kernel.F, Fast.F})
+    if (Version)
+      prepareForLinking(*Version, Facts);
   bool HasTwin = hasRoomForBounds(Kernel) && !Kernel.IsCompact;
   bool HasFastTwin = Fast.F;
   Function *Twin = &F;
   if (HasFastTwin)
     Twin = createTwin(Fast, F.getName() + abi::FastSuffix);
   // Left alone, the assembler would spend the slow path's registers on it.
-  if (HasFastTwin && MayLimitRegisters && Kernel.IsTiny &&
-      !Kernel.IsAssembledApart && explore(*Twin).LooksUp)
-    Twin->addFnAttr("nvvm.maxnreg", std::to_string(FullOccupancyRegisters));
+  if (HasFastTwin && Kernel.IsTiny && explore(*Twin).LooksUp)
+    limitToFullOccupancy(*Twin, Facts);
   if (HasTwin)
     Twin = createTwin(Kernel, F.getName() + abi::TwinSuffix);
   Reach Calls = explore(*Twin);
@@ -221,16 +193,13 @@ void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
           (HasFastTwin ? KernelInfo::HasFastTwin : 0) |
           (Fast.HasFatalChecks ? KernelInfo::FastTwinStops : 0) |
           (Calls.LooksUp ? KernelInfo::UsesTable : 0) |
+          (Kernel.Waits ? KernelInfo::Waits : 0) |
           (UsesHeap ? KernelInfo::UsesHeap : 0) |
           (Calls.Recurses || Calls.CallsUnknown ? KernelInfo::HasOpenStack : 0),
       Facts);
   if (Fast.F)
     Fast.F->eraseFromParent();
-
-  // Checks cost registers. Where the twin has too many for a launch, the
-  // runtime falls back on the kernel, which must then fit if it did unchecked.
-  if (MayLimitRegisters && !needsMoreRegistersThan(F, FullBlockRegisters))
-    F.addFnAttr("nvvm.maxnreg", std::to_string(FullBlockRegisters));
+  limitRegisters(F, Kernel.Waits, Facts);
 }
 
 } // namespace cucheck

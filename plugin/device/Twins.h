@@ -21,11 +21,10 @@ struct CheckedFunction {
   /// Some checks have bounds that the host can vouch for at launch.
   bool HasCertainChecks = false;
   bool HasFatalChecks = false;
-  /// As abi::KernelInfo has it.
+  /// As abi::KernelInfo has them.
   bool IsCompact = false;
+  bool Waits = false;
   bool IsTiny = false;
-  /// Its callees get their registers with no regard to it.
-  bool IsAssembledApart = false;
   Coverage Count;
 };
 

@@ -128,11 +128,28 @@ static SmallVector<Constant *> listGlobals(Module &M, Records &Emit,
   return List;
 }
 
+/// The name that \p Stub is registered under. It stands beside the stub in the
+/// call of __cudaRegisterFunction or, with clang's newer driver, in a table.
+static StringRef deviceName(const Function &Stub) {
+  for (const User *U : Stub.users()) {
+    const auto *Call = dyn_cast<CallBase>(U);
+    const auto *Entry = dyn_cast<ConstantStruct>(U);
+    if (Call ? Call->getCalledOperand()->getName() != "__cudaRegisterFunction"
+             : !Entry || Entry->getType()->isLiteral() ||
+                   Entry->getType()->getName() != "struct.__tgt_offload_entry")
+      continue;
+    for (const Value *Operand : U->operand_values())
+      if (StringRef Name; getConstantStringInfo(Operand, Name))
+        return Name;
+  }
+  return Stub.getName();
+}
+
 static SmallVector<Constant *> listKernels(Module &M, Records &Emit) {
   SmallVector<Constant *> List;
   for (Function &F : M)
     if (!F.isDeclarationForLinker() && F.getName().contains(StubMarker))
-      List.push_back(ConstantStruct::getAnon({&F, Emit.string(F.getName())}));
+      List.push_back(ConstantStruct::getAnon({&F, Emit.string(deviceName(F))}));
   return List;
 }
 

@@ -2,6 +2,8 @@
 
 #include "support/Basics.h"
 
+#include <cstdio>
+#include <cstdlib>
 #include <dlfcn.h>
 
 namespace cucheck {
@@ -26,10 +28,35 @@ Driver::Driver() {
   CUCHECK_DRIVER_FUNCTIONS(CUCHECK_LOAD)
 #undef CUCHECK_LOAD
 #undef CUCHECK_STRING
+  // Drivers before 12.3 know nothing of edge data, and so their edges have
+  // none.
+  static CUresult (*GetCaptureInfo)(CUstream, CUstreamCaptureStatus *,
+                                    cuuint64_t *, CUgraph *,
+                                    const CUgraphNode **, size_t *);
+  load(Library, "cuStreamGetCaptureInfo_v2", GetCaptureInfo);
+  if (!dlsym(Library, "cuStreamGetCaptureInfo_v3"))
+    cuStreamGetCaptureInfo_v3 =
+        [](CUstream Stream, CUstreamCaptureStatus *Status, cuuint64_t *Id,
+           CUgraph *Graph, const CUgraphNode **Nodes,
+           const CUgraphEdgeData **Edges, size_t *Count) {
+          if (Edges)
+            *Edges = nullptr;
+          return GetCaptureInfo(Stream, Status, Id, Graph, Nodes, Count);
+        };
   dlerror();
 }
 
 const Driver &driver() { return singleton<Driver>(); }
+
+void requireSupportedDriver(CUcontext Current) {
+  unsigned long long Id = 0;
+  if (driver().cuCtxGetId(Current, &Id) != CUDA_ERROR_NOT_SUPPORTED)
+    return;
+  std::fputs("cucheck: error: the NVIDIA driver is too old for kernels to be "
+             "checked; install one for CUDA 12.0 or later\n",
+             stderr);
+  std::_Exit(1);
+}
 
 bool isCapturing(CUstream Stream) {
   if (!Stream || Stream == CU_STREAM_LEGACY)
@@ -37,6 +64,13 @@ bool isCapturing(CUstream Stream) {
   CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
   return driver().cuStreamIsCapturing(Stream, &Status) != CUDA_SUCCESS ||
          Status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+int functionAttribute(CUfunction_attribute Which, CUfunction Function) {
+  int Value = 0;
+  if (Function)
+    driver().cuFuncGetAttribute(&Value, Which, Function);
+  return Value;
 }
 
 int deviceAttribute(CUdevice_attribute Which, CUdevice Device) {

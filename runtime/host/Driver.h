@@ -35,8 +35,8 @@ namespace cucheck {
   X(cuEventSynchronize)                                                        \
   X(cuFuncGetAttribute)                                                        \
   X(cuFuncGetModule)                                                           \
-  X(cuFuncGetName)                                                             \
   X(cuFuncSetAttribute)                                                        \
+  X(cuFuncSetCacheConfig)                                                      \
   X(cuLaunchKernel)                                                            \
   X(cuLaunchKernelEx)                                                          \
   X(cuMemAlloc)                                                                \
@@ -71,10 +71,15 @@ struct Driver {
 
 const Driver &driver();
 
+/// Ends the process, with a message, if the driver cannot serve the checks.
+void requireSupportedDriver(CUcontext Current);
+
 /// Whether work given to \p Stream goes into a graph, or that cannot be told.
 bool isCapturing(CUstream Stream);
 
+/// These give 0 if the driver does not know.
 int deviceAttribute(CUdevice_attribute Which, CUdevice Device);
+int functionAttribute(CUfunction_attribute Which, CUfunction Function);
 
 /// While it lives, this thread's calls cannot spoil a stream capture.
 class RelaxedCapture {

@@ -26,9 +26,17 @@ struct Modules {
   /// Reports at exit name kernels whose modules have gone by then.
   std::map<const void *, std::string> FormerKernels;
   std::set<const abi::Module *> WithInitCheck;
+  /// The stub of each cudaKernel_t that the program has asked for.
+  std::map<const void *, const void *> Handles;
   std::atomic<uint64_t> Generation{0};
 
+  const void *stubOf(const void *Kernel) {
+    auto Found = Handles.find(Kernel);
+    return Found == Handles.end() ? Kernel : Found->second;
+  }
+
   std::pair<const abi::Module *, const abi::Stub *> find(const void *Stub) {
+    Stub = stubOf(Stub);
     for (const abi::Module *Module : WithKernels)
       for (uint64_t I = 0; I < Module->NumStubs; ++I)
         if (Module->Stubs[I].Address == Stub)
@@ -135,7 +143,7 @@ std::string kernelName(const void *Stub) {
   Modules &All = singleton<Modules>();
   std::lock_guard Lock(All.Mutex);
   const abi::Stub *Found = All.find(Stub).second;
-  auto Former = All.FormerKernels.find(Stub);
+  auto Former = All.FormerKernels.find(All.stubOf(Stub));
   if (!Found && Former == All.FormerKernels.end())
     return "a kernel";
   std::string Name =
@@ -146,6 +154,25 @@ std::string kernelName(const void *Stub) {
   if (Name.rfind("void ", 0) == 0)
     Name.erase(0, 5);
   return shortName(Name);
+}
+
+std::string mangledKernelName(const void *Stub) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  const abi::Stub *Found = All.find(Stub).second;
+  return Found ? Found->MangledName : "";
+}
+
+void addKernelHandle(const void *Handle, const void *Stub) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  All.Handles[Handle] = Stub;
+}
+
+const void *stubOf(const void *Kernel) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  return All.stubOf(Kernel);
 }
 
 const void *kernelImage(const void *Stub) {

@@ -33,6 +33,14 @@ std::optional<abi::Global> findGlobal(uintptr_t Address);
 /// The kernel's name and parameter types, as the source has them.
 std::string kernelName(const void *Stub);
 
+/// The kernel's name in device code; empty if cucheck did not compile it.
+std::string mangledKernelName(const void *Stub);
+
+/// Notes that the cudaKernel_t \p Handle may stand for \p Stub from now on.
+void addKernelHandle(const void *Handle, const void *Stub);
+/// \p Kernel is a stub or a cudaKernel_t.
+const void *stubOf(const void *Kernel);
+
 /// The fat binary with the kernel's code, or null.
 const void *kernelImage(const void *Stub);
 

@@ -150,7 +150,6 @@ CUCHECK_DRIVER(cuFuncSetAttribute, (CUfunction F, CUfunction_attribute Which, in
   setAttribute(unwrap(F), Which, Value))
 CUCHECK_DRIVER(cuFuncGetModule, (CUmodule *Out, CUfunction F),
   deref(Out) = reinterpret_cast<CUmodule>(unwrap(F).Owner))
-CUCHECK_DRIVER(cuFuncGetName, (const char **Out, CUfunction F), deref(Out) = unwrap(F).Code->Name)
 CUCHECK_DRIVER(cuLaunchKernel, (CUfunction F, unsigned GridX, unsigned GridY, unsigned GridZ, unsigned X, unsigned Y, unsigned Z,
                                 unsigned Shared, CUstream Stream, void **Arguments, void **Extra),
   require(!Extra, cudaErrorNotSupported);

@@ -66,8 +66,12 @@ public:
   DeviceTable::Changes TableChanges;
   /// Whether a kernel that may recurse has been launched or captured.
   bool HasOpenStack = false;
+  /// The most local memory that any version of a loaded kernel needs.
+  size_t LargestFrame = 0;
   /// The stack limit as the program knows it, if it has been raised; else 0.
   size_t OwnStackLimit = 0;
+  /// The limit that was last asked for in its place.
+  size_t WantedStackLimit = 0;
 
 private:
   bool createState();

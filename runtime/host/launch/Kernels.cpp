@@ -1,8 +1,9 @@
 #include "launch/Kernels.h"
 
 #include "Modules.h"
-#include "launch/LaunchErrors.h"
+#include "cucheck/abi/Order.h"
 #include "memory/Registry.h"
+#include "order/Tracking.h"
 
 #include <cstring>
 #include <map>
@@ -66,7 +67,16 @@ static bool parseInfo(const std::string &Bytes, Kernel &K) {
   return true;
 }
 
-static std::shared_ptr<Kernel> load(CUfunction Entry, Context &Current) {
+std::vector<CUfunction> Kernel::twins() const {
+  std::vector<CUfunction> Found;
+  for (const Twin &T : {General, Fast, Tracing})
+    if (T.Function)
+      Found.push_back(T.Function);
+  return Found;
+}
+
+static std::shared_ptr<Kernel> load(const void *Stub, CUfunction Entry,
+                                    Context &Current) {
   const Driver &D = driver();
   auto K = std::make_shared<Kernel>();
   K->Entry = Entry;
@@ -78,28 +88,40 @@ static std::shared_ptr<Kernel> load(CUfunction Entry, Context &Current) {
     Current.bind(Module);
   }
 
-  const char *Name = nullptr;
+  K->Name = mangledKernelName(Stub);
   CUdeviceptr Info = 0;
   size_t Size = 0;
-  if (D.cuFuncGetName(&Name, Entry) != CUDA_SUCCESS ||
-      D.cuModuleGetGlobal(&Info, &Size, Module,
-                          cat(Name, abi::InfoSuffix).c_str()) != CUDA_SUCCESS)
+  if (D.cuModuleGetGlobal(&Info, &Size, Module,
+                          cat(K->Name, abi::InfoSuffix).c_str()) !=
+      CUDA_SUCCESS)
     return K;
   std::string Bytes(Size, '\0');
   K->IsChecked = Current.read(Bytes.data(), Info, Size) && parseInfo(Bytes, *K);
-  auto LoadTwin = [&](Twin &T, uint32_t Flag, const char *Suffix) {
-    if (K->IsChecked && K->Info.Flags & Flag &&
-        D.cuModuleGetFunction(&T.Function, Module, cat(Name, Suffix).c_str()) ==
-            CUDA_SUCCESS)
-      D.cuFuncGetAttribute(&T.MaxThreads,
-                           CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, T.Function);
+  auto LoadTwin = [&](Twin &T, bool Exists, const char *Suffix) {
+    if (K->IsChecked && Exists &&
+        D.cuModuleGetFunction(&T.Function, Module,
+                              cat(K->Name, Suffix).c_str()) == CUDA_SUCCESS)
+      T.MaxThreads = functionAttribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                       T.Function);
+    else
+      T = {};
   };
-  LoadTwin(K->General, abi::KernelInfo::HasTwin, abi::TwinSuffix);
-  LoadTwin(K->Fast, abi::KernelInfo::HasFastTwin, abi::FastSuffix);
+  LoadTwin(K->General, K->has(abi::KernelInfo::HasTwin), abi::TwinSuffix);
+  LoadTwin(K->Fast, K->has(abi::KernelInfo::HasFastTwin), abi::FastSuffix);
+  LoadTwin(K->Tracing, order::isTracked(), abi::order::TwinSuffix);
+
+  StateLock Lock;
+  std::vector<CUfunction> Versions = K->twins();
+  Versions.push_back(Entry);
+  for (CUfunction Version : Versions)
+    Current.LargestFrame = std::max<size_t>(
+        Current.LargestFrame,
+        functionAttribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, Version));
   return K;
 }
 
 std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub) {
+  Stub = stubOf(Stub);
   {
     StateLock Lock;
     if (Context *Current = registry().currentContext()) {
@@ -122,7 +144,7 @@ std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub) {
     return nullptr;
   Lock.unlock();
   std::shared_ptr<Kernel> K =
-      Result == cudaSuccess ? load(Entry, *Current) : nullptr;
+      Result == cudaSuccess ? load(Stub, Entry, *Current) : nullptr;
   Lock.lock();
   return cache().Loaded[{Current->Id, Stub}] = K;
 }
@@ -139,40 +161,6 @@ void serveExposedKernels(const ApiCall *C) {
   Lock.lock();
   if (Context *Current = registry().currentContext())
     registry().publish(*Current);
-}
-
-int residentBlocks(CUfunction Function, int Threads, size_t SharedBytes) {
-  int Blocks = 0;
-  if (Function)
-    driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&Blocks, Function,
-                                                         Threads, SharedBytes);
-  return Blocks;
-}
-
-cudaError_t queryOccupancy(ApiCall &C, int *Blocks, const void *Stub,
-                           int Threads, size_t SharedBytes, RealCall Real) {
-  cudaError_t Result = Real();
-  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr) {
-    const Twin &Usual = K->Fast.Function ? K->Fast : K->General;
-    if (int Fewer = residentBlocks(Usual.Function, Threads, SharedBytes))
-      *Blocks = std::min(*Blocks, Fewer);
-    StateLock Lock;
-    K->WasSizedByOccupancy = true;
-  }
-  return C.finish(Result);
-}
-
-cudaError_t setKernelAttribute(ApiCall &C, const void *Stub,
-                               cudaFuncAttribute Which, int Value,
-                               RealCall Real) {
-  cudaError_t Result = Real();
-  // The two APIs number their attributes alike.
-  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr)
-    for (const Twin &T : {K->General, K->Fast})
-      if (T.Function)
-        driver().cuFuncSetAttribute(
-            T.Function, static_cast<CUfunction_attribute>(Which), Value);
-  return C.finish(Result, explainAttributeError(C, Which, Value, Result));
 }
 
 } // namespace cucheck

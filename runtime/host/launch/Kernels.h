@@ -33,6 +33,10 @@ struct Kernel {
   CUfunction Entry = nullptr;
   Twin General;
   Twin Fast;
+  /// Records its accesses, for the race check.
+  Twin Tracing;
+  /// As in device code.
+  std::string Name;
   bool IsChecked = false;
   abi::KernelInfo Info{};
   std::vector<KernelSlot> Slots;
@@ -42,26 +46,21 @@ struct Kernel {
   mutable bool WasProved = false;
   /// The program may count on all blocks of a grid running at once.
   mutable bool WasSizedByOccupancy = false;
+  /// What the twins' attributes were last set to.
+  mutable std::map<CUfunction_attribute, int> TwinAttributes;
+
+  bool has(uint32_t Flag) const { return Info.Flags & Flag; }
+  /// Those that exist.
+  std::vector<CUfunction> twins() const;
 };
 
-/// Loads the kernel into the current context and binds its module. Null if it
-/// cannot run there. Call it without the state lock.
+/// Loads the kernel and all its twins into the current context, and binds its
+/// module. Null if it cannot run there. Call it without the state lock.
 std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub);
 
 /// Readies the kernels that may be launched without the runtime seeing it.
 /// Their modules can be bound only with a call \p C at hand.
 void serveExposedKernels(const ApiCall *C = nullptr);
-
-cudaError_t setKernelAttribute(ApiCall &C, const void *Stub,
-                               cudaFuncAttribute Which, int Value,
-                               RealCall Real);
-
-/// How many blocks a multiprocessor holds; 0 if none, or if that is not known.
-int residentBlocks(CUfunction Function, int Threads, size_t SharedBytes);
-
-/// Gives an answer that holds for the fast twin too.
-cudaError_t queryOccupancy(ApiCall &C, int *Blocks, const void *Stub,
-                           int Threads, size_t SharedBytes, RealCall Real);
 
 } // namespace cucheck
 

@@ -2,7 +2,9 @@
 
 #include "api/Usage.h"
 #include "launch/Arguments.h"
+#include "launch/Attributes.h"
 #include "launch/LaunchErrors.h"
+#include "launch/Residency.h"
 #include "launch/Stack.h"
 #include "launch/TwinChoice.h"
 #include "memory/Registry.h"
@@ -21,7 +23,7 @@ void setLaunchSite(const abi::Call *Site) { LaunchSite = Site; }
 LaunchRequest LaunchRequest::from(const cudaLaunchConfig_t *Config,
                                   const void *Stub, void **Arguments) {
   if (!Config)
-    return {Stub, {}, {}, nullptr, 0, nullptr, true};
+    return {Stub, {}, {}, nullptr, 0, nullptr};
   return {Stub,
           Config->gridDim,
           Config->blockDim,
@@ -31,7 +33,8 @@ LaunchRequest LaunchRequest::from(const cudaLaunchConfig_t *Config,
           std::any_of(Config->attrs,
                       Config->attrs + (Config->attrs ? Config->numAttrs : 0),
                       [](const cudaLaunchAttribute &A) {
-                        return A.id == cudaLaunchAttributeCooperative;
+                        return A.id == cudaLaunchAttributeCooperative &&
+                               A.val.cooperative;
                       }),
           /*IsNode=*/false,
           Config};
@@ -44,6 +47,8 @@ struct TwinParameters : TwinChoice {
   uint64_t LaunchNumber = 0;
   /// Those that a tracing twin has after the bounds.
   std::vector<uint64_t> TraceWords;
+  /// Whether a cooperative launch is made as an ordinary one.
+  bool DropsCooperation = false;
 };
 
 } // namespace
@@ -111,15 +116,22 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
     if (!IsCaptured)
       widenStack(*Current);
   }
+  if (L.Code->has(abi::KernelInfo::Waits) && !IsCaptured)
+    reserveFrames(*Current);
+  Twin.DropsCooperation =
+      Request.IsCooperative && fitsOnlyUnchecked(L, Current->Device);
 
   // A graph can outlive the bounds, so it gets the kernel, which looks them up.
-  bool MayUseTwin = !L.IsCaptured && !Request.Special;
+  bool MayUseTwin = !L.IsCaptured;
+  if (MayUseTwin)
+    catchUpWithAttributes(*L.Code, L.SharedBytes);
   // A proved launch accuses no one, so the driver need not confirm its records.
   for (bool Confirm = !MayUseTwin || !L.Code->WasProved;; Confirm = true) {
     resolveArguments(C, Request.Arguments, L, *Current, Confirm);
     if (MayUseTwin)
       static_cast<TwinChoice &>(Twin) =
-          chooseTwin(L, Request.Arguments, *Current);
+          chooseTwin(L, Request.Arguments,
+                     Request.IsCooperative && !Twin.DropsCooperation, *Current);
     if (Confirm || Twin.IsProved)
       break;
   }
@@ -132,8 +144,10 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
   return Twin;
 }
 
-static bool launchTwin(const Kernel &Code, const LaunchRequest &Request,
-                       cudaStream_t Stream, TwinParameters &Twin) {
+/// Launches the twin, or without one the kernel itself, through the driver.
+static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
+                          cudaStream_t Stream, TwinParameters &Twin) {
+  CUfunction Function = Twin.Function ? Twin.Function : Code.Entry;
   boost::container::small_vector<void *, 96> Parameters(
       Request.Arguments, Request.Arguments + Code.Info.NumParameters);
   auto Number = static_cast<uint32_t>(Twin.LaunchNumber);
@@ -142,29 +156,42 @@ static bool launchTwin(const Kernel &Code, const LaunchRequest &Request,
     Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
   for (uint64_t &Word : Twin.TraceWords)
     Parameters.push_back(&Word);
+
+  // The two APIs lay their attributes out alike.
+  static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
+  std::vector<cudaLaunchAttribute> Attributes;
+  if (const cudaLaunchConfig_t *Config = Request.Config;
+      Config && Config->attrs)
+    std::copy_if(Config->attrs, Config->attrs + Config->numAttrs,
+                 std::back_inserter(Attributes),
+                 [](const cudaLaunchAttribute &A) {
+                   return A.id != cudaLaunchAttributeCooperative;
+                 });
+  if (Request.IsCooperative && !Twin.DropsCooperation) {
+    Attributes.emplace_back().id = cudaLaunchAttributeCooperative;
+    Attributes.back().val.cooperative = 1;
+  }
+
   const dim3 &Grid = Request.Grid;
   const dim3 &Block = Request.Block;
-  // The two APIs lay their attributes out alike.
-  if (Request.Config && Request.Config->numAttrs) {
-    static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
-    CUlaunchConfig Config{
-        Grid.x,
-        Grid.y,
-        Grid.z,
-        Block.x,
-        Block.y,
-        Block.z,
-        static_cast<unsigned>(Request.SharedBytes),
-        Stream,
-        reinterpret_cast<CUlaunchAttribute *>(Request.Config->attrs),
-        Request.Config->numAttrs};
-    return driver().cuLaunchKernelEx(&Config, Twin.Function, Parameters.data(),
-                                     nullptr) == CUDA_SUCCESS;
-  }
-  return driver().cuLaunchKernel(
-             Twin.Function, Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z,
-             static_cast<unsigned>(Request.SharedBytes), Stream,
-             Parameters.data(), nullptr) == CUDA_SUCCESS;
+  auto SharedBytes = static_cast<unsigned>(Request.SharedBytes);
+  if (Attributes.empty())
+    return driver().cuLaunchKernel(Function, Grid.x, Grid.y, Grid.z, Block.x,
+                                   Block.y, Block.z, SharedBytes, Stream,
+                                   Parameters.data(), nullptr) == CUDA_SUCCESS;
+  CUlaunchConfig Config{
+      Grid.x,
+      Grid.y,
+      Grid.z,
+      Block.x,
+      Block.y,
+      Block.z,
+      SharedBytes,
+      Stream,
+      reinterpret_cast<CUlaunchAttribute *>(Attributes.data()),
+      static_cast<unsigned>(Attributes.size())};
+  return driver().cuLaunchKernelEx(&Config, Function, Parameters.data(),
+                                   nullptr) == CUDA_SUCCESS;
 }
 
 static void publishTable() {
@@ -182,8 +209,8 @@ cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real) {
   // If the twin fails, the program's own call has the last word, and sets the
   // last error as it would have.
   auto Run = [&] {
-    if (Twin.Function &&
-        launchTwin(*Code, Request, C.resolve(Request.Stream), Twin))
+    if ((Twin.Function || Twin.DropsCooperation) &&
+        launchVersion(*Code, Request, C.resolve(Request.Stream), Twin))
       return cudaSuccess;
     if (Twin.Function)
       publishTable();

@@ -14,8 +14,7 @@ struct LaunchRequest {
   void **Arguments;
   size_t SharedBytes;
   cudaStream_t Stream;
-  /// Cooperative: the program has sized the grid for the kernel, not a twin.
-  bool Special = false;
+  bool IsCooperative = false;
   /// The call only gives a graph's node its parameters.
   bool IsNode = false;
   /// Null unless the call takes one.

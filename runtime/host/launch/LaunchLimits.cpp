@@ -1,5 +1,7 @@
 #include "launch/LaunchLimits.h"
 
+#include "launch/Residency.h"
+
 #include <array>
 
 namespace cucheck {
@@ -14,11 +16,7 @@ struct Limits {
   }
   /// 0 if it is not known.
   uint64_t ofKernel(int Which) const {
-    int Value = 0;
-    if (Entry)
-      driver().cuFuncGetAttribute(
-          &Value, static_cast<CUfunction_attribute>(Which), Entry);
-    return Value;
+    return functionAttribute(static_cast<CUfunction_attribute>(Which), Entry);
   }
 };
 
@@ -164,10 +162,8 @@ static std::optional<Cause> checkClusters(const LaunchRequest &R,
 }
 
 static Cause explainResidence(const LaunchRequest &R, const Limits &L) {
-  int Each = 0;
-  if (L.Entry)
-    driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        &Each, L.Entry, static_cast<int>(threadsOf(R)), R.SharedBytes);
+  uint64_t Each =
+      residentBlocks(L.Entry, static_cast<int>(threadsOf(R)), R.SharedBytes);
   uint64_t Units = L.ofDevice(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   uint64_t Blocks = volume(sidesOf(R.Grid));
   return {cat("a cooperative launch keeps all of its ", Blocks,

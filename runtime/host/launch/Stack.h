@@ -12,6 +12,11 @@ namespace cucheck {
 /// For the current context, if it has need. Needs the state lock.
 void widenStack(Context &Current);
 
+/// Makes room for the frames of all loaded kernels. Left to itself, CUDA does
+/// so when one is launched, and first waits for the running kernels to end: for
+/// ever, if one of them waits for that launch. Needs the state lock.
+void reserveFrames(Context &Current);
+
 cudaError_t setLimit(ApiCall &C, cudaLimit Which, RealCall Real);
 cudaError_t getLimit(ApiCall &C, size_t *Value, cudaLimit Which, RealCall Real);
 

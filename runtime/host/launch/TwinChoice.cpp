@@ -2,6 +2,7 @@
 
 #include "Options.h"
 #include "api/Usage.h"
+#include "launch/Residency.h"
 #include "report/Sink.h"
 
 namespace cucheck {
@@ -16,22 +17,6 @@ static bool canLaunch(const Twin &T, const Launch &L) {
          L.SharedBytes <= UINT32_MAX;
 }
 
-/// Blocks that wait for one another hang unless as many run at once as the
-/// program was told.
-static bool keepsOccupancy(const Launch &L) {
-  const Kernel &Code = *L.Code;
-  if (!Code.WasSizedByOccupancy || !Code.Fast.Function)
-    return true;
-  auto Resident = [&](CUfunction Function) {
-    return residentBlocks(Function, L.Block.x * L.Block.y * L.Block.z,
-                          L.SharedBytes);
-  };
-  int Fast = Resident(Code.Fast.Function);
-  int Told = Resident(Code.Entry);
-  return Resident(Code.General.Function) >=
-         (Fast ? std::min(Fast, Told) : Told);
-}
-
 /// Whether every access outside \p B is an error.
 static bool isCertain(const abi::Bounds &B) {
   return abi::kindOf(B.Origin) == abi::OriginKind::Exact ||
@@ -41,10 +26,8 @@ static bool isCertain(const abi::Bounds &B) {
 static bool canUseFastTwin(const Launch &L, void *const *Arguments,
                            const SlotBounds &Bounds) {
   const Kernel &Code = *L.Code;
-  if (!canLaunch(Code.Fast, L) ||
-      (Code.Info.Flags & abi::KernelInfo::FastTwinStops &&
-       !(Code.Info.Flags & abi::KernelInfo::IsCompact) &&
-       !kernelsStopAtErrors()))
+  if (Code.has(abi::KernelInfo::FastTwinStops) &&
+      !Code.has(abi::KernelInfo::IsCompact) && !kernelsStopAtErrors())
     return false;
   const LaunchProof::Result *Reached =
       Code.Proof.evaluate(L.Grid, L.Block, Arguments);
@@ -88,7 +71,7 @@ static abi::Bounds boundsForTwin(const LaunchArgument &A, const Kernel &Code,
 }
 
 TwinChoice chooseTwin(const Launch &L, void *const *Arguments,
-                      Context &Current) {
+                      bool IsCooperative, Context &Current) {
   const Kernel &Code = *L.Code;
   TwinChoice Choice;
   unsigned &Watched = Code.WatchedLaunches[L.At.Site];
@@ -101,10 +84,13 @@ TwinChoice chooseTwin(const Launch &L, void *const *Arguments,
   }
   Watched += IsWatched;
 
-  bool IsFast = canUseFastTwin(L, Arguments, Choice.Bounds);
-  if (const Twin &Chosen = IsFast ? Code.Fast : Code.General;
-      canLaunch(Chosen, L) && (IsFast || keepsOccupancy(L)))
-    Choice.Function = Chosen.Function;
+  auto Fits = [&](const Twin &T) {
+    return canLaunch(T, L) &&
+           keepsResidency(L, T, IsCooperative, Current.Device);
+  };
+  bool IsFast = Fits(Code.Fast) && canUseFastTwin(L, Arguments, Choice.Bounds);
+  if (IsFast || Fits(Code.General))
+    Choice.Function = (IsFast ? Code.Fast : Code.General).Function;
   Choice.IsProved =
       IsFast && !(Code.Info.Flags & (abi::KernelInfo::FastTwinStops |
                                      abi::KernelInfo::UsesTable));

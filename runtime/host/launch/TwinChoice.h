@@ -22,7 +22,7 @@ struct TwinChoice {
 
 /// For a checked kernel whose arguments are resolved. Needs the state lock.
 TwinChoice chooseTwin(const Launch &L, void *const *Arguments,
-                      Context &Current);
+                      bool IsCooperative, Context &Current);
 
 } // namespace cucheck
 

@@ -30,9 +30,12 @@ std::recursive_timed_mutex &stateMutex() {
 Context *Registry::currentContext() {
   CUcontext Handle = nullptr;
   unsigned long long Id = 0;
-  if (driver().cuCtxGetCurrent(&Handle) != CUDA_SUCCESS || !Handle ||
-      driver().cuCtxGetId(Handle, &Id) != CUDA_SUCCESS)
+  if (driver().cuCtxGetCurrent(&Handle) != CUDA_SUCCESS || !Handle)
     return nullptr;
+  if (driver().cuCtxGetId(Handle, &Id) != CUDA_SUCCESS) {
+    requireSupportedDriver(Handle);
+    return nullptr;
+  }
   if (Context *Known = findContext(Id))
     return Known;
   // Unchecked code has reset the device if the handle is an old one.

@@ -100,19 +100,9 @@ static bool canRunTwin(const TracedKernel &Traced, const LaunchRequest &Request,
   const Twin &T = Traced.Tracing;
   auto Threads =
       static_cast<int>(Request.Block.x * Request.Block.y * Request.Block.z);
-  if (!Chosen || !T.Function || Threads > T.MaxThreads)
-    return false;
-  // The program has set these on the kernel alone.
-  for (CUfunction_attribute Which :
-       {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED}) {
-    int Value = 0;
-    if ((Request.SharedBytes || Request.Config) &&
-        driver().cuFuncGetAttribute(&Value, Which, Chosen) == CUDA_SUCCESS)
-      driver().cuFuncSetAttribute(T.Function, Which, Value);
-  }
   // It may fit fewer blocks at once, but none that is traced waits for another.
-  return true;
+  return Chosen && T.Function && Threads <= T.MaxThreads &&
+         !Request.IsCooperative;
 }
 
 /// The events that a launch's attributes have it record.

@@ -62,17 +62,15 @@ static bool parse(const std::string &Bytes, CUmodule Module, TracedKernel &K) {
   return Next <= Bytes.size();
 }
 
-static std::shared_ptr<TracedKernel> loadTraced(CUfunction Entry) {
+static std::shared_ptr<TracedKernel> loadTraced(const Kernel &Code) {
   const Driver &D = driver();
   RelaxedCapture Relaxed;
   auto K = std::make_shared<TracedKernel>();
   CUmodule Module = nullptr;
-  const char *Name = nullptr;
   size_t Size = 0;
-  if (D.cuFuncGetModule(&Module, Entry) != CUDA_SUCCESS ||
-      D.cuFuncGetName(&Name, Entry) != CUDA_SUCCESS ||
+  if (D.cuFuncGetModule(&Module, Code.Entry) != CUDA_SUCCESS ||
       D.cuModuleGetGlobal(&K->Info, &Size, Module,
-                          cat(Name, abi::order::InfoSuffix).c_str()) !=
+                          cat(Code.Name, abi::order::InfoSuffix).c_str()) !=
           CUDA_SUCCESS)
     return nullptr;
   std::string Bytes(Size, '\0');
@@ -84,13 +82,8 @@ static std::shared_ptr<TracedKernel> loadTraced(CUfunction Entry) {
   }
   if (!parse(Bytes, Module, *K))
     return nullptr;
-  Twin &T = K->Tracing;
-  if (K->has(abi::order::TraceInfo::HasTwin) &&
-      D.cuModuleGetFunction(&T.Function, Module,
-                            cat(Name, abi::order::TwinSuffix).c_str()) ==
-          CUDA_SUCCESS)
-    D.cuFuncGetAttribute(&T.MaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                         T.Function);
+  if (K->has(abi::order::TraceInfo::HasTwin))
+    K->Tracing = Code.Tracing;
   return K;
 }
 
@@ -107,7 +100,7 @@ findTracedKernel(const std::shared_ptr<const Kernel> &Code) {
     if (auto Found = Known.find(Code); Found != Known.end())
       return Found->second;
   }
-  std::shared_ptr<const TracedKernel> Loaded = loadTraced(Code->Entry);
+  std::shared_ptr<const TracedKernel> Loaded = loadTraced(*Code);
   StateLock Lock;
   return singleton<Cache>().try_emplace(Code, Loaded).first->second;
 }

@@ -106,6 +106,7 @@ struct Global {
 /// A kernel's stub, whose address stands for the kernel on the host.
 struct Stub {
   const void *Address;
+  /// The kernel's name in device code, or failing that the stub's own.
   const char *MangledName;
 };
 
@@ -158,6 +159,8 @@ struct KernelInfo {
     /// A large kernel of CUB's or Thrust's. It has only a fast twin, which
     /// takes all bounds for certain.
     IsCompact = 1 << 6,
+    /// It may wait for another block or kernel, which must then be running.
+    Waits = 1 << 7,
   };
   uint32_t Flags;
   uint32_t NumParameters;
