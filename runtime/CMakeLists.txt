@@ -16,9 +16,19 @@ list(FILTER core_folders EXCLUDE REGEX "/(entry|[^/]*[.][a-z]+)$")
 set(CUCHECK_RUNTIME_FOLDERS "${CMAKE_CURRENT_SOURCE_DIR}/host" ${core_folders} CACHE INTERNAL "")
 cucheck_unity(cucheck_rt_core ${CUCHECK_RUNTIME_FOLDERS})
 
+# Gives a library a C++ library and an operator new that the program cannot replace.
+function(cucheck_private_cxx target)
+  set(folder "${PROJECT_SOURCE_DIR}/runtime")
+  target_sources(${target} PRIVATE "${folder}/OperatorNew.cpp")
+  target_link_options(${target} PRIVATE
+    -static-libstdc++ "LINKER:--version-script,${folder}/Exports.map")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${folder}/Exports.map")
+endfunction()
+
 file(GLOB entry_sources CONFIGURE_DEPENDS host/entry/*.cpp)
 add_library(cucheck_rt SHARED ${entry_sources})
 target_link_libraries(cucheck_rt PRIVATE cucheck_rt_core)
+cucheck_private_cxx(cucheck_rt)
 # It leaves handlers behind, so it must never be unloaded.
 target_link_options(cucheck_rt PRIVATE LINKER:-z,defs,-z,nodelete,--exclude-libs,ALL)
 

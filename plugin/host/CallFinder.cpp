@@ -2,6 +2,8 @@
 
 #include "common/Annotations.h"
 #include "common/Locations.h"
+#include "host/ApiRows.h"
+#include "host/TestedAnswers.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -75,7 +77,9 @@ static void attachFacts(ArrayRef<CudaCall *> Calls, const CallKey &Key,
     }
     if (Found->What == CudaCall::Kind::Api &&
         (!Found->Call->use_empty() ||
-         (Paired ? Candidates[Index]->CastToVoid : MayBeCast)))
+         (Paired ? Candidates[Index]->CastToVoid : MayBeCast) ||
+         (!takesDataFirst(Found->Site.Callee) &&
+          isAnswerTested(*Found->Call, Facts))))
       Found->Site.Flags |= abi::Site::ResultUsed;
   }
 }

@@ -8,40 +8,21 @@
 // __cucheck_observe. A launch's site is handed over around the call of its
 // stub, for the cudaLaunchKernel in there.
 
+#include "host/ApiRows.h"
 #include "host/CallFinder.h"
 #include "host/HostPass.h"
 #include "host/Lineages.h"
 #include "host/Origins.h"
 #include "host/PoolCalls.h"
+#include "host/ProcessCalls.h"
 
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
 namespace cucheck {
-
-/// Without the suffix that a macro adds for per-thread default streams.
-static StringRef plainName(StringRef Function) {
-  if (!Function.consume_back("_ptds"))
-    Function.consume_back("_ptsz");
-  return Function;
-}
-
-/// The name of the row of Api.def that covers \p Function, or "".
-static StringRef rowFor(StringRef Function, const SourceFacts &Facts) {
-  static const StringMap<StringRef> Rows = {
-#define CUCHECK_API(Name, Parameters, ...) {#Name, #Parameters},
-#include "cucheck/abi/Api.def"
-  };
-  StringRef Name = plainName(Function);
-  auto Row = Rows.find(Name);
-  if (Row == Rows.end())
-    return "";
-  // A few functions took other parameters in other releases of CUDA.
-  size_t Count = Row->second == "()" ? 0 : Row->second.count(',') + 1;
-  return Count == Facts.ApiFunctions.lookup(Function) ? Name : "";
-}
 
 namespace {
 
@@ -60,12 +41,15 @@ public:
       return announceLaunch(Call, Found.Site);
     case CudaCall::Kind::Api:
       StringRef Name = Call.getCalledFunction()->getName();
-      if (Name != plainName(Name))
+      if (isPerThreadForm(Name))
         Found.Site.Flags |= abi::Site::PerThreadStream;
       Found.Site.Callee = plainName(Found.Site.Callee).str();
-      StringRef Row = rowFor(Name, Facts);
-      return Row.empty() ? observe(Call, Found.Site)
-                         : wrap(Call, Row, Found.Site);
+      Expected<StringRef> Row = rowFor(*Call.getCalledFunction(), Facts);
+      if (!Row)
+        return F.getContext().diagnose(DiagnosticInfoUnsupported(
+            F, toString(Row.takeError()), Call.getDebugLoc()));
+      return Row->empty() ? observe(Call, Found.Site)
+                          : wrap(Call, *Row, Found.Site);
     }
   }
 
@@ -216,7 +200,8 @@ static void redirectPointers(Function &Api) {
 
 void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
   for (Function &F : M)
-    if (isApiDeclaration(F, Facts) && !rowFor(F.getName(), Facts).empty())
+    if (isApiDeclaration(F, Facts) &&
+        expectedToOptional(rowFor(F, Facts)) != "")
       redirectPointers(F);
 
   Records Emit(M);
@@ -249,6 +234,7 @@ void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
             .requireConfiguration(*Call);
   for (Function &F : M)
     instrumentPoolCalls(F, Emit, Facts);
+  instrumentProcessCalls(M);
 }
 
 } // namespace cucheck

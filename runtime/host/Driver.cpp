@@ -2,6 +2,7 @@
 
 #include "support/Basics.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -17,12 +18,20 @@ static void load(void *Library, const char *Name,
     Function = [](Parameters...) { return CUDA_ERROR_NOT_SUPPORTED; };
 }
 
-Driver::Driver() {
+static std::atomic<const char *> CpuSuccessName;
+
+static void *openDriver() {
+  if (Dl_info Info; CpuSuccessName && dladdr(CpuSuccessName, &Info))
+    return dlopen(Info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   // The program may have brought a driver along. Failing that, a null handle
   // finds nothing either.
-  void *Library = dlsym(RTLD_DEFAULT, "cuCtxGetCurrent")
-                      ? RTLD_DEFAULT
-                      : dlopen("libcuda.so.1", RTLD_LAZY);
+  return dlsym(RTLD_DEFAULT, "cuCtxGetCurrent")
+             ? RTLD_DEFAULT
+             : dlopen("libcuda.so.1", RTLD_LAZY);
+}
+
+Driver::Driver() {
+  void *Library = openDriver();
 #define CUCHECK_STRING(Name) #Name
 #define CUCHECK_LOAD(Name) load(Library, CUCHECK_STRING(Name), Name);
   CUCHECK_DRIVER_FUNCTIONS(CUCHECK_LOAD)
@@ -47,6 +56,25 @@ Driver::Driver() {
 }
 
 const Driver &driver() { return singleton<Driver>(); }
+
+[[noreturn]] static void refuseTwoDevices() {
+  std::fputs("cucheck: error: this process has checked code for a GPU and for "
+             "the CPU device; build all of it with --device=cpu, or none\n",
+             stderr);
+  std::_Exit(1);
+}
+
+void useCpuDevice(const char *SuccessName) {
+  CpuSuccessName = SuccessName;
+  if (reinterpret_cast<void *>(driver().cuCtxGetCurrent) !=
+      dlsym(openDriver(), "cuCtxGetCurrent"))
+    refuseTwoDevices();
+}
+
+void requireSameDevice(const char *SuccessName) {
+  if (CpuSuccessName && CpuSuccessName != SuccessName)
+    refuseTwoDevices();
+}
 
 void requireSupportedDriver(CUcontext Current) {
   unsigned long long Id = 0;

@@ -71,6 +71,12 @@ struct Driver {
 
 const Driver &driver();
 
+/// Makes the CPU device the driver. \p SuccessName is what its cudaGetErrorName
+/// returns for cudaSuccess, a string that tells each cudart from the others.
+void useCpuDevice(const char *SuccessName);
+/// Ends the process, with a message, if a cudart is not the driver's.
+void requireSameDevice(const char *SuccessName);
+
 /// Ends the process, with a message, if the driver cannot serve the checks.
 void requireSupportedDriver(CUcontext Current);
 

@@ -1,33 +1,31 @@
 #include "HostFaults.h"
 
 #include "Options.h"
+#include "Signals.h"
 #include "api/Failures.h"
 #include "launch/Faults.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
+#include "support/Reentry.h"
 
-#include <csignal>
-#include <ucontext.h>
+#include <pthread.h>
+#include <unistd.h>
 
 namespace cucheck {
 
-static struct sigaction Previous;
-
-static const char *verbOf([[maybe_unused]] void *Machine) {
+static const char *verbOf([[maybe_unused]] const ucontext_t *Machine) {
 #ifdef __x86_64__
   constexpr greg_t WriteBit = 2;
-  return static_cast<ucontext_t *>(Machine)->uc_mcontext.gregs[REG_ERR] &
-                 WriteBit
-             ? "writes"
-             : "reads";
+  return Machine->uc_mcontext.gregs[REG_ERR] & WriteBit ? "writes" : "reads";
 #else
   return "accesses";
 #endif
 }
 
-static Report explain(uintptr_t Address, const Allocation &A, void *Machine) {
+static Report explain(uintptr_t Address, const Allocation &A,
+                      const ucontext_t *Machine) {
   CallStack Stack = captureStack();
   Place At{nullptr, &Stack};
   if (!A.isDeviceOnly()) {
@@ -50,52 +48,70 @@ static Report explain(uintptr_t Address, const Allocation &A, void *Machine) {
       "a host buffer and use that, or allocate with cudaMallocManaged");
 }
 
-static void chain(int Signal, siginfo_t *Info, void *Machine) {
-  if (Previous.sa_flags & SA_SIGINFO)
-    return Previous.sa_sigaction(Signal, Info, Machine);
-  if (Previous.sa_handler != SIG_DFL && Previous.sa_handler != SIG_IGN)
-    return Previous.sa_handler(Signal);
-  // The instruction faults again on return; a sent signal must be sent again.
-  sigaction(Signal, &Previous, nullptr);
-  if (Info->si_code <= 0)
-    raise(Signal);
+static void reportDeviceAccess(const Delivery &Event) {
+  uintptr_t Address = addressOf(Event.Fault->si_addr);
+  std::unique_lock Lock(stateMutex(), std::chrono::seconds(2));
+  if (!Lock)
+    return;
+  AllocationRef Hit = registry().find(Address);
+  // Device memory is mapped on the host, with no rights.
+  if (!Hit && Event.Fault->si_code == SEGV_ACCERR)
+    Hit = askDriver(Address);
+  if (Hit && (Hit->isDeviceOnly() || Hit->isFreed()) &&
+      (Hit->Foreign || registry().confirm(*Hit))) {
+    reportFaults();
+    Report R = explain(Address, *Hit, Event.Machine);
+    R.IsFatal = true;
+    emit(R);
+    closeSink();
+  }
 }
 
-static void onFault(int Signal, siginfo_t *Info, void *Machine) {
-  uintptr_t Address = addressOf(Info->si_addr);
-  std::unique_lock Lock(stateMutex(), std::chrono::seconds(2));
-  if (Lock && Info->si_code > 0) {
-    AllocationRef Hit = registry().find(Address);
-    // Device memory is mapped on the host, with no rights.
-    if (!Hit && Info->si_code == SEGV_ACCERR)
-      Hit = askDriver(Address);
-    if (Hit && (Hit->isDeviceOnly() || Hit->isFreed()) &&
-        (Hit->Foreign || registry().confirm(*Hit))) {
-      reportFaults();
-      reportIgnoredFailure();
-      Report R = explain(Address, *Hit, Machine);
-      R.IsFatal = true;
-      emit(R);
-      closeSink();
-    }
+void reportBeforeSuddenEnd() {
+  if (!hasIgnoredFailures())
+    return;
+  reportIgnoredFailures();
+  if (hadErrors())
+    closeSink();
+}
+
+/// The signal may have come inside malloc, say, where a report would wait for
+/// ever. The process must end all the same.
+static void limitTimeLeft() {
+  constexpr unsigned Seconds = 30;
+  sigset_t Alarm;
+  sigemptyset(&Alarm);
+  sigaddset(&Alarm, SIGALRM);
+  signal(SIGALRM, SIG_DFL);
+  alarm(Seconds);
+  pthread_sigmask(SIG_UNBLOCK, &Alarm, nullptr);
+}
+
+static void onSignal(const Delivery &Event) {
+  RuntimeScope Scope;
+  if (Event.Signal == SIGSEGV && Event.Fault) {
+    reportDeviceAccess(Event);
+    if (Event.Fault->si_code == SEGV_MAPERR)
+      reportIfNeverAllocated(addressOf(Event.Fault->si_addr));
   }
-  if (Lock)
-    Lock.unlock();
-  chain(Signal, Info, Machine);
+  if (Event.IsFatal && hasIgnoredFailures()) {
+    limitTimeLeft();
+    reportBeforeSuddenEnd();
+  }
 }
 
 void catchHostFaults() {
-  static std::once_flag Once;
-  std::call_once(Once, [] {
-    if (!options().HandleSegv)
-      return;
-    sigaction(SIGSEGV, nullptr, &Previous);
-    struct sigaction Action = Previous;
-    Action.sa_sigaction = onFault;
-    Action.sa_flags =
-        SA_SIGINFO | (Previous.sa_flags & (SA_ONSTACK | SA_NODEFER));
-    sigaction(SIGSEGV, &Action, nullptr);
-  });
+  if (options().HandleSegv)
+    watchSignal(SIGSEGV, Watch::Always, onSignal);
+}
+
+void catchFatalSignals(bool IsWanted) {
+  if (!options().HandleSegv)
+    return;
+  catchHostFaults();
+  // The last two end a program that waits for a kernel that never ran.
+  for (int Signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGINT, SIGTERM})
+    watchSignal(Signal, IsWanted ? Watch::IfFatal : Watch::Never, onSignal);
 }
 
 } // namespace cucheck

@@ -11,6 +11,7 @@
 #include "memory/Registry.h"
 #include "order/Verdicts.h"
 #include "report/Sink.h"
+#include "support/Reentry.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -22,11 +23,15 @@ static std::atomic<bool> Exiting{false};
 /// The process that uses CUDA. A child of it has nothing to report.
 static std::atomic<pid_t> Owner{0};
 
-void start() { openSink(); }
+void start() {
+  RuntimeScope Scope;
+  openSink();
+}
 
 static void finishDevices() {
   if (Owner != getpid() || Exiting.exchange(true))
     return;
+  RuntimeScope Scope;
   std::vector<Context *> Contexts;
   {
     StateLock Lock;
@@ -58,6 +63,7 @@ void watchForExit() {
     return;
   Owner = getpid();
   setForeignFreeHook(interceptHostFree);
+  setBeforeErrorHook(reportCausesOf);
   std::atexit(finishDevices);
 }
 
@@ -66,10 +72,11 @@ bool isExiting() { return Exiting; }
 void finish() {
   if (Owner && Owner != getpid())
     return;
+  RuntimeScope Scope;
   if (Owner) {
     finishDevices();
     reportFaults();
-    reportAllIgnoredFailures();
+    reportIgnoredFailures();
     StateLock Lock;
     std::vector<AllocationRef> Left = registry().all();
     for (const AllocationRef &A : Left)

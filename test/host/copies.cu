@@ -2,7 +2,7 @@
 // RUN: %cucheck -O2 %s -o %t
 // RUN: %silent %t
 // RUN: %fails %go_on %t bugs | %only_these
-// RUN: %fails %t bugs | FileCheck %s --check-prefix=HALT
+// RUN: %fails %t bugs | %only_these --check-prefix=HALT
 //
 // The same in a debug build, with the _ptds and _ptsz forms.
 // RUN: %cucheck -O0 -g -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -o %t.debug
@@ -61,7 +61,6 @@ void hostEnds(int *Device) {
   // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpy writes 2 bytes past the end of 'Heap' [cucheck-copy-out-of-bounds]
   // CHECK: copies.cu:[[@LINE-3]]:{{.*}} note: 'Heap' allocated here by malloc
   // HALT: [cucheck-copy-out-of-bounds]
-  // HALT-NOT: [cucheck-
   free(Heap);
   cudaMemcpy(Device, hide(Heap), hide(4), Up);
   // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpy reads {{.*}} after it was freed [cucheck-use-after-free]

@@ -3,18 +3,18 @@
 // RUN: %driver %s -o %t
 // DEFINE: %{with} = env CUDA_VISIBLE_DEVICES=-1 CUCHECK_OPTIONS
 //
-// RUN: %fails %{with}= %t | FileCheck %s --check-prefixes=OUTPUT,REPORT
+// RUN: %fails %{with}= %t | %only_these --check-prefixes=OUTPUT,REPORT
 // RUN: %silent %{with}= %t careful | FileCheck %s --check-prefix=CAREFUL
-// RUN: %{with}=exitcode=0 %t 2>&1 | FileCheck %s --check-prefix=REPORT
-// RUN: not %{with}=log_path=stdout %t | FileCheck %s --check-prefixes=OUTPUT,REPORT
+// RUN: %{with}=exitcode=0 %t 2>&1 | %only_these --check-prefix=REPORT
+// RUN: not %{with}=log_path=stdout %t | %only_these --check-prefixes=OUTPUT,REPORT
 // RUN: rm -f %t.log.*
 // RUN: %fails %{with}=log_path=%t.log %t | FileCheck %s --check-prefix=OUTPUT --implicit-check-not=cucheck
-// RUN: cat %t.log.* | FileCheck %s --check-prefix=REPORT
+// RUN: cat %t.log.* | %only_these --check-prefix=REPORT
 //
-// RUN: %fails %{with}=log_path=%t.missing/log %t | FileCheck %s --check-prefixes=NO-LOG,REPORT
+// RUN: %fails %{with}=log_path=%t.missing/log %t | %only_these --check-prefixes=NO-LOG,REPORT
 // NO-LOG: cucheck: cannot write to log_path {{.*}}missing/log.{{[0-9]+}}: No such file
 //
-// RUN: %silent %{with}=help=1 %t careful | FileCheck %s --check-prefixes=HELP,CAREFUL
+// RUN: %silent %{with}=help=1 %t careful | %only_these --check-prefixes=HELP,CAREFUL
 // HELP: halt_on_error=1
 // HELP: report_handled_errors=0
 //

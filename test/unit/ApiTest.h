@@ -5,6 +5,7 @@
 
 #include "FakeCuda.h"
 #include "api/CopyRequest.h"
+#include "api/Failures.h"
 #include "cucheck/abi/Abi.h"
 
 #include <gtest/gtest.h>
@@ -78,6 +79,7 @@ protected:
       cudaSetDevice(Device);
       CALL(cudaDeviceReset);
     }
+    reportIgnoredFailures();
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
   }
 
@@ -86,6 +88,7 @@ protected:
   static testing::AssertionResult
   reported(std::initializer_list<const char *> Parts) {
     CALL(cudaFree, nullptr);
+    reportIgnoredFailures();
     std::string Text = testing::internal::GetCapturedStderr();
     testing::internal::CaptureStderr();
     if (Text.find("[cucheck-") != Text.rfind("[cucheck-"))

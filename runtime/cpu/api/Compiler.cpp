@@ -17,15 +17,15 @@ struct Configuration {
   dim3 Grid, Block;
   size_t SharedBytes;
   void *Stream;
+  /// A launch's arguments may hold another launch.
+  Configuration *Outer;
 };
 
 } // namespace
 
-// A launch's arguments may hold another launch. Plain data, because static
-// destructors launch kernels after those of the thread have run.
-static constexpr unsigned MaxNesting = 32;
-static thread_local Configuration Configurations[MaxNesting];
-static thread_local unsigned Depth;
+// Plain data, because static destructors launch kernels after those of the
+// thread have run.
+static thread_local Configuration *Innermost;
 
 CUCHECK_EXPORT const Image *
 __cudaRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
@@ -65,16 +65,17 @@ CUCHECK_EXPORT char __cudaInitModule(const Image *Code) {
 CUCHECK_EXPORT unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block,
                                                     size_t SharedBytes,
                                                     void *Stream) {
-  Configurations[Depth++ % MaxNesting] = {Grid, Block, SharedBytes, Stream};
+  Innermost = new Configuration{Grid, Block, SharedBytes, Stream, Innermost};
   return 0;
 }
 
 CUCHECK_EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
                                                       size_t *SharedBytes,
                                                       void **Stream) {
-  if (!Depth)
+  if (!Innermost)
     return remember(cudaErrorMissingConfiguration);
-  Configuration Top = Configurations[--Depth % MaxNesting];
+  Configuration Top = *Innermost;
+  delete std::exchange(Innermost, Top.Outer);
   *Grid = Top.Grid;
   *Block = Top.Block;
   *SharedBytes = Top.SharedBytes;

@@ -47,8 +47,10 @@ static bool checkTarget(const ApiCall &C, void **Out) {
   } else {
     StateLock Lock;
     Holder = registry().findConfirmed(addressOf(Out));
-    if (!Holder || !Holder->isDeviceOnly())
+    if (!Holder || !Holder->isDeviceOnly()) {
+      C.allocatesInto(Out);
       return true;
+    }
     Problem = cat(Name, " is in device memory, where the host cannot write");
     Hint = "allocate into a host variable, then cudaMemcpy that pointer over";
   }

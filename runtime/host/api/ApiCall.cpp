@@ -1,5 +1,6 @@
 #include "api/ApiCall.h"
 
+#include "Driver.h"
 #include "Lifecycle.h"
 #include "api/Failures.h"
 #include "api/Mistakes.h"
@@ -54,8 +55,9 @@ cudaStream_t ApiCall::resolve(cudaStream_t Stream) const {
 }
 
 void ApiCall::begin() const {
+  requireSameDevice(cudaGetErrorName(cudaSuccess));
   reportFaults();
-  reportIgnoredFailure();
+  noticeUncheckedFetches();
   reportMistake(*this, *Source->Where);
 }
 

@@ -9,6 +9,7 @@
 
 #include <cuda_runtime_api.h>
 #include <functional>
+#include <optional>
 
 namespace cucheck {
 
@@ -49,6 +50,13 @@ public:
   /// \p Stream, with the default stream spelled out if it is per thread.
   cudaStream_t resolve(cudaStream_t Stream) const;
 
+  /// An allocator says where the program keeps the new pointer.
+  void allocatesInto(void *const *Out) const { Target = Out; }
+  /// What is there now; nothing for any other call.
+  std::optional<uintptr_t> allocated() const {
+    return Target ? std::optional(addressOf(*Target)) : std::nullopt;
+  }
+
   /// For an allocation, copy, launch or free: reports what went wrong earlier.
   void begin() const;
 
@@ -67,10 +75,18 @@ public:
   CUCHECK_CUDART_FUNCTIONS(CUCHECK_ACCESSOR)
 #undef CUCHECK_ACCESSOR
 
+  /// That cudart's cudaPeekAtLastError, to call later.
+  auto lastErrorPeek() const {
+    return reinterpret_cast<cudaError_t (*)()>(
+        Raw.CudartFunctions[static_cast<int>(
+            abi::Cudart::cudaPeekAtLastError)]);
+  }
+
 private:
   const abi::Call &Raw;
   const abi::Call *Source;
   const void *Frame;
+  mutable void *const *Target = nullptr;
 };
 
 /// Undoes what the runtime's own cudart calls do to the last error.

@@ -3,6 +3,7 @@
 #include "api/Arrays.h"
 #include "api/CopyWarnings.h"
 #include "api/ErrorReports.h"
+#include "api/Failures.h"
 #include "api/Usage.h"
 #include "launch/LaunchLog.h"
 #include "memory/Describe.h"
@@ -106,6 +107,9 @@ bool checkCopy(const ApiCall &C, const CopyRequest &Request,
     return true;
   }
   Transfer T(C, Request, Graph);
+  for (const CopySide *Side : {&T.To, &T.From})
+    if (Side->Form == CopyEnd::Form::Pointer && !Side->Object)
+      reportIfNeverAllocated(Side->Bytes.Address);
   StateLock Lock;
   if (std::optional<Report> Misuse = findMisuse(C, T)) {
     emit(*Misuse);

@@ -17,6 +17,7 @@
 #include "order/Calls.h"
 #include "order/Graphs.h"
 #include "order/HostCode.h"
+#include "support/Reentry.h"
 
 using namespace cucheck;
 
@@ -25,18 +26,40 @@ using namespace cucheck;
 // clang-format on
 #define CUCHECK_LATER(...) [&] { return __VA_ARGS__; }
 #define CUCHECK_REAL(...) CUCHECK_LATER(Real(__VA_ARGS__))
+#define CUCHECK_AS(Name, ...) check##Name(C, __VA_ARGS__)
 
-#define CUCHECK_API(Name, Parameters, ...)                                     \
+// A row cannot list its own arguments, which a call from within the runtime has
+// to pass on untouched. So the wrapper is defined as the friend of a template,
+// where they are a pack.
+#define CUCHECK_WRAPPER(Name, Parameters, ...)                                 \
   extern "C" __attribute__((visibility("default"))) cudaError_t                \
-  __cucheck_##Name(CUCHECK_LEADING Parameters const cucheck::abi::Call *Raw) { \
-    ApiCall C(*Raw, __builtin_frame_address(0));                               \
-    auto Real = reinterpret_cast<cudaError_t(*) Parameters>(Raw->Real);        \
+  __cucheck_##Name(CUCHECK_LEADING Parameters const cucheck::abi::Call *);     \
+  template <typename Callable>                                                 \
+  static cudaError_t check##Name(ApiCall &C,                                   \
+                                 CUCHECK_LEADING Parameters Callable Real) {   \
     return __VA_ARGS__;                                                        \
-  }
-#include "cucheck/abi/Api.def"
+  }                                                                            \
+  template <typename> struct Wrap##Name;                                       \
+  template <typename... Types> struct Wrap##Name<cudaError_t(Types...)> {      \
+    friend cudaError_t __cucheck_##Name(Types... Arguments,                    \
+                                        const cucheck::abi::Call *Raw) {       \
+      auto Real = reinterpret_cast<cudaError_t (*)(Types...)>(Raw->Real);      \
+      RuntimeScope Scope;                                                      \
+      if (Scope.isNested())                                                    \
+        return Real(Arguments...);                                             \
+      ApiCall C(*Raw, __builtin_frame_address(0));                             \
+      return check##Name(C, Arguments..., Real);                               \
+    }                                                                          \
+  };                                                                           \
+  template struct Wrap##Name<cudaError_t Parameters>;                          \
+  [[gnu::used]] static const auto Keep##Name = &__cucheck_##Name;
 
-// The rows have the parameters of CUDA 13. The plugin leaves alone a function
-// that has others in the program's release.
+#define CUCHECK_API CUCHECK_WRAPPER
+#include "cucheck/abi/Api.def"
+#define CUCHECK_API CUCHECK_WRAPPER
+#include "cucheck/abi/ApiCuda12.def"
+
+// The rows of Api.def have the parameters of CUDA 13.
 #if CUDART_VERSION / 1000 == 13
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #define CUCHECK_API(Name, Parameters, ...)                                     \

@@ -1,14 +1,20 @@
 // The other functions that checked host code calls.
 
+#include "Driver.h"
+#include "HostFaults.h"
 #include "Lifecycle.h"
 #include "Modules.h"
+#include "Signals.h"
 #include "api/Devices.h"
+#include "api/Failures.h"
 #include "graph/Graphs.h"
 #include "heap/HostHeap.h"
 #include "launch/Launch.h"
 #include "memory/ManagedVariables.h"
 #include "memory/StackVariables.h"
 #include "report/Deadlock.h"
+#include "report/Outputs.h"
+#include "support/Reentry.h"
 
 using namespace cucheck;
 
@@ -18,13 +24,23 @@ __attribute__((destructor)) static void onUnload() { finish(); }
 #pragma GCC visibility push(default)
 extern "C" {
 
-void __cucheck_add_module(const abi::Module *Module) { addModule(*Module); }
+void __cucheck_add_module(const abi::Module *Module) {
+  RuntimeScope Scope;
+  findProgramStreams();
+  addModule(*Module);
+}
+
+void __cucheck_use_cpu_device(const char *SuccessName) {
+  RuntimeScope Scope;
+  useCpuDevice(SuccessName);
+}
 
 void __cucheck_check_init(const abi::Module *Module) {
   enableInitCheck(*Module);
 }
 
 void __cucheck_remove_module(const abi::Module *Module) {
+  distrustLastErrors();
   removeModule(*Module);
 }
 
@@ -35,12 +51,16 @@ void __cucheck_add_managed(const void *Address,
 
 void __cucheck_observe(cudaError_t Result, const abi::Call *Raw) {
   ApiCall C(*Raw, __builtin_frame_address(0));
-  observe(C, Result);
+  if (RuntimeScope Scope; !Scope.isNested())
+    observe(C, Result);
 }
 
 void __cucheck_launch_site(const abi::Call *Site) { setLaunchSite(Site); }
 
-void __cucheck_foreign_call() { beforeForeignCall(); }
+void __cucheck_foreign_call() {
+  if (RuntimeScope Scope; !Scope.isNested())
+    beforeForeignCall();
+}
 
 void __cucheck_foreign_graph_call() { forgetGraphs(); }
 
@@ -49,15 +69,25 @@ void __cucheck_report_deadlock(const abi::Deadlock *Found) {
 }
 
 void __cucheck_tag_heap(const void *Block, abi::Site *Site) {
-  if (!isInterning())
+  if (RuntimeScope Scope; !Scope.isNested())
     tagHeapBlock(Block, intern(*Site));
 }
 
 void __cucheck_enter_variable(const void *Address,
                               const abi::HostVariable *Variable) {
-  enterVariable({Address, Variable}, callerFrame(__builtin_frame_address(0)));
+  if (RuntimeScope Scope; !Scope.isNested())
+    enterVariable({Address, Variable}, callerFrame(__builtin_frame_address(0)));
 }
 
 void __cucheck_leave_variable(const void *Address) { leaveVariable(Address); }
+
+void __cucheck_uncover_signal(int Signal) { uncoverSignal(Signal); }
+
+void __cucheck_cover_signal(int Signal) { coverSignal(Signal); }
+
+void __cucheck_sudden_exit() {
+  if (RuntimeScope Scope; !Scope.isNested())
+    reportBeforeSuddenEnd();
+}
 }
 #pragma GCC visibility pop

@@ -9,8 +9,6 @@
 using namespace cucheck;
 using heap::Allocator;
 
-/// Runs before the runtime's other constructors, so that their blocks are
-/// known.
 [[gnu::constructor(101)]] static void startHeap() { heap::startTracking(); }
 
 #define CUCHECK_INTERPOSER extern "C" __attribute__((visibility("default")))

@@ -1,11 +1,10 @@
 #include "heap/Allocator.h"
 
-#include "heap/System.h"
-
 #include <atomic>
 #include <cerrno>
 #include <dlfcn.h>
 #include <mutex>
+#include <pthread.h>
 
 namespace cucheck::heap {
 namespace {
@@ -32,7 +31,9 @@ constexpr Allocator Bootstrap = {refuse,
 Allocator Next;
 std::atomic<bool> Resolved;
 std::mutex PublishMutex;
-CUCHECK_HEAP_TLS bool Resolving;
+/// The thread that began to resolve first. That is before main, or in dlopen
+/// before any other thread can get here.
+std::atomic<pthread_t> Resolver;
 
 template <typename Function> void resolve(Function *&Slot, const char *Name) {
   if (void *Symbol = dlsym(RTLD_NEXT, Name))
@@ -41,9 +42,10 @@ template <typename Function> void resolve(Function *&Slot, const char *Name) {
 
 /// Holds no lock around dlsym, whose own lock another caller of malloc may own.
 [[gnu::noinline]] const Allocator &resolveAll() {
-  if (Resolving)
+  pthread_t First = 0;
+  if (!Resolver.compare_exchange_strong(First, pthread_self()) &&
+      pthread_equal(First, pthread_self()))
     return Bootstrap;
-  Resolving = true;
   int SavedErrno = errno;
   Allocator Found = Bootstrap;
   resolve(Found.Malloc, "malloc");
@@ -58,7 +60,6 @@ template <typename Function> void resolve(Function *&Slot, const char *Name) {
   resolve(Found.Pvalloc, "pvalloc");
   resolve(Found.UsableSize, "malloc_usable_size");
   errno = SavedErrno;
-  Resolving = false;
 
   std::scoped_lock Lock(PublishMutex);
   if (!Resolved.load(std::memory_order_relaxed)) {

@@ -4,8 +4,11 @@
 
 namespace cucheck::heap {
 
-CUCHECK_HEAP_TLS pid_t ForkingFrom;
+std::atomic<pid_t> ForkingFrom;
 
-bool inForkChild() { return ForkingFrom && ForkingFrom != getpid(); }
+bool inForkChild() {
+  pid_t Parent = ForkingFrom;
+  return Parent && Parent != getpid();
+}
 
 } // namespace cucheck::heap

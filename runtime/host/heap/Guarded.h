@@ -5,14 +5,15 @@
 
 #include "heap/System.h"
 
+#include <atomic>
 #include <mutex>
 #include <new>
 #include <sys/types.h>
 
 namespace cucheck::heap {
 
-/// The process that this thread is forking from, or 0 outside fork.
-extern CUCHECK_HEAP_TLS pid_t ForkingFrom;
+/// The process that any thread is forking from, or 0 outside fork.
+extern std::atomic<pid_t> ForkingFrom;
 
 /// Whether this thread is running the fork handlers of a new child.
 bool inForkChild();
@@ -24,7 +25,7 @@ template <typename State> class Guarded {
 public:
   template <typename Function> auto with(Function Use) {
     // Another library's child handler can allocate before ours has run.
-    if (ForkingFrom && inForkChild())
+    if (inForkChild())
       recoverInChild();
     std::scoped_lock Lock(Mutex);
     return Use(Value);

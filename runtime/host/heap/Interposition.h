@@ -11,6 +11,10 @@ namespace cucheck::heap {
 /// records.
 bool interposesOnGlibc();
 
+/// Brings that about in a process that uses glibc's directly, as one does that
+/// loaded this library by dlopen. Returns whether it worked.
+bool interposeLate();
+
 /// Called by the free interposer until tracking starts.
 void noteFreeArrived();
 

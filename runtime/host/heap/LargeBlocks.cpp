@@ -6,6 +6,9 @@ namespace cucheck::heap {
 
 void LargeBlocks::insert(uintptr_t Base, size_t Size) {
   Records.with([&](Table &T) {
+    // Any record within the block is of one that was freed unseen.
+    T.ByBase.erase(T.ByBase.lower_bound(Base),
+                   T.ByBase.lower_bound(Base + Size));
     if (T.Pool.reserve())
       T.ByBase.insert_or_assign(Base, HeapBlock{Base, Size});
   });

@@ -5,6 +5,7 @@
 #include "heap/System.h"
 
 #include <cerrno>
+#include <dlfcn.h>
 #include <new>
 #include <pthread.h>
 #include <unistd.h>
@@ -15,11 +16,20 @@ std::atomic<TrackedHeap *> ProcessHeap;
 std::atomic<ForeignFreeHook> ProcessFreeHook;
 
 static bool installForkHandlers() {
-  auto Before = [] { ForkingFrom = getpid(); };
-  auto InParent = [] { ForkingFrom = 0; };
+  // Several threads may fork at once.
+  static std::atomic<unsigned> Forks;
+  auto Before = [] {
+    ++Forks;
+    ForkingFrom = getpid();
+  };
+  auto InParent = [] {
+    if (--Forks == 0)
+      ForkingFrom = 0;
+  };
   auto InChild = [] {
     if (TrackedHeap *Heap = processHeap())
       Heap->recoverInChild();
+    Forks = 0;
     ForkingFrom = 0;
   };
   return pthread_atfork(Before, InParent, InChild) == 0;
@@ -27,10 +37,13 @@ static bool installForkHandlers() {
 
 void startTracking() {
   int SavedErrno = errno;
+  bool IsLate = !interposesOnGlibc();
   // Never destroyed: free is called until the process is gone.
-  if (interposesOnGlibc() && installForkHandlers())
+  if ((!IsLate || interposeLate()) && installForkHandlers())
     if (void *Storage = mapPages(sizeof(TrackedHeap)))
-      ProcessHeap = new (Storage) TrackedHeap(nextAllocator(), ProcessFreeHook);
+      ProcessHeap = new (Storage) TrackedHeap(nextAllocator(), ProcessFreeHook,
+                                              /*MayMissFrees=*/IsLate);
+  dlerror();
   errno = SavedErrno;
 }
 

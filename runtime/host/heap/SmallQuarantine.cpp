@@ -1,22 +1,25 @@
 #include "heap/SmallQuarantine.h"
 
-#include "heap/System.h"
+#include <pthread.h>
 
 namespace cucheck::heap {
 
 uintptr_t SmallQuarantine::hold(uintptr_t Base, size_t Size,
                                 uintptr_t FreedAt) {
   constexpr uint32_t RunSlots = 32;
-  static CUCHECK_HEAP_TLS std::array<uint32_t, ClassCount> Cursors;
+  // Threads that share a cursor may displace a block early, and do no harm.
+  uint64_t Thread = pthread_self() * 0x9e3779b97f4a7c15;
+  Cursors &Own = ByThread[(Thread >> 32) % ByThread.size()];
 
   unsigned Class = unsigned{Size > 64} + (Size > 256) + (Size > 1024);
-  uint32_t &Cursor = Cursors[Class];
+  uint32_t Cursor = Own.Next[Class].load(std::memory_order_relaxed);
   if (Cursor % RunSlots == 0)
     Cursor = Unclaimed[Class].fetch_add(RunSlots, std::memory_order_relaxed);
+  Own.Next[Class].store(Cursor + 1, std::memory_order_relaxed);
 
   size_t RingSlots = FirstRingSlots >> Class;
   size_t RingStart = Slots.size() - (2 * RingSlots);
-  Slot &S = Slots[RingStart + (Cursor++ & (RingSlots - 1))];
+  Slot &S = Slots[RingStart + (Cursor & (RingSlots - 1))];
   uintptr_t Displaced = S.Base.exchange(Base, std::memory_order_acq_rel);
   S.FreedAt.store(FreedAt, std::memory_order_relaxed);
   return Displaced;

@@ -40,6 +40,11 @@ private:
     std::atomic<uintptr_t> FreedAt;
   };
 
+  struct alignas(64) Cursors {
+    std::array<std::atomic<uint32_t>, ClassCount> Next;
+  };
+
+  std::array<Cursors, 256> ByThread{};
   alignas(64) std::array<std::atomic<uint32_t>, ClassCount> Unclaimed{};
   /// The rings, end to end; each is half as long as the one before.
   alignas(64) std::array<Slot, size_t{2} * FirstRingSlots> Slots{};

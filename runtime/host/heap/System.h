@@ -1,14 +1,13 @@
 // What code that runs inside malloc needs from the system.
+//
+// Such code has no thread_local variables. The usual way to reach one may call
+// malloc and free, and the other way needs room that dlopen may not have.
 
 #ifndef CUCHECK_HOST_HEAP_SYSTEM_H
 #define CUCHECK_HOST_HEAP_SYSTEM_H
 
 #include <cstddef>
 #include <cstdint>
-
-/// The default model reaches a thread's variables through __tls_get_addr, which
-/// may itself call malloc and free.
-#define CUCHECK_HEAP_TLS __attribute__((tls_model("initial-exec"))) thread_local
 
 namespace cucheck::heap {
 

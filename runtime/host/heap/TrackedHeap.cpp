@@ -1,5 +1,7 @@
 #include "heap/TrackedHeap.h"
 
+#include "support/Readable.h"
+
 namespace cucheck::heap {
 
 static bool isSmall(size_t Size) { return Size <= SmallBlocks::MaxSize; }
@@ -53,6 +55,7 @@ void TrackedHeap::holdLarge(const HeapBlock &Block) {
   if (Block.Size <= decltype(HeldLarge)::MaxBytes)
     HeldLarge.hold(Block.Base, Block.Size, Release);
   else if (Block.Size <= decltype(HeldRanges)::MaxBytes &&
+           (!MayMissFrees || matchesHeader(Block)) &&
            discardPages(Block.Base, Block.Size))
     HeldRanges.hold(Block.Base, Block.Size, Release);
   else
@@ -60,13 +63,10 @@ void TrackedHeap::holdLarge(const HeapBlock &Block) {
 }
 
 bool TrackedHeap::keptByHook(void *Pointer) {
-  // The hook may itself free unknown blocks.
-  static CUCHECK_HEAP_TLS bool InHook;
   ForeignFreeHook Current = Hook.load(std::memory_order_acquire);
-  if (!Current || InHook)
+  if (!Current || InHook.exchange(true))
     return false;
   int SavedErrno = errno;
-  InHook = true;
   bool Kept = Current(Pointer);
   InHook = false;
   errno = SavedErrno;
@@ -138,15 +138,47 @@ size_t TrackedHeap::usableSize(void *Pointer) {
   return Usable;
 }
 
+/// glibc keeps a block's size, with three flags, in the word before it.
+bool TrackedHeap::matchesHeader(const HeapBlock &Block) const {
+  constexpr size_t FlagBits = 7;
+  constexpr size_t IsMapped = 2;
+  constexpr size_t MaxSlack = 128;
+  uintptr_t Header = Block.Base - sizeof(size_t);
+  if (!isHostReadable(Header))
+    return false;
+  size_t Word = *static_cast<const size_t *>(toPointer(Header));
+  return (Word & ~FlagBits) - Block.Size <=
+         MaxSlack + (Word & IsMapped ? pageSize() : 0);
+}
+
+/// Whether the memory has been freed unseen, and used again. A header may
+/// outlast that inside a newer block.
+bool TrackedHeap::isStale(const HeapBlock &Block) {
+  if (!matchesHeader(Block))
+    return true;
+  for (uintptr_t Below = Block.Base;
+       Block.Base - Below < SmallBlocks::MaxSize;) {
+    std::optional<HeapBlock> Other = Small.atOrBefore(Below - 1);
+    if (!Other)
+      break;
+    if (holds(*Other, Block.Base))
+      return true;
+    Below = Other->Base;
+  }
+  std::optional<HeapBlock> Other =
+      Large.atOrBefore(isSmall(Block.Size) ? Block.Base : Block.Base - 1);
+  return Other && holds(*Other, Block.Base);
+}
+
 std::optional<HeapBlock> TrackedHeap::find(uintptr_t Address) {
   std::optional<HeapBlock> Block = Small.atOrBefore(Address);
-  if (Block && holds(*Block, Address)) {
-    if (Block->Freed)
-      Block->FreedAt = HeldSmall.freedAt(Block->Base);
-    return Block;
-  }
-  Block = Large.atOrBefore(Address);
-  return Block && holds(*Block, Address) ? Block : std::nullopt;
+  if (!Block || !holds(*Block, Address))
+    Block = Large.atOrBefore(Address);
+  if (!Block || !holds(*Block, Address) || (MayMissFrees && isStale(*Block)))
+    return std::nullopt;
+  if (Block->Freed && isSmall(Block->Size))
+    Block->FreedAt = HeldSmall.freedAt(Block->Base);
+  return Block;
 }
 
 void TrackedHeap::tag(uintptr_t Base, const void *Tag) {

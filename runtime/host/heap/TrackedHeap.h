@@ -20,8 +20,11 @@ namespace cucheck::heap {
 class TrackedHeap {
 public:
   /// Offers unknown pointers to the hook in \p Hook, whatever it then is.
-  TrackedHeap(const Allocator &Real, const std::atomic<ForeignFreeHook> &Hook)
-      : Real(Real), Hook(Hook) {}
+  /// \p MayMissFrees if the program may have kept the address of glibc's free
+  /// from before. A record is then believed only while nothing contradicts it.
+  TrackedHeap(const Allocator &Real, const std::atomic<ForeignFreeHook> &Hook,
+              bool MayMissFrees = false)
+      : Real(Real), Hook(Hook), MayMissFrees(MayMissFrees) {}
 
   /// Records the \p Size bytes that \p Allocate gets from the real allocator.
   template <typename Function> void *allocate(size_t Size, Function Allocate) {
@@ -60,9 +63,14 @@ private:
   void releaseEarly(const HeapBlock &Block);
   void holdLarge(const HeapBlock &Block);
   bool keptByHook(void *Pointer);
+  bool matchesHeader(const HeapBlock &Block) const;
+  bool isStale(const HeapBlock &Block);
 
   const Allocator Real;
   const std::atomic<ForeignFreeHook> &Hook;
+  const bool MayMissFrees;
+  /// The hook may itself free unknown blocks.
+  std::atomic<bool> InHook{false};
   SmallBlocks Small;
   LargeBlocks Large;
   LargeQuarantine<512, size_t{32} << 20> HeldLarge;

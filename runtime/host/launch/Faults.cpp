@@ -121,9 +121,10 @@ void finishKernels(Context &Target) {
   // The two APIs number these errors alike.
   auto Error = static_cast<cudaError_t>(awaitKernels(Target));
   reportFaults();
-  reportAllIgnoredFailures();
-  if (killsContext(Error) && !reportHardwareFault(Error) &&
-      !isContextFailureKnown())
+  if (!killsContext(Error))
+    return;
+  reportIgnoredFailures();
+  if (!reportHardwareFault(Error) && !isContextFailureKnown())
     emit(explainFailureAtExit(Error));
 }
 

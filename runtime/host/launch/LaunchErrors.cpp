@@ -21,10 +21,11 @@ static Explanation explainArchitecture(const Place &At, const void *Stub,
       10 * deviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
                            Device) +
       deviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Device);
+  // The kernel's code may have been unloaded by the time of the report.
+  std::string Built;
+  for (unsigned Architecture : builtArchitectures(Stub))
+    Built += cat(Built.empty() ? "sm_" : ", sm_", Architecture);
   return [=](bool WasIgnored) {
-    std::string Built;
-    for (unsigned Architecture : builtArchitectures(Stub))
-      Built += cat(Built.empty() ? "sm_" : ", sm_", Architecture);
     Report R(Kind::ArchMismatch, At,
              cat(kernelName(Stub), " did not run: it was built for ",
                  Built.empty() ? "another GPU" : Built, ", and this GPU is sm_",

@@ -6,10 +6,6 @@
 #include "memory/StackVariables.h"
 #include "support/Basics.h"
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 namespace cucheck {
 
 static AllocationRef fromHeap(const HeapBlock &Block) {
@@ -94,18 +90,6 @@ std::optional<uint64_t> bufferIdAt(uintptr_t Address) {
       CUDA_SUCCESS)
     return std::nullopt;
   return Id;
-}
-
-bool isHostReadable(uintptr_t Address) {
-  // The kernel does the reading, and fails where a load would crash. The raw
-  // call keeps a sanitizer from looking at the address first.
-  int Pipe[2];
-  if (pipe2(Pipe, O_CLOEXEC) != 0)
-    return false;
-  bool Readable = syscall(SYS_write, Pipe[1], Address, 1) == 1;
-  close(Pipe[0]);
-  close(Pipe[1]);
-  return Readable;
 }
 
 } // namespace cucheck

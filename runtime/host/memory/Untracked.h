@@ -4,6 +4,7 @@
 #define CUCHECK_HOST_MEMORY_UNTRACKED_H
 
 #include "memory/Allocation.h"
+#include "support/Readable.h"
 
 #include <optional>
 
@@ -18,8 +19,6 @@ AllocationRef askDriver(uintptr_t Address);
 /// The driver's id of the buffer at \p Address: 0 if there is none, and nothing
 /// if the driver cannot tell any more.
 std::optional<uint64_t> bufferIdAt(uintptr_t Address);
-
-bool isHostReadable(uintptr_t Address);
 
 } // namespace cucheck
 

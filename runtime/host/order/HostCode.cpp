@@ -5,6 +5,7 @@
 #include "order/Races.h"
 #include "order/Tracking.h"
 #include "order/Unchecked.h"
+#include "support/Reentry.h"
 
 #include <array>
 
@@ -179,9 +180,10 @@ private:
 void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
                      const void *Frame) {
   if (Bytes.isEmpty() || GapsFor[IsWrite].hold(Bytes) || RaceLock::isHeld() ||
-      isInterning() || (RunningFunction && RunningFunction->IsGated))
+      (RunningFunction && RunningFunction->IsGated))
     return;
-  HostAccess(Bytes, IsWrite, Site, Frame).check();
+  if (RuntimeScope Scope; !Scope.isNested())
+    HostAccess(Bytes, IsWrite, Site, Frame).check();
 }
 
 static bool kernelsReachAllMemory() {

@@ -3,16 +3,32 @@
 #include "Options.h"
 #include "report/Json.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <iostream>
+#include <dlfcn.h>
 #include <unistd.h>
 
 namespace cucheck {
 
+/// The program's std::cout and std::clog, and its std::ostream::flush.
+static std::atomic<void *> ProgramCout, ProgramClog, ProgramFlush;
+
+void findProgramStreams() {
+  if (ProgramFlush)
+    return;
+  ProgramCout = dlsym(RTLD_DEFAULT, "_ZSt4cout");
+  ProgramClog = dlsym(RTLD_DEFAULT, "_ZSt4clog");
+  ProgramFlush = dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
+  dlerror();
+}
+
 void flushProgramOutput() {
-  std::cout.flush();
-  std::clog.flush();
+  auto *Flush = reinterpret_cast<void (*)(void *)>(ProgramFlush.load());
+  for (void *Stream : {ProgramCout.load(), ProgramClog.load()})
+    // Until a stream is constructed, it is all zeros.
+    if (Flush && Stream && *static_cast<void **>(Stream))
+      Flush(Stream);
   std::fflush(stdout);
 }
 

@@ -8,6 +8,10 @@
 
 namespace cucheck {
 
+/// The runtime's C++ library is its own, so the program's has to be looked up.
+/// That takes the loader's lock: call it while checked code is being loaded.
+void findProgramStreams();
+
 /// Lets the program's buffered output come before a report.
 void flushProgramOutput();
 

@@ -20,20 +20,8 @@ struct Depot {
   std::unordered_map<uint64_t, CallStack> Stacks;
 };
 
-thread_local unsigned DepotDepth = 0;
-
-/// Counts from before the depot is created, which allocates too.
-struct DepotLock {
-  DepotLock() {
-    ++DepotDepth;
-    singleton<Depot>().Mutex.lock();
-  }
-  ~DepotLock() {
-    singleton<Depot>().Mutex.unlock();
-    --DepotDepth;
-  }
-  DepotLock(const DepotLock &) = delete;
-  DepotLock &operator=(const DepotLock &) = delete;
+struct DepotLock : std::lock_guard<std::recursive_mutex> {
+  DepotLock() : lock_guard(singleton<Depot>().Mutex) {}
 };
 
 } // namespace
@@ -73,8 +61,6 @@ std::vector<Location> Place::resolve() const {
   Lines.insert(Lines.begin(), {Site->File, Site->Line, Site->Column, Function});
   return Lines;
 }
-
-bool isInterning() { return DepotDepth != 0; }
 
 const char *intern(const std::string &Text) {
   DepotLock Lock;

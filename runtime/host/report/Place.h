@@ -51,10 +51,6 @@ inline ElementType pointeeOf(const abi::Argument &Argument) {
 const char *intern(const std::string &Text);
 const abi::Site *intern(abi::Site &Site);
 
-/// Whether this thread is within one of those, or walkFrames. They allocate,
-/// and so can run a replaced operator new, which is checked code.
-bool isInterning();
-
 /// The callers of the function whose frame pointer is \p Frame; never freed.
 /// Quick, but it ends at the first function that keeps no frame pointer.
 const CallStack *walkFrames(const void *Frame);

@@ -113,7 +113,7 @@ bool isSuppressed(const Report &R) {
 
 bool kernelsStopAtErrors() { return singleton<Sink>().KernelsStop; }
 
-Tally &emit(const Report &R) {
+static Tally &record(const Report &R, bool MayHalt) {
   Sink &S = singleton<Sink>();
   std::lock_guard Lock(S.Mutex);
   if (const Suppression *Rule = S.Rules.find(R)) {
@@ -134,11 +134,23 @@ Tally &emit(const Report &R) {
   }
   if (R.Level == Severity::Error) {
     S.HadErrors = true;
-    if (options().HaltOnError)
+    if (MayHalt && options().HaltOnError)
       conclude(S);
   }
   return *Count;
 }
+
+static std::atomic<void (*)(const Report &)> BeforeError;
+
+void setBeforeErrorHook(void (*Hook)(const Report &)) { BeforeError = Hook; }
+
+Tally &emit(const Report &R) {
+  if (BeforeError && R.Level == Severity::Error && !isSuppressed(R))
+    BeforeError.load()(R);
+  return record(R, /*MayHalt=*/true);
+}
+
+Tally &emitCause(const Report &R) { return record(R, /*MayHalt=*/false); }
 
 void addOccurrences(Tally &Site, uint64_t Count) {
   std::lock_guard Lock(singleton<Sink>().Mutex);

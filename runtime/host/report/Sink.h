@@ -18,6 +18,11 @@ void openSink();
 /// An error ends the process, unless halt_on_error=0.
 Tally &emit(const Report &R);
 
+/// The hook runs ahead of each error that is not suppressed. It may report what
+/// led to that error with emitCause, which leaves the process running.
+void setBeforeErrorHook(void (*Hook)(const Report &));
+Tally &emitCause(const Report &R);
+
 bool isSuppressed(const Report &R);
 
 /// Whether a kernel is to trap at an error. It cannot if that error may be

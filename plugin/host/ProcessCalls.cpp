@@ -1,0 +1,38 @@
+#include "host/ProcessCalls.h"
+
+#include "host/Records.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static SmallVector<CallBase *> callsOf(Module &M, ArrayRef<StringRef> Names) {
+  SmallVector<CallBase *> Calls;
+  for (StringRef Name : Names)
+    if (Function *F = M.getFunction(Name); F && F->isDeclaration())
+      for (Use &U : F->uses())
+        if (auto *Call = dyn_cast<CallBase>(U.getUser());
+            Call && Call->isCallee(&U) && !Call->isMustTailCall() &&
+            !Call->arg_empty() &&
+            Call->getArgOperand(0)->getType()->isIntegerTy(32))
+          Calls.push_back(Call);
+  return Calls;
+}
+
+void instrumentProcessCalls(Module &M) {
+  Records Emit(M);
+  for (CallBase *Call : callsOf(M, {"sigaction", "signal", "bsd_signal",
+                                    "sysv_signal", "__sysv_signal"})) {
+    Value *Signal = Call->getArgOperand(0);
+    IRBuilder<> B(Call);
+    B.CreateCall(Emit.hook("__cucheck_uncover_signal", B.getInt32Ty()), Signal);
+    B.SetInsertPoint(afterCall(*Call));
+    B.CreateCall(Emit.hook("__cucheck_cover_signal", B.getInt32Ty()), Signal);
+  }
+  for (CallBase *Call : callsOf(M, {"_exit", "_Exit", "quick_exit"}))
+    IRBuilder<>(Call).CreateCall(Emit.hook("__cucheck_sudden_exit", {}));
+}
+
+} // namespace cucheck

@@ -1,0 +1,31 @@
+// Asks whether memory can be read, without touching it.
+
+#ifndef CUCHECK_HOST_SUPPORT_READABLE_H
+#define CUCHECK_HOST_SUPPORT_READABLE_H
+
+#include <cerrno>
+#include <cstdint>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace cucheck {
+
+/// Keeps errno, and is safe in a signal handler.
+inline bool isHostReadable(uintptr_t Address) {
+  // The kernel fetches the signal set, and fails where a load would crash,
+  // before it finds that the operation is none that it knows.
+  constexpr int NoOperation = -1;
+  constexpr uintptr_t SetBytes = 8;
+  uintptr_t Word = Address & -SetBytes;
+  int SavedErrno = errno;
+  bool Readable =
+      Word &&
+      syscall(SYS_rt_sigprocmask, NoOperation, Word, nullptr, SetBytes) != 0 &&
+      errno != EFAULT;
+  errno = SavedErrno;
+  return Readable;
+}
+
+} // namespace cucheck
+
+#endif
