@@ -13,8 +13,9 @@
 #include "common/Locations.h"
 #include "common/Speculation.h"
 #include "cucheck/abi/Order.h"
+#include "device/UsedBytes.h"
 #include "host/Callees.h"
-#include "host/Records.h"
+#include "host/Hooks.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/CaptureTracking.h"
@@ -31,7 +32,7 @@ using abi::order::Pending;
 class RaceWatcher {
 public:
   RaceWatcher(Module &M, const SourceFacts &Facts, bool Optimized)
-      : M(M), Facts(Facts), Optimized(Optimized), Emit(M), Called(M, Facts),
+      : M(M), Optimized(Optimized), Runtime(M, Facts), Called(M, Facts),
         B(M.getContext()) {}
 
   void run() {
@@ -40,32 +41,26 @@ public:
     for (Function &F : M)
       if (!F.isDeclarationForLinker() && !F.hasFnAttribute(Attribute::Naked))
         Functions.push_back(&F);
+    // All are judged first: a test would count as a use, and as a capture.
+    SmallVector<Instruction *, 0> Watched;
+    UsedBytes Used(/*SeesAllCalls=*/false);
     for (Function *F : Functions) {
-      // All are judged first: a test would count as a use, and as a capture.
-      SmallVector<Instruction *> Watched;
-      for (Instruction &I : instructions(*F))
-        if (isWorthWatching(I))
-          Watched.push_back(&I);
-      if (!Watched.empty())
-        gatherAllocas(*F);
-      for (Instruction *I : Watched)
-        watch(*I);
+      gatherAllocas(*F);
+      for (Instruction &I : instructions(*F)) {
+        if (!isWorthWatching(I))
+          continue;
+        Watched.push_back(&I);
+        if (std::optional<ByteRuns> Runs = Used.of(I))
+          UsedParts[&I] = std::move(*Runs);
+      }
     }
+    for (Instruction *I : Watched)
+      watch(*I);
     Called.markFunctions();
     announce(LooksUp);
   }
 
 private:
-  /// Splitting the entry block must leave these in it.
-  static void gatherAllocas(Function &F) {
-    BasicBlock &Entry = F.getEntryBlock();
-    auto End = Entry.getFirstNonPHIOrDbgOrAlloca();
-    for (Instruction &I : make_early_inc_range(make_range(End, Entry.end())))
-      if (auto *Alloca = dyn_cast<AllocaInst>(&I);
-          Alloca && Alloca->isStaticAlloca())
-        Alloca->moveBefore(End);
-  }
-
   /// A variable would have to be registered, and small ones hardly ever are.
   bool mayBeShared(const Value *Pointer, bool IsFlag = false) {
     constexpr uint64_t SmallestBuffer = 256;
@@ -120,53 +115,35 @@ private:
     } else if (TypeSize Size =
                    M.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
                Size.isFixed()) {
-      watchAccess(I, I, pointerOf(I), B.getInt64(Size), isa<StoreInst>(I));
+      if (isa<StoreInst>(I))
+        watchAccess(I, I, pointerOf(I), B.getInt64(Size), /*IsWrite=*/true);
+      else
+        watchRead(I, pointerOf(I), B.getInt64(Size));
+    }
+  }
+
+  void watchRead(Instruction &I, Value *Pointer, Value *Size) {
+    auto Parts = UsedParts.find(&I);
+    if (Parts == UsedParts.end())
+      return watchAccess(I, I, Pointer, Size, /*IsWrite=*/false);
+    for (auto [Offset, Length] : Parts->second) {
+      B.SetInsertPoint(&I);
+      watchAccess(I, I, B.CreatePtrAdd(Pointer, B.getInt64(Offset)),
+                  B.getInt64(Length), /*IsWrite=*/false);
     }
   }
 
   void watchMemoryFunction(CallBase &Call) {
-    /// Argument numbers. The size is the product of two if there is a Count.
-    struct Shape {
-      int Written = -1, Read = -1, Size = -1, Count = -1;
-    };
-    const Function *Callee = Call.getCalledFunction();
-    StringRef Name = isa<MemTransferInst>(Call)          ? "memcpy"
-                     : isa<MemSetInst>(Call)             ? "memset"
-                     : Callee && Callee->isDeclaration() ? Callee->getName()
-                                                         : "";
-    if (Name.consume_back("_chk") && !Name.consume_front("__"))
-      return;
-    Shape S =
-        StringSwitch<Shape>(Name)
-            .Cases({"memcpy", "memmove", "mempcpy"}, {0, 1, 2})
-            .Case("memset", {0, -1, 2})
-            .Cases({"memcmp", "bcmp"}, {-1, 0, 2})
-            .Case("fwrite", {-1, 0, 1, 2})
-            .Cases({"write", "pwrite", "pwrite64", "send", "_ZNSo5writeEPKcl"},
-                   {-1, 1, 2})
-            .Default({});
-    auto Argument = [&](int N, bool IsPointer) -> Value * {
-      Value *V = N >= 0 && N < static_cast<int>(Call.arg_size())
-                     ? Call.getArgOperand(N)
-                     : nullptr;
-      return V && (IsPointer ? V->getType()->isPointerTy()
-                             : V->getType()->isIntegerTy())
-                 ? V
-                 : nullptr;
-    };
-    Value *Size = Argument(S.Size, false);
-    if (!Size)
+    std::optional<MemoryCall> Given = asMemoryCall(Call);
+    if (!Given)
       return;
     B.SetInsertPoint(&Call);
-    Size = B.CreateZExtOrTrunc(Size, B.getInt64Ty());
-    if (Value *Count = Argument(S.Count, false))
-      Size = B.CreateMul(Size, B.CreateZExtOrTrunc(Count, B.getInt64Ty()));
-    auto Watch = [&](int N, bool IsWrite) {
-      if (Value *Pointer = Argument(N, true); Pointer && mayBeShared(Pointer))
-        watchAccess(Call, Call, Pointer, Size, IsWrite);
-    };
-    Watch(S.Read, false);
-    Watch(Name.ends_with("cmp") ? 1 : S.Written, !Name.ends_with("cmp"));
+    Value *Size = Given->bytes(B);
+    for (Value *Pointer : {Given->Read, Given->AlsoRead})
+      if (Pointer && mayBeShared(Pointer))
+        watchRead(Call, Pointer, Size);
+    if (Given->Written && mayBeShared(Given->Written))
+      watchAccess(Call, Call, Given->Written, Size, /*IsWrite=*/true);
   }
 
   /// How much such a function has written is known only afterwards.
@@ -222,7 +199,7 @@ private:
               : B.CreateIsNotNull(Length),
           Place, I);
     call(IsWrite ? "__cucheck_host_write" : "__cucheck_host_read",
-         {Address, Size, siteOf(I)});
+         {Address, Size, Runtime.siteOf(*B.GetInsertPoint())});
   }
 
   /// Unchecked code may synchronise before it calls back, and afterwards.
@@ -260,30 +237,12 @@ private:
     return Record;
   }
 
-  /// Null in a library's code, where only the call stack has the user's line.
-  Constant *siteOf(Instruction &I) {
-    SiteInfo Site(*B.GetInsertPoint(), "", Facts);
-    if (Site.Flags & abi::Site::InLibrary || !isUsersCode(I, Facts))
-      return Emit.null();
-    Constant *&Known =
-        Sites[{Site.Where.File, Site.Where.Line, Site.Where.Column}];
-    return Known ? Known : Known = Emit.site(Site);
-  }
-
   Value *addressOf(Value *Pointer) {
     return B.CreatePtrToInt(Pointer, B.getInt64Ty());
   }
 
   Value *loadPending(size_t Offset) {
-    Constant *Record = M.getOrInsertGlobal(
-        abi::order::PendingSymbol,
-        ArrayType::get(B.getInt64Ty(), sizeof(Pending) / 8));
-    LoadInst *Load = B.CreateAlignedLoad(
-        B.getInt64Ty(), B.CreateConstGEP1_64(B.getInt8Ty(), Record, Offset),
-        Align(8));
-    Load->setAtomic(AtomicOrdering::Unordered);
-    Load->setNoSanitizeMetadata();
-    return Load;
+    return Runtime.load(B, abi::order::PendingSymbol, sizeof(Pending), Offset);
   }
 
   /// Moves to code before \p Place that runs if \p Condition holds.
@@ -302,13 +261,7 @@ private:
   }
 
   void call(StringRef Name, ArrayRef<Value *> Arguments) {
-    SmallVector<Type *> Types;
-    for (Value *Argument : Arguments)
-      Types.push_back(Argument->getType());
-    // The return address has to stand for this line alone.
-    CallInst *Call = B.CreateCall(Emit.hook(Name, Types), Arguments);
-    Call->addFnAttr(Attribute::NoMerge);
-    Call->setTailCallKind(CallInst::TCK_NoTail);
+    Runtime.call(B, Name, Arguments);
   }
 
   void announce(bool LooksUpBlockingFunction) {
@@ -325,14 +278,14 @@ private:
   }
 
   Module &M;
-  const SourceFacts &Facts;
   bool Optimized;
-  Records Emit;
+  Hooks Runtime;
+  Records &Emit = Runtime.Emit;
   Callees Called;
   IRBuilder<> B;
   DenseMap<const AllocaInst *, bool> Escapes;
+  DenseMap<const Instruction *, ByteRuns> UsedParts;
   StringMap<Constant *> CalleeRecords;
-  std::map<std::tuple<std::string, unsigned, unsigned>, Constant *> Sites;
 };
 
 } // namespace

@@ -118,6 +118,15 @@ Value *usedPart(IRBuilder<> &B, const Use &U, Value *Shadow) {
   return B.CreateAnd(Shadow, Last.contains("low") ? 0xffff : 0xffff0000);
 }
 
+bool isForDebugger(const Use &U) {
+  const auto *Store = dyn_cast<StoreInst>(U.getUser());
+  const Value *Slot = Store ? Store->getPointerOperand() : nullptr;
+  return !U.getOperandNo() && isa_and_present<AllocaInst>(Slot) &&
+         all_of(Slot->uses(), [](const Use &Each) {
+           return isa<StoreInst>(Each.getUser()) && Each.getOperandNo();
+         });
+}
+
 bool isShuffled(const Use &U) {
   StringRef Name = calleeName(*U.getUser());
   return Name.starts_with("llvm.nvvm.shfl") &&

@@ -18,6 +18,9 @@ bool isComputation(const llvm::Use &U);
 llvm::Value *usedPart(llvm::IRBuilder<> &B, const llvm::Use &U,
                       llvm::Value *Shadow);
 
+/// Whether \p U is stored to a variable that the code never reads.
+bool isForDebugger(const llvm::Use &U);
+
 /// Whether \p U is the value that a shuffle passes between lanes.
 bool isShuffled(const llvm::Use &U);
 

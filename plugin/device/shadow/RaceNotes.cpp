@@ -2,6 +2,8 @@
 
 #include "device/Accesses.h"
 #include "device/Updates.h"
+#include "device/UsedBytes.h"
+#include "device/shadow/Moves.h"
 #include "device/shadow/Notes.h"
 #include "device/shadow/Syncs.h"
 
@@ -85,12 +87,96 @@ static bool mustBeReachedByAll(const Instruction &I) {
   return ptxOf(I).contains(".aligned");
 }
 
-void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt) {
+/// The nearest block that each use of \p Read comes after the start of, or null
+/// if it has none.
+static BasicBlock *blockOfUses(LoadInst &Read,
+                               const DominatorTree &Dominators) {
+  BasicBlock *Common = nullptr;
+  SmallSetVector<Instruction *, 8> Copies;
+  Copies.insert(&Read);
+  for (size_t Next = 0; Next < Copies.size(); ++Next)
+    for (Use &U : Copies[Next]->uses()) {
+      auto *By = cast<Instruction>(U.getUser());
+      auto *Phi = dyn_cast<PHINode>(By);
+      if (!Phi && isMove(U)) {
+        Copies.insert(By);
+      } else if (!asNote(*By) && !isForDebugger(U)) {
+        BasicBlock *In = Phi ? Phi->getIncomingBlock(U) : By->getParent();
+        Common =
+            Common ? Dominators.findNearestCommonDominator(Common, In) : In;
+      }
+    }
+  return Common;
+}
+
+/// Whether the thread may synchronise on its way from \p Read to \p Target.
+static bool maySyncBetween(Instruction &Read, BasicBlock &Target) {
+  constexpr size_t MaxBlocks = 32;
+  auto MaySync = [](Instruction &I) {
+    std::optional<Note> N = asNote(I);
+    return syncOf(I) != Sync::None || (N && N->What == Note::Kind::Poll) ||
+           (isa<CallBase>(I) && !isa<IntrinsicInst>(I));
+  };
+  SmallSetVector<BasicBlock *, 8> Between;
+  Between.insert_range(predecessors(&Target));
+  for (size_t Next = 0; Next < Between.size(); ++Next) {
+    BasicBlock *Block = Between[Next];
+    bool IsFirst = Block == Read.getParent();
+    if (Next == MaxBlocks ||
+        std::any_of(IsFirst ? Read.getIterator() : Block->begin(), Block->end(),
+                    MaySync))
+      return true;
+    if (!IsFirst)
+      Between.insert_range(predecessors(Block));
+  }
+  return false;
+}
+
+/// Where the note of \p Access goes. A value that is loaded by all threads and
+/// used by some races only in those. Between two synchronisations, it makes no
+/// difference when an access is checked.
+static Instruction *placeOfAccessNote(Instruction &Access,
+                                      const DominatorTree &Dominators,
+                                      const LoopInfo &Loops) {
+  auto *Read = dyn_cast<LoadInst>(&Access);
+  BasicBlock *Target = Read ? blockOfUses(*Read, Dominators) : nullptr;
+  for (; Target && Target != Access.getParent();
+       Target = Dominators[Target]->getIDom()->getBlock())
+    if (const Loop *L = Loops.getLoopFor(Target);
+        (!L || L->contains(&Access)) && !maySyncBetween(Access, *Target))
+      return &*Target->getFirstInsertionPt();
+  return Access.getNextNode();
+}
+
+uint64_t sharedWriteUnit(Module &M) {
+  uint64_t Unit = 4;
+  SmallVector<Access, 0> Accesses;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      addPlainAccesses(I, Accesses);
+  for (const Access &A : Accesses) {
+    auto *Fixed = dyn_cast<ConstantInt>(A.Size);
+    uint64_t Own =
+        MinAlign(Fixed ? Fixed->getZExtValue() : 1, A.Alignment.value());
+    if (Own < Unit && A.Flags & abi::Writes && spacesOf(A.Pointer).Shared)
+      Unit = Own;
+  }
+  return Unit;
+}
+
+void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt,
+                  UsedBytes Used, uint64_t Unit) {
   SmallVector<Access, 0> Accesses = findAccesses(F).Known;
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
   bool HasFence = any_of(instructions(F), isFence);
   auto Updating = findCompoundUpdates(Accesses, Dominators);
+  // The notes of stores compute with their values, so this comes first.
+  DenseMap<const Access *, ByteRuns> UsedParts;
+  for (const Access &A : Accesses)
+    if (A.Flags == abi::Reads && spacesOf(A.Pointer).Shared)
+      if (std::optional<ByteRuns> Runs = Used.of(*A.I, Unit))
+        UsedParts[&A] = std::move(*Runs);
   SmallSetVector<Instruction *, 4> Polls;
   for (const Access &A : Accesses)
     if (A.Flags & abi::Reads && (HasFence || !Updating.contains(A.I)) &&
@@ -114,18 +200,26 @@ void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt) {
     if ((Writes ? In.isLocal() : !In.Shared || IsAtomic) || IsCollective ||
         Exempt.cover(*A.I))
       continue;
-    IRBuilder<> B = builderAfter(*A.I);
+    IRBuilder<> B(placeOfAccessNote(*A.I, Dominators, Loops));
     B.SetCurrentDebugLocation(A.I->getDebugLoc());
     Value *Written = Writes && In.Shared ? foldedValue(B, *A.I) : nullptr;
-    Note{Note::Kind::Access,
-         B.CreateZExt(A.Size, B.getInt64Ty()),
-         A.Pointer,
-         Written,
-         static_cast<uint8_t>((A.Flags | (IsAtomic ? abi::Atomic : 0)) >> 8),
-         static_cast<uint8_t>(
-             (Who.of(*A.I) == Author::User ? 0 : Note::IsLibrary) |
-             (Written ? Note::HasValue : 0))}
-        .emit(B);
+    auto Emit = [&](Value *Size, Value *Pointer) {
+      Note{Note::Kind::Access,
+           Size,
+           Pointer,
+           Written,
+           static_cast<uint8_t>((A.Flags | (IsAtomic ? abi::Atomic : 0)) >> 8),
+           static_cast<uint8_t>(
+               (Who.of(*A.I) == Author::User ? 0 : Note::IsLibrary) |
+               (Written ? Note::HasValue : 0))}
+          .emit(B);
+    };
+    auto Parts = UsedParts.find(&A);
+    if (Parts == UsedParts.end())
+      Emit(B.CreateZExt(A.Size, B.getInt64Ty()), A.Pointer);
+    else
+      for (auto [Offset, Size] : Parts->second)
+        Emit(B.getInt64(Size), B.CreatePtrAdd(A.Pointer, B.getInt64(Offset)));
   }
 
   for (Instruction &I : instructions(F))

@@ -42,9 +42,11 @@ void noteAccesses(Module &M, const SourceFacts &Facts, Analyses &Passes,
            },
            /*IsForDebugger=*/!Optimized});
 
+  SmallVector<Function *> Noted;
   for (Function &F : M) {
     if (F.isDeclaration() || isMaths(F))
       continue;
+    Noted.push_back(&F);
     EliminateUnreachableBlocks(F);
     // What was left alone has its pointers in stack slots yet.
     if (!Suits(F)) {
@@ -53,14 +55,16 @@ void noteAccesses(Module &M, const SourceFacts &Facts, Analyses &Passes,
     }
     if (Optimized && Who.of(F) != Author::Algorithm)
       dropUnrollingOfTiles(F);
-    // The race notes compute with values, and that is no use of the user's.
-    if (Facts.CheckInit) {
-      splitCopies(F, Who);
+    splitCopies(F, Who);
+    if (Facts.CheckInit)
       addInitNotes(F, Who, Exempt);
-    }
-    if (Facts.CheckRace)
-      addRaceNotes(F, Who, Exempt);
   }
+  if (!Facts.CheckRace)
+    return;
+  // The race notes compute with values, and that is no use of the user's.
+  uint64_t Unit = sharedWriteUnit(M);
+  for (Function *F : Noted)
+    addRaceNotes(*F, Who, Exempt, UsedBytes(!Facts.IsRelocatable), Unit);
 }
 
 ShadowChecks::ShadowChecks(Module &M, DeviceContext &Context)

@@ -241,16 +241,6 @@ bool ValueShadows::isHandover(const Use &U) {
          callsUser(*By);
 }
 
-/// Whether \p U is stored to a variable that the code never reads.
-static bool isForDebugger(const Use &U) {
-  const auto *Store = dyn_cast<StoreInst>(U.getUser());
-  const Value *Slot = Store ? Store->getPointerOperand() : nullptr;
-  return !U.getOperandNo() && isa_and_present<AllocaInst>(Slot) &&
-         all_of(Slot->uses(), [](const Use &Each) {
-           return isa<StoreInst>(Each.getUser()) && Each.getOperandNo();
-         });
-}
-
 /// Gives the local at \p Pointer a shadow, if all its accesses are in sight.
 void ValueShadows::followInto(Value *Pointer) {
   AllocaInst *Slot = soleLocal(Pointer);

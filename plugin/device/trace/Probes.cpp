@@ -145,6 +145,8 @@ private:
   void emit(const Probe &P) {
     moveTo(P.I);
     Value *Address = addressOf(B, P.Pointer);
+    if (P.Offset)
+      Address = B.CreateAdd(Address, B.getInt64(P.Offset));
     SmallVector<Value *, 3> Conditions{isTraced(P.Channel)};
     Value *IsGlobal = nullptr;
     if (P.Root.From == Root::Constant)

@@ -12,6 +12,8 @@ struct Probe : Access {
   unsigned Channel;
   /// From 1 on.
   unsigned Site;
+  /// From Pointer to the first of the Size bytes.
+  uint64_t Offset = 0;
 };
 
 /// For a kernel whose last parameters are a budget and \p NumChannels

@@ -98,6 +98,7 @@ void Survey::add(Function &F, DeviceContext &Context) {
   const LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
   auto Updating = findCompoundUpdates(
       Found.Known, Analyses.getResult<DominatorTreeAnalysis>(F));
+  UsedBytes Used(/*SeesAllCalls=*/!Facts.IsRelocatable);
   for (const Access &A : Found.Known) {
     std::optional<TraceRoot> From = traceRootOf(A.Pointer);
     bool IsUpdating = Updating.contains(A.I);
@@ -122,7 +123,8 @@ void Survey::add(Function &F, DeviceContext &Context) {
       Instructions.emplace_back();
     }
     Instructions.back().push_back(
-        {A.Flags, How, *From, isAsWritten(A, Context), std::move(Where)});
+        {A.Flags, How, *From, isAsWritten(A, Context), std::move(Where),
+         A.Flags == abi::Reads ? Used.of(*A.I) : std::nullopt});
   }
   Context.Passes.fresh();
   if (!isKernel(F)) {

@@ -6,6 +6,7 @@
 
 #include "cucheck/abi/Order.h"
 #include "device/Context.h"
+#include "device/UsedBytes.h"
 #include "device/trace/Ordering.h"
 
 namespace cucheck {
@@ -32,6 +33,8 @@ struct SurveyedAccess {
   bool IsCertain;
   /// The user's line, if there is one.
   Position Where;
+  /// For a read of which not all bytes are used: those that are.
+  std::optional<ByteRuns> Used;
 };
 
 struct SurveyedFunction {

@@ -192,8 +192,16 @@ private:
       unsigned Channel = channelFor(From, A.Flags & abi::Atomic   ? Mode::Atomic
                                           : A.Flags & abi::Writes ? Mode::Write
                                                                   : Mode::Read);
-      if (unsigned Site = siteFor(S.Where); Site < 1U << SizeShift)
-        Probes.push_back({A, Channels[Channel].first, Channel, Site});
+      Probe Whole{A, Channels[Channel].first, Channel, siteFor(S.Where)};
+      if (Whole.Site >= 1U << SizeShift)
+        return;
+      if (!S.Used)
+        return Probes.push_back(Whole);
+      for (auto [Offset, Size] : *S.Used) {
+        Probe &Part = Probes.emplace_back(Whole);
+        Part.Offset = Offset;
+        Part.Size = ConstantInt::get(A.Size->getType(), Size);
+      }
     });
     // Each channel gets its turn, so that a long unrolled loop leaves room.
     DenseMap<unsigned, unsigned> Counts;
