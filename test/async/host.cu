@@ -6,8 +6,8 @@
 // RUN: %cucheck --cucheck=race -O0 %s -o %t.debug
 // RUN: %silent %t.debug
 // RUN: %go_on %fails %t.debug bugs | %only_these
-// RUN: %fails %t aborts | FileCheck %s --check-prefix=ABORT
-// RUN: %fails %t exits | FileCheck %s --check-prefix=EXIT
+// RUN: %fails %t aborts | %only_these --check-prefix=ABORT
+// RUN: %fails %t exits | %only_these --check-prefix=EXIT
 
 #include "Inputs/Async.h"
 

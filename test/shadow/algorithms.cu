@@ -3,7 +3,7 @@
 //
 // RUN: %cucheck --cucheck=all -O2 -fverify-intermediate-code %s -o %t
 // RUN: %silent %t
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s
+// RUN: %go_on %fails %t bugs | %one_per_race | %only_these
 
 #include "../Inputs/Scenarios.h"
 
@@ -34,9 +34,8 @@ SCENARIO(Reused) {
   EXPECT(Out.get() == 64 + 63 * 32);
 }
 
-// The rest are correct either way.
+// These are correct either way.
 // CHECK-LABEL: scenario Ragged
-// CHECK-NOT: error:
 
 struct Add {
   __host__ __device__ int operator()(int A, int B) const { return A + B; }

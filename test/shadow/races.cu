@@ -3,9 +3,9 @@
 // RUN: %cucheck --cucheck=race -O2 -fverify-intermediate-code %s -o %t.O2
 // RUN: %cucheck --cucheck=all -O0 -g -fverify-intermediate-code %s -o %t.O0
 // RUN: %silent %t.O2
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s
+// RUN: %go_on %fails %t.O2 bugs | %one_per_race | %only_these
 // RUN: %silent %t.O0
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s
+// RUN: %go_on %fails %t.O0 bugs | %one_per_race | %only_these
 
 #include "../Inputs/Scenarios.h"
 
@@ -42,7 +42,7 @@ __global__ void scratch(int *Out) {
   int &Own = Slots[Shares ? 0 : threadIdx.x];
   Own = threadIdx.x;
   // CHECK-LABEL: scenario Optimised
-  // CHECK: :[[@LINE-2]]:{{.*}} write of element 0 of 'Slots' races with a write
+  // CHECK: :[[@LINE-2]]:{{.*}} write of element 0 of 'Slots' races with a write {{.*}} [cucheck-shared-race]
   Out[threadIdx.x] = Own;
 }
 SCENARIO(Optimised) {
@@ -63,7 +63,7 @@ __global__ void lastBlock(int *Out, bool Waits) {
   if (!threadIdx.x)
     Value = Seen + 1;
   // CHECK-LABEL: scenario LastBlock
-  // CHECK: of 'Value' races with
+  // CHECK: of 'Value' races with {{.*}} [cucheck-shared-race]
   // CHECK: block (4999,0,0)
   Out[blockIdx.x] = Seen;
 }
@@ -84,7 +84,7 @@ __global__ void inWarp(int *Out, bool Waits) {
     __syncwarp();
   }
   // CHECK-LABEL: scenario Warp
-  // CHECK: of 'Sums' races with
+  // CHECK: of 'Sums' races with {{.*}} [cucheck-shared-race]
   // CHECK: hint: {{.*}}__syncwarp()
   Out[threadIdx.x] = Sums[0];
 }
@@ -104,7 +104,7 @@ __global__ void inTiles(int *Out, int Distance) {
     Tile.sync();
   }
   // CHECK-LABEL: scenario Tiles
-  // CHECK: of 'Values' races with
+  // CHECK: of 'Values' races with {{.*}} [cucheck-shared-race]
 }
 SCENARIO(Tiles) {
   Buffer<int> Out(64);
@@ -118,7 +118,7 @@ __global__ void inBytes(int *Out, int Distance) {
   if (threadIdx.x == 9)
     *Out = Letters[9 + Distance];
   // CHECK-LABEL: scenario Bytes
-  // CHECK: of element 10 of 'Letters' races with
+  // CHECK: of element 10 of 'Letters' races with {{.*}} [cucheck-shared-race]
 }
 SCENARIO(Bytes) {
   Buffer<int> Out(1);
@@ -138,7 +138,7 @@ __global__ void tickets(int *Out, bool Waits) {
   if (threadIdx.x == 70)
     *Out = Count;
   // CHECK-LABEL: scenario Atomics
-  // CHECK: {{(read of 'Count' races with an atomic update|atomic update of 'Count' races with a read)}}
+  // CHECK: {{(read of 'Count' races with an atomic update|atomic update of 'Count' races with a read)}} {{.*}} [cucheck-shared-race]
 }
 SCENARIO(Atomics) {
   Buffer<int> Out(1);
@@ -154,7 +154,7 @@ __noinline__ __device__ int rotate(int *Slots, int Own, int Rounds, bool Waits) 
     __syncthreads();
   return Rounds ? rotate(Slots, Next, Rounds - 1, Waits) : Next;
   // CHECK-LABEL: scenario Called
-  // CHECK: of 'Dynamic' races with
+  // CHECK: of 'Dynamic' races with {{.*}} [cucheck-shared-race]
 }
 __global__ void called(int *Out, bool Waits) {
   extern __shared__ int Dynamic[];
@@ -177,7 +177,7 @@ __global__ void longRun(int *Out, int Rounds, int Skipped) {
   }
   Out[threadIdx.x] = Ring[threadIdx.x];
   // CHECK-LABEL: scenario Long
-  // CHECK: of 'Ring' races with
+  // CHECK: of 'Ring' races with {{.*}} [cucheck-shared-race]
 }
 SCENARIO(Long) {
   Buffer<int> Out(40);
@@ -261,7 +261,7 @@ __global__ void uneven(int *Out, int Count) {
   for (int I = threadIdx.x; I < Count; I += blockDim.x)
     Out[threadIdx.x] = __syncthreads_count(1);
   // CHECK-LABEL: scenario Uneven
-  // CHECK: :[[@LINE-2]]:{{.*}} ends without reaching this barrier
+  // CHECK: :[[@LINE-2]]:{{.*}} ends without reaching this barrier [cucheck-barrier-divergence]
 }
 SCENARIO(Uneven) {
   Buffer<int> Out(64);
@@ -269,9 +269,8 @@ SCENARIO(Uneven) {
   EXPECT(Out.get() == 64);
 }
 
-// The rest are correct either way.
+// These are correct either way.
 // CHECK-LABEL: scenario Guard
-// CHECK-NOT: error:
 
 __global__ void guard(int *Out, unsigned Count) {
   __shared__ int Found;

@@ -5,7 +5,7 @@
 // RUN: %cucheck --cucheck=none -O2 -rdc=true -c -DUNCHECKED %s -o %t.unchecked.o
 // RUN: %cucheck --cucheck=all -rdc=true %t.main.o %t.checked.o %t.unchecked.o -o %t
 // RUN: %silent %t
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s
+// RUN: %go_on %fails %t bugs | %one_per_race | %only_these
 
 __device__ float twice(float Value);
 __device__ void publish(int *Tile, bool Waits);
@@ -49,6 +49,11 @@ SCENARIO(Argument) {
 
 __global__ void reverse(int *Out, bool IsChecked, bool Waits) {
   __shared__ int Tile[64];
+  // A race must not also show as a read of what nothing has written yet.
+  if (!Waits) {
+    Tile[threadIdx.x] = 0;
+    __syncthreads();
+  }
   IsChecked ? publish(Tile, Waits) : publishUnseen(Tile);
   Out[threadIdx.x] = Tile[63 - threadIdx.x] + 1;
 }
@@ -61,7 +66,6 @@ SCENARIO(Race) {
 }
 
 // CHECK-LABEL: scenario Unseen
-// CHECK-NOT: error:
 __global__ void total(const unsigned char *Bytes, int *Out) {
   atomicAdd(Out, Bytes[blockIdx.x * blockDim.x + threadIdx.x]);
 }
