@@ -5,6 +5,7 @@
 #include "cpu/CpuPass.h"
 #include "device/DevicePass.h"
 #include "dialect/Dialect.h"
+#include "host/HostInit.h"
 #include "host/HostPass.h"
 #include "host/HostRaces.h"
 
@@ -95,6 +96,8 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
           if (Facts.CheckRace)
             markSourceLoads(M);
           instrumentHostCalls(M, Facts);
+          if (Facts.CheckInit)
+            noteHostUses(M);
         }));
       });
   Builder.registerOptimizerEarlyEPCallback([&Facts](ModulePassManager &Passes,
@@ -104,6 +107,9 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
       Passes.addPass(CucheckPass([&Facts, Level](Module &M) {
         watchHostRaces(M, Facts, Level != OptimizationLevel::O0);
       }));
+    if (Facts.CheckInit)
+      Passes.addPass(
+          CucheckPass([&Facts](Module &M) { checkHostUses(M, Facts); }));
   });
   Builder.registerOptimizerLastEPCallback([&Facts](ModulePassManager &Passes,
                                                    OptimizationLevel,

@@ -9,6 +9,7 @@
 // RUN: %fails %t blockingDownload | %only_these --check-prefix=BLOCKING
 // RUN: %fails %t otherHalf | %only_these --check-prefix=HALF
 // RUN: %fails %t otherHalfFetched | %only_these --check-prefix=FETCHED
+// RUN: %fails %t hostRead | %only_these --check-prefix=HOST
 // RUN: %fails %t besideLargeLaunch | %only_these --check-prefix=BESIDE
 
 #include "Inputs/Async.h"
@@ -98,7 +99,21 @@ SCENARIO(otherHalfFetched) {
   if (!Extra)
     produce<<<1, 32, 0, P.Quick>>>(P.Data + N / 2);
   cudaMemcpyAsync(P.Host, P.Data + N / 2, Bytes / 2, Any, P.Quick);
-  // FETCHED: overtaking.cu:[[@LINE-1]]:{{.*}} no byte was ever written [cucheck-uninitialized-read]
+  cudaStreamSynchronize(P.Quick);
+  Sink = P.Host[0] + 1;
+  // FETCHED: overtaking.cu:[[@LINE-1]]:{{.*}} which nothing has written [cucheck-uninitialized-read]
+}
+
+SCENARIO(hostRead) {
+  Pipeline P;
+  int *Result;
+  cudaMallocHost(&Result, Bytes);
+  produce<<<1, 32, 0, P.Slow>>>(Result);
+  if (!Extra)
+    cudaStreamSynchronize(P.Slow);
+  Sink = Result[3] + 1;
+  // HOST: overtaking.cu:[[@LINE-1]]:{{.*}} while kernel 'produce' {{.*}} [cucheck-async-race]
+  cudaFreeHost(Result);
 }
 
 SCENARIO(besideLargeLaunch) {

@@ -3,24 +3,14 @@
 // RUN: %cucheck --cucheck=init -O2 -fverify-intermediate-code %s -o %t.O2
 // RUN: %cucheck --cucheck=all -O0 -g -fverify-intermediate-code %s -o %t.O0
 // RUN: %silent %t.O2
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s
+// RUN: %go_on %fails %t.O2 bugs | %only_these
 // RUN: %silent %t.O0
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s
-// RUN: %fails %t.O2 Index | FileCheck %s --check-prefix=HALT
+// RUN: %go_on %fails %t.O0 bugs | %only_these
+// RUN: %fails %t.O2 Index | %only_these --check-prefix=HALT
 
-#include "../Inputs/Scenarios.h"
+#include "Inputs/Fresh.h"
 
 #include <cuda_fp16.h>
-
-/// Device memory as it comes.
-template <typename T>
-struct Fresh {
-  T *Data = nullptr;
-  explicit Fresh(size_t Count) { cudaMalloc(&Data, Count * sizeof(T)); }
-  Fresh(const Fresh &) = delete;
-  ~Fresh() { cudaFree(Data); }
-  operator T *() const { return Data; }
-};
 
 __global__ void twice(const float *In, float *Out) {
   float Value = In[threadIdx.x];
@@ -46,7 +36,7 @@ __global__ void isPositive(const int *Words, int *Out) {
   if (Words[threadIdx.x] > 0)
     Out[threadIdx.x] = 1;
   // CHECK-LABEL: scenario OneByte
-  // CHECK: :[[@LINE-3]]:{{.*}} use of 1 byte in element 5 of 'Words'
+  // CHECK: :[[@LINE-3]]:{{.*}} use of 1 byte in element 5 of 'Words'{{.*}} [cucheck-uninitialized-read]
   // CHECK: the unwritten part starts at byte 1 of the 4
 }
 SCENARIO(OneByte) {
@@ -60,7 +50,7 @@ SCENARIO(OneByte) {
 __global__ void gather(const int *Indices, const int *Table, int *Out) {
   Out[threadIdx.x] = Table[Indices[threadIdx.x] % 4];
   // CHECK-LABEL: scenario Remainder
-  // CHECK: :[[@LINE-2]]:{{.*}} use of element {{[0-3]}} of 'Indices'
+  // CHECK: :[[@LINE-2]]:{{.*}} use of element {{[0-3]}} of 'Indices'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Remainder) {
   Fresh<int> Indices(4);
@@ -74,6 +64,9 @@ SCENARIO(Remainder) {
 __global__ void lookUp(const int *Index, const int *Table, int *Out) {
   *Out = Table[*Index];
   // HALT: :[[@LINE-1]]:{{.*}} use of 'Index', which nothing has written [cucheck-uninitialized-read]
+  // CHECK-LABEL: scenario Index
+  // CHECK: :[[@LINE-3]]:{{.*}} use of 'Index', {{.*}} [cucheck-uninitialized-read]
+  // CHECK: :[[@LINE-4]]:{{.*}} [cucheck-out-of-bounds]
 }
 SCENARIO(Index) {
   Fresh<int> Index(1);
@@ -87,7 +80,7 @@ SCENARIO(Index) {
 __global__ void move(const float4 *In, float4 *Out) { Out[threadIdx.x] = In[threadIdx.x]; }
 __device__ float square(float X) { return X * X; }
 // CHECK-LABEL: scenario Carried
-// CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'Tile'
+// CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'Tile'{{.*}} [cucheck-uninitialized-read]
 __global__ void stage(const float *In, float *Out, int Count) {
   __shared__ float Tile[32];
   Tile[threadIdx.x] = In[threadIdx.x];
@@ -116,11 +109,11 @@ __global__ void count(int *Total, bool Clears) {
   __syncthreads();
   atomicAdd(&Own, 1);
   // CHECK-LABEL: scenario Atomics
-  // CHECK: :[[@LINE-2]]:{{.*}} atomic update of 'Own', which nothing has written
+  // CHECK: :[[@LINE-2]]:{{.*}} atomic update of 'Own', which nothing has written [cucheck-uninitialized-read]
   __syncthreads();
   if (!threadIdx.x)
     atomicAdd(Total, Own);
-  // CHECK: :[[@LINE-1]]:{{.*}} atomic update of 'Total', which nothing has written
+  // CHECK: :[[@LINE-1]]:{{.*}} atomic update of 'Total', which nothing has written [cucheck-uninitialized-read]
 }
 __global__ void reset(int *Total) { atomicExch(Total, 0); }
 SCENARIO(Atomics) {
@@ -159,7 +152,7 @@ __global__ void weigh(const Record *In, double *Out) {
   Out[threadIdx.x] = R.Tag + R.Weight + R.Low;
   Out[threadIdx.x] += R.Rank;
   // CHECK-LABEL: scenario Padding
-  // CHECK: :[[@LINE-2]]:{{.*}} use of {{.*}} of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} use of {{.*}} of 'In'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Padding) {
   Fresh<Record> First(8), Second(8);
@@ -173,7 +166,7 @@ SCENARIO(Padding) {
 __noinline__ __device__ int sumOf(const int *Values, int Count) {
   return Count ? *Values + sumOf(Values + 1, Count - 1) : 0;
   // CHECK-LABEL: scenario Called
-  // CHECK: :[[@LINE-2]]:{{.*}} use of element 8 of 'Dynamic'
+  // CHECK: :[[@LINE-2]]:{{.*}} use of element 8 of 'Dynamic'{{.*}} [cucheck-uninitialized-read]
 }
 __noinline__ __device__ void put(int *To, int Value) { *To = Value; }
 __global__ void called(int *Out, int Count) {
@@ -191,7 +184,7 @@ SCENARIO(Called) {
 __global__ void addHalves(const __half *In, float *Out) {
   *Out = __half2float(In[0]) + fabsf(__half2float(In[1]));
   // CHECK-LABEL: scenario Halves
-  // CHECK: :[[@LINE-2]]:{{.*}} use of element 1 of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} use of element 1 of 'In'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Halves) {
   Fresh<__half> In(2);
@@ -203,7 +196,7 @@ SCENARIO(Halves) {
 __global__ void increment(int *Values) {
   ++Values[threadIdx.x];
   // CHECK-LABEL: scenario Managed
-  // CHECK: :[[@LINE-2]]:{{.*}} use of element 10 of 'Values'
+  // CHECK: :[[@LINE-2]]:{{.*}} use of element 10 of 'Values'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Managed) {
   int *Values;
@@ -252,30 +245,6 @@ SCENARIO(Reused) {
   cudaStreamDestroy(Stream);
 }
 
-__global__ void produce(const int *Input, int *Output) { Output[threadIdx.x] = threadIdx.x; }
-SCENARIO(Download) {
-  Fresh<int> First(64), Second(64);
-  int Host[64];
-  // CHECK-LABEL: scenario Download
-  // CHECK: :[[@LINE+4]]:{{.*}} cudaMemcpy fetches 'First', of which no byte was ever written [cucheck-uninitialized-read]
-  // CHECK: :[[@LINE+2]]:{{.*}} note: produce({{.*}}), launched here, had it as 'Input', but never writes to that
-  // CHECK: hint: are the kernel's arguments in the right order?
-  produce<<<1, 1>>>(Extra ? First : Second, Extra ? Second : First);
-  cudaMemcpy(Host, First, sizeof(Host), cudaMemcpyDeviceToHost);
-}
-SCENARIO(AsyncDownload) {
-  Fresh<char> Never(1000);
-  char *Host;
-  cudaMallocHost(&Host, 1000);
-  cudaMemsetAsync(Never + 998 + Extra, 0, 1);
-  cudaMemcpyAsync(Host, Never, 999, cudaMemcpyDeviceToHost);
-  // CHECK-LABEL: scenario AsyncDownload
-  // CHECK: :[[@LINE-2]]:{{.*}} cudaMemcpyAsync fetches a part of 'Never'
-  // CHECK: hint: no launch was given this buffer
-  cudaDeviceSynchronize();
-  cudaFreeHost(Host);
-}
-
 /// 32 elements, of which the last is unwritten if Extra is 1.
 template <typename T>
 static void runOn(void (*Kernel)(const T *, float *), int Extra) {
@@ -289,7 +258,7 @@ __global__ void neighbour(const double *In, float *Out) {
   double Other = __shfl_xor_sync(~0U, In[threadIdx.x], 1);
   Out[threadIdx.x] = Other + 1;
   // CHECK-LABEL: scenario Shuffled
-  // CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
   // CHECK: thread (30,0,0)
   // CHECK: :[[@LINE-5]]:{{.*}} note: the value was read here
 }
@@ -297,7 +266,7 @@ SCENARIO(Shuffled) { runOn(neighbour, Extra); }
 
 __device__ int descend(int Value, int Depth) { return Depth ? 2 * descend(Value, Depth - 1) : Value + 1; }
 // CHECK-LABEL: scenario Argument
-// CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'
+// CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
 __global__ void argument(const int *In, float *Out) { Out[threadIdx.x] = descend(In[threadIdx.x], threadIdx.x % 3); }
 SCENARIO(Argument) { runOn(argument, Extra); }
 
@@ -308,21 +277,21 @@ __global__ void result(const float3 *In, float *Out) {
   takeY(fetch(In), Y);
   Out[threadIdx.x] = Y + 1;
   // CHECK-LABEL: scenario Result
-  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Result) { runOn(result, Extra); }
 
 __global__ void streamed(const float2 *In, float *Out) {
   Out[threadIdx.x] = __ldcs(In + threadIdx.x).y + 1;
   // CHECK-LABEL: scenario Streamed
-  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Streamed) { runOn(streamed, Extra); }
 
 __global__ void shifted(const unsigned *In, float *Out) {
   reinterpret_cast<unsigned *>(Out)[threadIdx.x] = In[threadIdx.x] >> 8;
   // CHECK-LABEL: scenario Shifted
-  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Shifted) { runOn(shifted, Extra); }
 
@@ -331,7 +300,7 @@ __global__ void punned(const int *In, float *Out) {
   memcpy(&Value, In + threadIdx.x, sizeof(Value));
   Out[threadIdx.x] = Value + 1;
   // CHECK-LABEL: scenario Punned
-  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
 }
 SCENARIO(Punned) { runOn(punned, Extra); }
 
@@ -342,7 +311,7 @@ __global__ void accumulate(int *__restrict__ Sums, const int *__restrict__ Step,
     Last = *Step;
     Sums[threadIdx.x] += I;
     // CHECK-LABEL: scenario Promoted
-    // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'Sums'
+    // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'Sums'{{.*}} [cucheck-uninitialized-read]
   }
   Sums[threadIdx.x] += Last;
 }
@@ -354,9 +323,8 @@ SCENARIO(Promoted) {
   accumulate<<<1, 32>>>(Sums, Step, 9);
 }
 
-// The rest are correct either way.
+// These are correct either way.
 // CHECK-LABEL: scenario AnyValue
-// CHECK-NOT: error:
 
 /// What new memory looks like may also be written on purpose.
 __global__ void echo(const unsigned *Seen, unsigned *Global, unsigned *Out) {
@@ -382,8 +350,16 @@ SCENARIO(AnyValue) {
   unsigned Host[2];
   cudaMemset(Half, 0, sizeof(unsigned));
   cudaMemcpy(Host, Half, sizeof(Host), cudaMemcpyDeviceToHost);
-  cudaMemcpy(Seen, Host + 1, sizeof(unsigned), cudaMemcpyHostToDevice);
+  // No check follows a value through assembly.
+  asm volatile("" : "=r"(Host[0]) : "0"(Host[1]));
+  cudaMemcpy(Seen, Host, sizeof(unsigned), cudaMemcpyHostToDevice);
   echo<<<1, 32>>>(Seen, Global, Out);
+
+  Host[1] = Host[0];
+  EXPECT(Host[1] % 2);
+  cudaMemcpy(Half, Seen, sizeof(unsigned), cudaMemcpyDeviceToDevice);
+  cudaMemcpy(Host, Half, sizeof(Host), cudaMemcpyDeviceToHost);
+  EXPECT(Host[0] % 2);
 }
 
 __global__ void invert(unsigned char *Bytes) {

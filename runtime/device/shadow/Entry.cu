@@ -14,6 +14,8 @@ extern "C" {
 __attribute__((global)) void __cucheck_shadow_range(RangeJob Job) {
   if (Job.What == RangeJob::Examine)
     examine(Job);
+  else if (Job.What == RangeJob::Conclude)
+    conclude(Job);
   else
     update(Job);
 }

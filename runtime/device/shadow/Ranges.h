@@ -85,27 +85,58 @@ CUCHECK_INLINE void update(const RangeJob &Job) {
   }
 }
 
-CUCHECK_INLINE void examine(const RangeJob &Job) {
-  uint32_t Rank = __nvvm_read_ptx_sreg_tid_x();
-  bool AnyWritten = false;
-#pragma nounroll
-  for (uint64_t First = 0; First < countShares(Job) && !AnyWritten;
-       First += __nvvm_read_ptx_sreg_ntid_x()) {
-    Share S =
-        First + Rank < countShares(Job) ? shareOf(Job, First + Rank) : Share{};
-    AnyWritten =
-        __nvvm_bar0_or(S.Bytes && S.Bytes & ~Granule(S.Start).unwritten());
-  }
-  if (Rank || !__cucheck_state)
-    return;
-  Mailbox *Mail = global(global(__cucheck_state)->Mail);
-  storeNow<uint8_t>(Mail->TailWritten[Job.Watch],
-                    AnyWritten ? RangeJob::SomethingWritten
-                               : RangeJob::NothingWritten);
-  if (AnyWritten)
-    return;
+/// For all threads of a block together.
+CUCHECK_INLINE void setIfAny(uint32_t &Flag, bool Holds) {
+  if (__nvvm_bar0_or(Holds) && !__nvvm_read_ptx_sreg_tid_x())
+    storeNow(Flag, 1U);
+}
+
+CUCHECK_INLINE void conclude(const RangeJob &Job) {
   __nvvm_membar_sys();
-  storeNow(Mail->Flag, 1U);
+  storeNow(globalAt<Examination>(Job.Answer)->IsComplete, 1U);
+}
+
+CUCHECK_INLINE void examine(const RangeJob &Job) {
+  // Each store to the answer crosses the bus, so a thread makes only a few.
+  constexpr uint32_t MaxListed = GranuleBytes / 4;
+  Examination &Answer = *globalAt<Examination>(Job.Answer);
+  uint64_t Threads = __nvvm_read_ptx_sreg_ntid_x();
+  bool HasWords = false, HasLookalike = false, HasPartialLookalike = false;
+  uint32_t Listed = 0;
+#pragma nounroll
+  for (uint64_t I = __nvvm_read_ptx_sreg_ctaid_x() * Threads +
+                    __nvvm_read_ptx_sreg_tid_x();
+       I < countShares(Job); I += __nvvm_read_ptx_sreg_nctaid_x() * Threads) {
+    Share S = shareOf(Job, I);
+    uint32_t Unwritten = S.Bytes ? S.Bytes & Granule(S.Start).unwritten() : 0;
+#pragma nounroll
+    for (uint32_t At = 0; At < GranuleBytes; At += 4) {
+      uint64_t Nibble = Unwritten >> At & 15;
+      HasWords |= Nibble == 15;
+      if (Nibble == 15 || !(S.Bytes >> At & 15))
+        continue;
+      uint32_t Word = *reinterpret_cast<const uint32_t *>(S.Start + At);
+      HasLookalike |= Word == Pattern && !Nibble;
+      HasPartialLookalike |= Word == Pattern && Nibble != (S.Bytes >> At & 15);
+      uint64_t Index = (S.Start + At) / 4 - Job.Target.Address / 4;
+      if (!Nibble || Listed == MaxListed ||
+          Index >> (64 - Examination::IndexShift))
+        continue;
+      ++Listed;
+      storeNow(
+          Answer.Parts[static_cast<uint32_t>(Index) % Examination::NumParts],
+          Index << Examination::IndexShift | Nibble << Examination::BytesShift |
+              Word);
+    }
+  }
+  if (Listed)
+    __nvvm_membar_sys();
+  setIfAny(Answer.HasWords, HasWords);
+  setIfAny(Answer.HasLookalike, HasLookalike);
+  setIfAny(Answer.HasPartialLookalike, HasPartialLookalike);
+  setIfAny(Answer.HasParts, Listed);
+  if (__nvvm_read_ptx_sreg_nctaid_x() == 1 && !__nvvm_read_ptx_sreg_tid_x())
+    conclude(Job);
 }
 
 } // namespace cucheck::device

@@ -14,9 +14,8 @@ cudaError_t copy(ApiCall &C, const CopyRequest &Request, RealCall Real) {
   if (!checkCopy(C, Request))
     return Refused;
   uint64_t Latest = latestLaunch();
-  // A race is known by the time that the source is found unwritten.
   auto Run = [&] {
-    shadowCopy(C, Request, C.resolve(nullptr), /*Blocks=*/true);
+    shadowCopy(C, Request, C.resolve(nullptr));
     return Real();
   };
   cudaError_t Result = order::isTracked()
@@ -38,7 +37,7 @@ cudaError_t copyAsync(ApiCall &C, const CopyRequest &Request,
     return Refused;
   auto Run = [&] {
     if (!Graph)
-      shadowCopy(C, Request, Stream, /*Blocks=*/false);
+      shadowCopy(C, Request, Stream);
     return Real();
   };
   cudaError_t Result =
@@ -57,7 +56,7 @@ cudaError_t copyBatch(ApiCall &C, const std::vector<CopyRequest> &Requests,
       return Refused;
   if (!Graph)
     for (const CopyRequest &Request : Requests)
-      shadowCopy(C, Request, C.resolve(Stream), /*Blocks=*/false);
+      shadowCopy(C, Request, C.resolve(Stream));
   return C.finish(order::isTracked()
                       ? order::submitBatch(C, Requests, C.resolve(Stream), Real)
                       : Real());

@@ -3,20 +3,9 @@
 #include "order/HostCode.h"
 #include "order/Unchecked.h"
 #include "order/Verdicts.h"
-
-#include <cerrno>
+#include "support/ErrnoGuard.h"
 
 using namespace cucheck;
-
-namespace {
-
-/// The hooks come between a call of the program's and its look at errno.
-struct ErrnoGuard {
-  int Saved = errno;
-  ~ErrnoGuard() { errno = Saved; }
-};
-
-} // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {

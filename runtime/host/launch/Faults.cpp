@@ -8,7 +8,6 @@
 #include "memory/Untracked.h"
 #include "order/Verdicts.h"
 #include "report/Sink.h"
-#include "shadow/Downloads.h"
 
 #include <atomic>
 #include <chrono>
@@ -63,7 +62,6 @@ void reportFaults() {
           order::finishRacesOver(Found.Asked.Address, 1);
         return explainFault(Found);
       });
-    reportDownloads();
   }
 }
 

@@ -88,6 +88,8 @@ bool DeviceShadow::cover(const Allocation &A) {
     constexpr size_t TableBytes = pages::Count * sizeof(uint64_t);
     State.Pages = allocate(TableBytes, TableBytes);
     Taken.resize(pages::Count);
+    if (!Answers)
+      Answers = AnswerPool::create();
     publish();
   }
   if (!State.Pages)

@@ -6,6 +6,7 @@
 #include "cucheck/abi/Shadow.h"
 #include "launch/Context.h"
 #include "memory/Allocation.h"
+#include "shadow/Downloads.h"
 
 #include <map>
 
@@ -23,6 +24,9 @@ public:
   /// Gives the pages of \p A a shadow. False if there is no room.
   bool cover(const Allocation &A);
   void uncover(const Allocation &A);
+
+  /// Null until an allocation has been covered, or if there is no room.
+  const std::shared_ptr<AnswerPool> &answers() const { return Answers; }
 
   /// How much of the device's memory it holds.
   size_t bytes() const;
@@ -54,6 +58,7 @@ private:
   /// How many pages each chunk serves.
   std::map<CUdeviceptr, size_t> Chunks;
   std::set<uint64_t> Idle;
+  std::shared_ptr<AnswerPool> Answers;
   bool IsRetired = false;
 };
 

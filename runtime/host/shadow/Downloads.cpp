@@ -1,106 +1,112 @@
 #include "shadow/Downloads.h"
 
-#include "cucheck/abi/Shadow.h"
+#include "Driver.h"
 #include "launch/LaunchLog.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
-#include "order/Verdicts.h"
 #include "report/Sink.h"
+#include "shadow/HostShadow.h"
 
-#include <list>
+#include <cstring>
+#include <sys/mman.h>
 
-using cucheck::abi::shadow::RangeJob;
+using cucheck::abi::shadow::Examination;
 
 namespace cucheck {
-namespace {
 
-struct Download {
-  uint64_t ContextId;
-  int Watch;
-  Place At;
-  AllocationRef Source;
-  std::string Name;
-  std::string Extent;
-  bool IsWhole;
-  uint64_t LatestLaunch;
-};
-
-} // namespace
-
-static constexpr size_t MaxNamedLaunches = 4;
-
-static const LaunchArgument *argumentIn(const Launch &L, const Allocation &A) {
-  const LaunchArgument *Found = nullptr;
-  for (const LaunchArgument &Each : L.Arguments)
-    if (Each.Object.get() == &A &&
-        (!Found || Each.Slot->Flags & abi::KernelSlot::Writes))
-      Found = &Each;
-  return Found;
+SourceRef sourceOf(const AllocationRef &New) {
+  return std::make_shared<UnwrittenSource>(
+      UnwrittenSource{New, nameOf(*New), New->Element});
 }
 
-static Report explain(const Download &D) {
-  Report R(Kind::UninitializedRead, D.At,
-           cat(D.At.callee(), " fetches ", D.IsWhole ? "" : "a part of ",
-               D.Name, ", of which no byte was ever written"));
-  R.detail(cat("the copy covers ", D.Extent));
-  std::set<const abi::Site *> Named;
-  bool AnyWrites = false;
-  findLaunch([&](const Launch &L) {
-    const LaunchArgument *Given = argumentIn(L, *D.Source);
-    if (!Given || L.Number > D.LatestLaunch || !Named.insert(L.At.Site).second)
-      return false;
-    bool Writes = Given->Slot->Flags & abi::KernelSlot::Writes;
-    AnyWrites |= Writes;
-    R.note(
-        L.At,
-        cat(L.name(), L.IsCaptured ? ", captured here," : ", launched here,",
-            " had it",
-            *Given->Slot->Name ? cat(" as ", inQuotes(Given->Slot->Name)) : "",
-            Writes ? ", but wrote none of these bytes"
-                   : ", but never writes to that"));
-    return Named.size() == MaxNamedLaunches;
-  });
-  noteHistory(R, *D.Source, "", /*WithFree=*/false);
-  return R.hint(
-      Named.empty() ? "no launch was given this buffer; is one missing, or is "
-                      "this the wrong buffer?"
-      : AnyWrites
-          ? "do the launch's size and the kernel's guard let any thread "
-            "reach the store?"
-          : "are the kernel's arguments in the right order?");
+void forEachRow(const Region &From, const Region &To,
+                FunctionRef<bool(uintptr_t, uintptr_t)> Visit) {
+  for (size_t Slice = 0; Slice < To.Depth; ++Slice)
+    for (size_t Row = 0; Row < To.Height; ++Row)
+      if (!Visit(From.Address + From.offsetOf(0, Row, Slice),
+                 To.Address + To.offsetOf(0, Row, Slice)))
+        return;
 }
 
-void reportDownloads() {
-  auto &Pending = singleton<std::list<Download>>();
-  for (auto It = Pending.begin(); It != Pending.end();) {
-    Context *Owner = registry().findContext(It->ContextId);
-    uint8_t Answer = Owner
-                         ? __atomic_load_n(&Owner->Mail->TailWritten[It->Watch],
-                                           __ATOMIC_ACQUIRE)
-                         : uint8_t{RangeJob::SomethingWritten};
-    if (Answer == RangeJob::NothingWritten) {
-      order::finishRacesOver(It->Source->Base, It->Source->Size);
-      emit(explain(*It));
-    }
-    if (Answer && Owner)
-      Owner->returnWatch(It->Watch);
-    It = Answer ? Pending.erase(It) : std::next(It);
+std::shared_ptr<AnswerPool> AnswerPool::create() {
+  constexpr size_t Bytes = Size * sizeof(Examination);
+  auto New = std::make_shared<AnswerPool>();
+  void *Mapped = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (Mapped != MAP_FAILED)
+    New->Answers = static_cast<Examination *>(Mapped);
+  CUdeviceptr OnDevice = 0;
+  if (!New->Answers ||
+      driver().cuMemHostRegister(Mapped, Bytes, CU_MEMHOSTREGISTER_DEVICEMAP) !=
+          CUDA_SUCCESS ||
+      driver().cuMemHostGetDevicePointer(&OnDevice, Mapped, 0) !=
+          CUDA_SUCCESS) {
+    announce("there is no pinned memory for examining downloads; what the host "
+             "fetches counts as written");
+    return nullptr;
   }
+  New->OnDevice = OnDevice;
+  return New;
 }
 
-int watchDownload(const ApiCall &C, const CopySide &From, Context &Current) {
-  reportDownloads();
-  int Watch = Current.takeWatch();
-  const Region &Bytes = From.Bytes;
-  if (Watch >= 0)
-    singleton<std::list<Download>>().push_back(
-        {Current.Id, Watch, C.place(), From.Object, From.name(),
-         cat(extent(Bytes.Width * Bytes.Height * Bytes.Depth, From.element()),
-             From.offset() ? cat(", from byte ", From.offset(), " on") : ""),
-         !From.offset() &&
-             (From.Span == From.Object->Size || !Bytes.isOneRow()),
-         latestLaunch()});
-  return Watch;
+// The context's own end has unregistered the memory.
+AnswerPool::~AnswerPool() {
+  if (Answers)
+    munmap(Answers, Size * sizeof(Examination));
+}
+
+std::unique_ptr<Download> Download::begin(const ApiCall &C, const Transfer &T,
+                                          std::shared_ptr<AnswerPool> Pool) {
+  HostShadow::readAnswers();
+  size_t Slot = 0;
+  while (Slot < AnswerPool::Size && Pool->IsTaken[Slot].exchange(true))
+    ++Slot;
+  if (Slot == AnswerPool::Size)
+    return nullptr;
+  Pool->Answers[Slot] = {};
+
+  auto New = std::make_unique<Download>();
+  New->From = T.From.Bytes;
+  New->To = T.To.Bytes;
+  New->Pool = std::move(Pool);
+  New->Slot = Slot;
+  // A buffer of bytes is often fetched into the type that it really holds.
+  ElementType Element = T.From.element();
+  if (Element.Size <= 1 && T.To.element().Size)
+    Element = T.To.element();
+  Element.Name = intern(Element.Name);
+  Place At = C.place();
+  StateLock Lock;
+  New->Source = {T.From.Object,  T.From.name(),
+                 Element,        At,
+                 latestLaunch(), T.From.Object->isDeviceOnly()};
+  return New;
+}
+
+Download::~Download() { Pool->IsTaken[Slot] = false; }
+
+uintptr_t Download::answerOnDevice() const {
+  return Pool->OnDevice + Slot * sizeof(Examination);
+}
+
+bool Download::isAnswered() const {
+  return __atomic_load_n(&Pool->Answers[Slot].IsComplete, __ATOMIC_ACQUIRE);
+}
+
+SourceRef Download::takeAnswer() {
+  const Examination &Answer = Pool->Answers[Slot];
+  Source.HasWords = Answer.HasWords && !Answer.HasLookalike;
+  Source.AreWordsWhole = Source.IsExact && !Answer.HasPartialLookalike;
+  if (Answer.HasParts && Source.IsExact)
+    for (uint64_t Entry : Answer.Parts)
+      if (Entry)
+        Source.Parts[From.Address / 4 * 4 +
+                     (Entry >> Examination::IndexShift) * 4] = {
+            static_cast<uint32_t>(Entry),
+            static_cast<uint32_t>(Entry >> Examination::BytesShift & 15)};
+  if (!Source.HasWords && Source.Parts.empty())
+    return nullptr;
+  return std::make_shared<UnwrittenSource>(std::move(Source));
 }
 
 } // namespace cucheck

@@ -51,9 +51,13 @@ RangeJob rangeJob(uint32_t What, const Region &Target, const Region &Source) {
   auto RowsOf = [](const Region &R) {
     return RangeJob::Rows{R.Address, R.Pitch, R.Pitch * R.SliceRows};
   };
-  return {
-      What,          0,           RowsOf(Target), RowsOf(Source), Target.Width,
-      Target.Height, Target.Depth};
+  return {What,
+          RowsOf(Target),
+          RowsOf(Source),
+          Target.Width,
+          Target.Height,
+          Target.Depth,
+          0};
 }
 
 bool launchRangeJob(CUfunction Kernel, RangeJob Job, CUstream Stream) {
@@ -61,13 +65,22 @@ bool launchRangeJob(CUfunction Kernel, RangeJob Job, CUstream Stream) {
   uint64_t Granules =
       (Job.Width / abi::shadow::GranuleBytes + 2) * Job.Height * Job.Depth;
   uint64_t Threads = std::min(Granules, MaxThreads);
-  uint64_t Blocks =
-      Job.What == RangeJob::Examine
-          ? 1
-          : std::min((Granules + Threads - 1) / Threads, MaxBlocks);
-  void *Parameters[] = {&Job};
-  return driver().cuLaunchKernel(Kernel, Blocks, 1, 1, Threads, 1, 1, 0, Stream,
-                                 Parameters, nullptr) == CUDA_SUCCESS;
+  uint64_t Blocks = std::min((Granules + Threads - 1) / Threads, MaxBlocks);
+  auto Run = [&](uint64_t Grid, uint64_t Block) {
+    void *Parameters[] = {&Job};
+    return driver().cuLaunchKernel(Kernel, Grid, 1, 1, Block, 1, 1, 0, Stream,
+                                   Parameters, nullptr) == CUDA_SUCCESS;
+  };
+  if (Job.What != RangeJob::Examine)
+    return Run(Blocks, Threads);
+  // A few rounds in one block take less time than a second launch.
+  constexpr uint64_t MaxRounds = 4;
+  if (Blocks <= MaxRounds)
+    return Run(1, Threads);
+  if (!Run(Blocks, Threads))
+    return false;
+  Job.What = RangeJob::Conclude;
+  return Run(1, 1);
 }
 
 } // namespace cucheck

@@ -2,13 +2,13 @@
 
 #include "Modules.h"
 #include "api/CopyChecks.h"
-#include "launch/Faults.h"
 #include "launch/LaunchLog.h"
 #include "memory/Registry.h"
 #include "order/Submissions.h"
 #include "report/Sink.h"
 #include "shadow/DeviceShadow.h"
 #include "shadow/Downloads.h"
+#include "shadow/HostShadow.h"
 #include "shadow/RangeJobs.h"
 
 #include <cstring>
@@ -95,8 +95,11 @@ void shadowAllocation(const ApiCall &C, const void *Address,
   Lock.unlock();
 
   Region Bytes{New->Base, markedBytes(*New)};
-  if (!New->isDeviceOnly())
+  if (!New->isDeviceOnly()) {
     fillFromHost(Bytes);
+    HostShadow().assign(Bytes.Address, Bytes.Width, sourceOf(New),
+                        Bytes.Address);
+  }
   launchRangeJob(
       Kernel,
       rangeJob(New->isDeviceOnly() ? RangeJob::Fill : RangeJob::Mark, Bytes),
@@ -113,6 +116,8 @@ void releaseShadow(Allocation &A, bool MayWait) {
   if (!Owner || !std::exchange(A.HasShadow, false))
     return;
   Owner->shadow().uncover(A);
+  if (!A.isDeviceOnly())
+    HostShadow().clear(A.Base, markedBytes(A));
   if (!MayWait || Owner != registry().currentContext())
     return;
   RelaxedCapture Relaxed;
@@ -131,35 +136,66 @@ static bool hasShadow(const CopySide &Side, const Context &Current) {
          holds(Whole->Base, Whole->Size, Side.Bytes.Address, Side.Span);
 }
 
+static bool isInHostMemory(const CopySide &Side) {
+  return Side.Form == CopyEnd::Form::Pointer && !Side.isOnDevice() &&
+         !(Side.Object && Side.Object->Kind == Memory::Managed);
+}
+
+/// The parts of an upload's target that receive unwritten words. Each takes a
+/// launch to mark, so only the first few are found.
+static std::vector<Region> findUnwrittenUploads(const Transfer &T) {
+  constexpr size_t MaxParts = 32;
+  std::vector<Region> Parts;
+  if (!HostShadow::isInUse())
+    return Parts;
+  HostShadow Host;
+  forEachRow(T.From.Bytes, T.To.Bytes, [&](uintptr_t From, uintptr_t To) {
+    Host.forEachRun(From, T.From.Bytes.Width, /*EachByte=*/true,
+                    [&](const UnwrittenBytes &Run) {
+                      // The pattern is known again only at the same place in a
+                      // word.
+                      uintptr_t Target = To + (Run.Address - From);
+                      if (Target % 4 == 0)
+                        Parts.push_back({Target, Run.Size});
+                      return Parts.size() < MaxParts;
+                    });
+    return Parts.size() < MaxParts;
+  });
+  return Parts;
+}
+
 void shadowCopy(const ApiCall &C, const CopyRequest &Request,
-                cudaStream_t Stream, bool Blocks) {
+                cudaStream_t Stream) {
   if (!hasInitCheck() || Request.isEmpty())
     return;
   Transfer T(C, Request, nullptr);
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   // A copy that is not followed is like one by unchecked code.
-  if (!Current || mayBeStarved(Stream, *Current))
-    return;
+  bool IsFollowed = Current && !mayBeStarved(Stream, *Current);
   // The host writes to pinned memory unseen, and reading it is slow.
-  bool IsSourceKnown =
-      hasShadow(T.From, *Current) && T.From.Object->Kind != Memory::Pinned;
-  bool IsTargetKnown = hasShadow(T.To, *Current);
-  bool IsDownload = IsSourceKnown && T.To.Form == CopyEnd::Form::Pointer &&
-                    !T.To.isOnDevice() &&
-                    !(T.To.Object && T.To.Object->Kind == Memory::Managed);
-  if (!IsTargetKnown && !IsDownload)
-    return;
-  Lock.unlock();
-  CUfunction Kernel = findRangeKernel(C);
-  if (!Kernel)
-    return;
-  Lock.lock();
-  RangeJob Examination = rangeJob(RangeJob::Examine, T.From.Bytes);
-  int Watch = IsDownload ? watchDownload(C, T.From, *Current) : -1;
-  Examination.Watch = Watch;
+  bool IsSourceKnown = IsFollowed && hasShadow(T.From, *Current) &&
+                       T.From.Object->Kind != Memory::Pinned;
+  bool IsTargetKnown = IsFollowed && hasShadow(T.To, *Current);
+  bool IsDownload = IsSourceKnown && isInHostMemory(T.To);
+  std::shared_ptr<AnswerPool> Answers =
+      IsDownload ? Current->shadow().answers() : nullptr;
   Lock.unlock();
 
+  std::vector<Region> Unwritten;
+  if (IsTargetKnown && isInHostMemory(T.From))
+    Unwritten = findUnwrittenUploads(T);
+  if (isInHostMemory(T.To) && HostShadow::isInUse()) {
+    HostShadow Host;
+    forEachRow(T.From.Bytes, T.To.Bytes, [&](uintptr_t From, uintptr_t To) {
+      Host.copy(To, isInHostMemory(T.From) ? From : 0, T.To.Bytes.Width);
+      return true;
+    });
+  }
+
+  CUfunction Kernel = IsTargetKnown || Answers ? findRangeKernel(C) : nullptr;
+  if (!Kernel)
+    return;
   // A launch can wait for room in the stream's queue.
   if (IsTargetKnown)
     launchRangeJob(Kernel,
@@ -167,15 +203,17 @@ void shadowCopy(const ApiCall &C, const CopyRequest &Request,
                                                          : RangeJob::Clear,
                             T.To.Bytes, T.From.Bytes),
                    Stream);
-  if (Watch < 0)
+  for (const Region &Part : Unwritten)
+    launchRangeJob(Kernel, rangeJob(RangeJob::Mark, Part), Stream);
+  if (!Answers)
     return;
-  if (!launchRangeJob(Kernel, Examination, Stream)) {
-    Current->Mail->TailWritten[Watch] = RangeJob::SomethingWritten;
-  } else if (Blocks) {
-    RelaxedCapture Relaxed;
-    driver().cuStreamSynchronize(Stream);
-    reportFaults();
-  }
+  std::unique_ptr<Download> Fetch = Download::begin(C, T, Answers);
+  if (!Fetch)
+    return;
+  RangeJob Job = rangeJob(RangeJob::Examine, T.From.Bytes);
+  Job.Answer = Fetch->answerOnDevice();
+  if (launchRangeJob(Kernel, Job, Stream))
+    HostShadow().await(std::move(Fetch));
 }
 
 bool giveUpShadows(size_t Size) {

@@ -20,10 +20,9 @@ void shadowAllocation(const ApiCall &C, const void *Address,
 /// For a free. With \p MayWait, the call waits for the device anyway.
 void releaseShadow(Allocation &A, bool MayWait);
 
-/// Before a copy or a memset that runs in \p Stream. With \p Blocks, the call
-/// does not return before a download has ended.
+/// Before a copy or a memset that runs in \p Stream.
 void shadowCopy(const ApiCall &C, const CopyRequest &Request,
-                cudaStream_t Stream, bool Blocks);
+                cudaStream_t Stream);
 
 /// The checks must never be why an allocation of \p Size bytes fails. Ends them
 /// in the current context if that makes room, and returns whether it did.

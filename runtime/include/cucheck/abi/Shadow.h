@@ -65,20 +65,44 @@ struct RangeJob {
     Fill,
     Clear,
     Copy,
-    /// In one block. If no byte is written, sets the watch to NothingWritten
-    /// and raises the mailbox's flag; else sets it to SomethingWritten.
+    /// Fills in the Answer for the target. It is complete at once if the job
+    /// has one block, and else after a job that Concludes.
     Examine,
+    Conclude,
   };
-  enum : uint8_t { SomethingWritten = 1, NothingWritten };
   struct Rows {
     uint64_t Address, Pitch, SlicePitch;
   };
   uint32_t What;
-  /// An index into Mailbox::TailWritten.
-  uint32_t Watch;
   Rows Target, Source;
   uint64_t Width, Height, Depth;
+  /// The address of an Examination.
+  uint64_t Answer;
 };
+
+/// Which bytes of a download's source are unwritten. It is in host memory, and
+/// starts as zeros.
+struct Examination {
+  static constexpr unsigned NumParts = 509;
+  static constexpr unsigned BytesShift = 32, IndexShift = 36;
+  uint32_t IsComplete;
+  /// Some whole word is unwritten.
+  uint32_t HasWords;
+  /// Some word equals the pattern by chance, although it has been written: in
+  /// full, or in part.
+  uint32_t HasLookalike, HasPartialLookalike;
+  uint32_t HasParts;
+  /// A hash table of the words of which only some bytes are unwritten. An entry
+  /// has the word's value, a bit for each such byte, and the word's index from
+  /// the start of the source. Of those that collide, any one is kept.
+  uint64_t Parts[NumParts];
+};
+
+/// Host code compares what it loads and stores with the pattern, and calls the
+/// runtime if a byte matches whose top bit is set in this variable. That is
+/// EachTopBit while the host may hold unwritten bytes, and else 0.
+constexpr const char *HostMaskSymbol = "__cucheck_unwritten_mask";
+constexpr uint64_t EachTopBit = 0x8080808080808080;
 
 //===-- Running blocks ----------------------------------------------------===//
 //

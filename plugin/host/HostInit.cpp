@@ -1,0 +1,441 @@
+// Follows the values that host code loads to where they are computed with.
+//
+//   %x = load i32, ptr %p
+//   %y = add i32 %x, 1
+// becomes
+//   %x = load i32, ptr %p
+//   %x.shadow = a byte of %x is the pattern's ? __cucheck_host_loaded(%p, 4) :
+//   0 if (%x.shadow) __cucheck_host_uses(%x.shadow, @site) %y = add i32 %x, 1
+// Stores, arguments and results have the same test. It never holds while the
+// host has no unwritten bytes.
+
+#include "host/HostInit.h"
+
+#include "common/Locations.h"
+#include "cucheck/abi/Shadow.h"
+#include "device/shadow/Moves.h"
+#include "device/shadow/Notes.h"
+#include "host/Hooks.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+/// The size of a value of type \p T if it is followed, or else 0. Pointers are
+/// not: they are most of what C++ loads, and the pattern is no valid address.
+static uint64_t followedSize(Type *T) {
+  if (!T->isIntOrIntVectorTy() && !T->isFPOrFPVectorTy())
+    return 0;
+  TypeSize Bits = T->getPrimitiveSizeInBits();
+  return Bits.isFixed() && Bits >= 8 && Bits <= 512 && isPowerOf2_64(Bits)
+             ? Bits / 8
+             : 0;
+}
+
+/// Whether the runtime can know such an argument or result again.
+static bool fillsWords(Type *T) {
+  return followedSize(T) == 4 || followedSize(T) == 8;
+}
+
+static bool callsItself(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && Call->getCalledFunction() == I.getFunction();
+}
+
+namespace {
+
+/// The values of a function that may hold unwritten bits.
+class HostValues {
+public:
+  HostValues(Function &F, const TargetLibraryInfoImpl &Library)
+      : Library(Library) {
+    for (Argument &Each : F.args())
+      if (fillsWords(Each.getType()))
+        Suspects.insert(&Each);
+    for (Instruction &I : instructions(F)) {
+      if (auto *Slot = dyn_cast<AllocaInst>(&I);
+          Slot && Slot->isStaticAlloca() && isAllocaPromotable(Slot))
+        Scalars.insert(Slot);
+      if ((isa<LoadInst>(I) && accessesMemory(I)) ||
+          (passesValues(I) && fillsWords(I.getType())))
+        Suspects.insert(&I);
+    }
+    // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
+    for (size_t Next = 0; Next < Suspects.size(); ++Next)
+      for (Use &U : Suspects[Next]->uses())
+        spread(U);
+  }
+
+  /// Whether \p Access, a load or a store, has a shadow in the runtime.
+  bool accessesMemory(Instruction &Access) const {
+    Value *Pointer = getLoadStorePointerOperand(&Access);
+    return followedSize(getLoadStoreType(&Access)) &&
+           !Scalars.contains(Pointer) && !Access.isAtomic() &&
+           !Pointer->getType()->getPointerAddressSpace() &&
+           !Access.hasMetadata(LLVMContext::MD_nosanitize);
+  }
+
+  /// Whether \p I calls a function that may be checked.
+  bool passesValues(const Instruction &I) const {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || Call->isInlineAsm() || Call->isMustTailCall())
+      return false;
+    const Function *Callee = Call->getCalledFunction();
+    return !Callee || !(Callee->isIntrinsic() || usesArguments(*Callee) ||
+                        Callee->getName().starts_with("__cucheck_"));
+  }
+
+  bool isUse(const Use &U) const {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    if (isa<StoreInst>(U.getUser()) || (Call && Call->isInlineAsm()))
+      return false;
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return (Callee && usesArguments(*Callee)) || isComputation(U);
+  }
+
+  SmallSetVector<Value *, 32> Suspects;
+  /// The variables that an optimised build would keep in registers, and that
+  /// are given such a value.
+  SmallSetVector<AllocaInst *, 8> SuspectScalars;
+
+private:
+  /// The C library's functions, and the output operators of std::ostream.
+  bool usesArguments(const Function &F) const {
+    LibFunc Known{};
+    StringRef Name = F.getName();
+    return F.isDeclarationForLinker() &&
+           (Library.getLibFunc(F, Known) || Name == "__printf_chk" ||
+            Name == "__fprintf_chk" || Name.starts_with("_ZNSo") ||
+            Name.starts_with("_ZStls"));
+  }
+
+  void spread(Use &U) {
+    auto *By = cast<Instruction>(U.getUser());
+    if (!isa<CallBase>(By) && isMove(U) &&
+        shadowType(By->getType(), By->getDataLayout()))
+      Suspects.insert(By);
+    auto *Store = dyn_cast<StoreInst>(By);
+    if (!Store || !Scalars.contains(Store->getPointerOperand()))
+      return;
+    auto *Slot = cast<AllocaInst>(Store->getPointerOperand());
+    if (SuspectScalars.insert(Slot))
+      for (User *Each : Slot->users())
+        if (isa<LoadInst>(Each))
+          Suspects.insert(Each);
+  }
+
+  const TargetLibraryInfoImpl &Library;
+  SmallPtrSet<const Value *, 16> Scalars;
+};
+
+class UseChecker {
+public:
+  UseChecker(Function &F, const HostValues &Values, Hooks &Runtime)
+      : F(F), Values(Values), Runtime(Runtime) {}
+
+  void run() {
+    SmallVector<Instruction *> Original(make_pointer_range(instructions(F)));
+    IRBuilder<> B(&*F.front().getFirstNonPHIOrDbgOrAlloca());
+    for (AllocaInst *Slot : Values.SuspectScalars) {
+      Type *T = shadowType(typeStoredIn(*Slot), F.getDataLayout());
+      auto *Shadow = new AllocaInst(T, 0, "shadow", F.front().begin());
+      B.CreateStore(Constant::getNullValue(T), Shadow);
+      ScalarShadows[Slot] = Shadow;
+    }
+    for (Instruction *I : Original)
+      visit(*I);
+    for (auto [Call, Condition] : Guarded)
+      guard(*Call, Condition);
+  }
+
+private:
+  /// All accesses of a promotable variable have one type.
+  static Type *typeStoredIn(AllocaInst &Slot) {
+    return getLoadStoreType(*find_if(Slot.users(), IsaPred<StoreInst>));
+  }
+
+  void visit(Instruction &I) {
+    if (std::optional<Note> N = asNote(I))
+      return checkUse(*N);
+    if (auto *Store = dyn_cast<StoreInst>(&I))
+      return followStore(*Store);
+    if (auto *Return = dyn_cast<ReturnInst>(&I)) {
+      // A callee has passed its own result on, and the call stays a tail call.
+      Value *Result = Return->getReturnValue();
+      auto *Phi = dyn_cast_if_present<PHINode>(Result);
+      if (Result && !isa<CallInst>(Result) &&
+          !(Phi && any_of(Phi->incoming_values(), isTailCall)))
+        pass(Result, I);
+      return;
+    }
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      return;
+    if (std::optional<MemoryCall> Given = asMemoryCall(*Call))
+      followMemoryCall(*Call, *Given);
+    else if (Values.passesValues(I))
+      for (Value *Argument : Call->args())
+        pass(Argument, I);
+  }
+
+  static bool isTailCall(const Value *V) {
+    return isa<CallInst>(V) && cast<CallInst>(V)->isTailCall();
+  }
+
+  void checkUse(const Note &N) {
+    // Once in a block is enough.
+    if (Values.Suspects.contains(N.Operand) &&
+        Checked.insert({N.Operand, N.Call->getParent()}).second) {
+      IRBuilder<> B(N.Call);
+      Value *Shadow = B.CreateFreeze(shadowOf(N.Operand));
+      callIf(B, B.CreateIsNotNull(Shadow), "uses",
+             {B.CreateZExt(Shadow, B.getInt64Ty()), Runtime.siteOf(*N.Call)});
+    }
+    N.erase();
+  }
+
+  void followStore(StoreInst &Store) {
+    Value *Stored = Store.getValueOperand();
+    Value *Slot = ScalarShadows.lookup(Store.getPointerOperand());
+    if (!Slot && (!Values.accessesMemory(Store) || isa<UndefValue>(Stored)))
+      return;
+    Value *Shadow = shadowOf(Stored);
+    IRBuilder<> B(Store.getNextNode());
+    B.SetCurrentDebugLocation(Store.getDebugLoc());
+    if (Slot) {
+      B.CreateStore(Shadow, Slot);
+      return;
+    }
+    Value *Bits = bitsOf(B, Stored);
+    Shadow = bitsOf(B, Shadow);
+    uint64_t Size = followedSize(Stored->getType());
+    for (uint64_t At = 0; At < Size; At += 8)
+      callIf(B, isLikePattern(B, pieceOf(B, Bits, At), Size), "stored",
+             {addressOf(B, Store.getPointerOperand(), At),
+              B.getInt64(std::min<uint64_t>(Size, 8)), pieceOf(B, Shadow, At)});
+  }
+
+  void followMemoryCall(CallBase &Call, const MemoryCall &Given) {
+    if (Call.isMustTailCall())
+      return;
+    IRBuilder<> B(Given.Written ? &*afterCall(Call) : &Call);
+    B.SetCurrentDebugLocation(Call.getDebugLoc());
+    Value *IsInUse = B.CreateIsNotNull(loadMask(B));
+    Value *Read = Given.Read ? addressOf(B, Given.Read) : B.getInt64(0);
+    if (Given.Written)
+      callIf(B, IsInUse, "copied",
+             {addressOf(B, Given.Written), Read, Given.bytes(B)});
+    else if (Given.AlsoRead)
+      callIf(B, IsInUse, "compares",
+             {Read, addressOf(B, Given.AlsoRead), Given.bytes(B),
+              Runtime.siteOf(Call)});
+    else
+      callIf(B, IsInUse, "outputs",
+             {Read, Given.bytes(B), Runtime.siteOf(Call)});
+  }
+
+  void pass(Value *V, Instruction &By) {
+    if (!fillsWords(V->getType()) || isa<UndefValue>(V))
+      return;
+    Value *Shadow = shadowOf(V);
+    IRBuilder<> B(&By);
+    Value *Bits = pieceOf(B, bitsOf(B, V), 0);
+    callIf(B, isLikePattern(B, Bits, followedSize(V->getType())), "passes",
+           {Bits, pieceOf(B, bitsOf(B, Shadow), 0)});
+  }
+
+  Value *shadowOf(Value *V) {
+    Type *T = shadowType(V->getType(), F.getDataLayout());
+    if (!Values.Suspects.contains(V))
+      return Constant::getNullValue(T);
+    if (Value *Known = Shadows.lookup(V))
+      return Known;
+    Value *Shadow = nullptr;
+    if (auto *Phi = dyn_cast<PHINode>(V)) {
+      PHINode *Merged = IRBuilder<>(Phi).CreatePHI(T, Phi->getNumOperands());
+      Shadows[V] = Shadow = Merged;
+      for (auto [Incoming, Block] : zip(Phi->incoming_values(), Phi->blocks()))
+        Merged->addIncoming(shadowOf(Incoming), Block);
+    } else if (auto *Load = dyn_cast<LoadInst>(V)) {
+      Shadow = loadShadow(*Load, T);
+    } else if (isa<Argument, CallBase>(V)) {
+      Shadow = receivedShadow(*V, T);
+    } else {
+      IRBuilder<> B(cast<Instruction>(V));
+      Shadow = moveShadow(B, *cast<Instruction>(V),
+                          [&](Value *Part) { return shadowOf(Part); });
+    }
+    return Shadows[V] = Shadow;
+  }
+
+  Value *loadShadow(LoadInst &Load, Type *T) {
+    IRBuilder<> B(Load.getNextNode());
+    B.SetCurrentDebugLocation(Load.getDebugLoc());
+    if (Value *Slot = ScalarShadows.lookup(Load.getPointerOperand()))
+      return B.CreateLoad(T, Slot);
+    // What a bool or an enumeration promises does not hold of the pattern.
+    Load.dropUBImplyingAttrsAndMetadata();
+    Load.dropPoisonGeneratingMetadata();
+    Value *Bits = bitsOf(B, &Load);
+    Value *Shadow = nullptr;
+    uint64_t Size = followedSize(Load.getType());
+    for (uint64_t At = 0; At < Size; At += 8) {
+      Value *Piece = B.CreateZExtOrTrunc(
+          callIf(B, isLikePattern(B, pieceOf(B, Bits, At), Size), "loaded",
+                 {addressOf(B, Load.getPointerOperand(), At),
+                  B.getInt64(std::min<uint64_t>(Size, 8))},
+                 B.getInt64Ty()),
+          Bits->getType());
+      Shadow = At ? B.CreateOr(Shadow, B.CreateShl(Piece, 8 * At)) : Piece;
+    }
+    return B.CreateBitCast(Shadow, T);
+  }
+
+  Value *receivedShadow(Value &V, Type *T) {
+    auto *Call = dyn_cast<CallBase>(&V);
+    IRBuilder<> B(Call ? &*afterCall(*Call)
+                       : &*F.front().getFirstNonPHIOrDbgOrAlloca());
+    Value *Whole = bitsOf(B, &V);
+    Value *Bits = pieceOf(B, Whole, 0);
+    Value *Shadow = callIf(B, isLikePattern(B, Bits, followedSize(V.getType())),
+                           "received", {Bits}, B.getInt64Ty());
+    return B.CreateBitCast(B.CreateTrunc(Shadow, Whole->getType()), T);
+  }
+
+  /// Up to 8 bytes of the integer \p Bits, as an i64.
+  static Value *pieceOf(IRBuilder<> &B, Value *Bits, uint64_t Offset) {
+    if (!isa<ConstantInt>(Bits))
+      Bits = B.CreateFreeze(Bits);
+    return B.CreateZExtOrTrunc(Offset ? B.CreateLShr(Bits, 8 * Offset) : Bits,
+                               B.getInt64Ty());
+  }
+
+  static Value *addressOf(IRBuilder<> &B, Value *Pointer, uint64_t Offset = 0) {
+    Value *Address = B.CreatePtrToInt(Pointer, B.getInt64Ty());
+    return Offset ? B.CreateAdd(Address, B.getInt64(Offset)) : Address;
+  }
+
+  Value *loadMask(IRBuilder<> &B) {
+    return Runtime.load(B, abi::shadow::HostMaskSymbol, sizeof(uint64_t));
+  }
+
+  /// Whether a byte of \p Piece, of a value of \p Size bytes, is the pattern's.
+  /// Less than a word is tried at each place in one.
+  Value *isLikePattern(IRBuilder<> &B, Value *Piece, uint64_t Size) {
+    using namespace abi::shadow;
+    IntegerType *T = Size < 8 ? B.getInt32Ty() : B.getInt64Ty();
+    auto Repeat = [&](uint32_t Word) {
+      return ConstantInt::get(T, APInt::getSplat(T->getBitWidth(), {32, Word}));
+    };
+    Value *Word = B.CreateTrunc(Piece, T);
+    if (Size < 4)
+      Word = B.CreateMul(Word, Repeat(grainOf(Size)));
+    Value *Rest = B.CreateXor(Word, Repeat(Pattern));
+    // The top bit of each byte that is 0, and perhaps of those after one.
+    Value *Zeros =
+        B.CreateAnd(B.CreateSub(Rest, Repeat(Grain::Bytes)), B.CreateNot(Rest));
+    if (auto *Fixed = dyn_cast<ConstantInt>(Zeros);
+        Fixed && !(Fixed->getZExtValue() & EachTopBit))
+      return B.getFalse();
+    return B.CreateIsNotNull(B.CreateAnd(Zeros, B.CreateTrunc(loadMask(B), T)));
+  }
+
+  /// The result is 0 unless \p Condition holds. The branch is added last.
+  Value *callIf(IRBuilder<> &B, Value *Condition, StringRef Name,
+                ArrayRef<Value *> Arguments, Type *Result = nullptr) {
+    if (Condition == B.getFalse())
+      return Result ? Constant::getNullValue(Result) : nullptr;
+    CallInst *Call =
+        Runtime.call(B, ("__cucheck_host_" + Name).str(), Arguments, Result);
+    Guarded.emplace_back(Call, Condition);
+    return Call;
+  }
+
+  void guard(CallInst &Call, Value *Condition) {
+    BasicBlock *Before = Call.getParent();
+    Instruction *End = SplitBlockAndInsertIfThen(
+        Condition, Call.getIterator(), /*Unreachable=*/false,
+        MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    if (!Call.use_empty()) {
+      PHINode *Result = IRBuilder<>(&Call).CreatePHI(Call.getType(), 2);
+      Call.replaceAllUsesWith(Result);
+      Result->addIncoming(&Call, End->getParent());
+      Result->addIncoming(Constant::getNullValue(Call.getType()), Before);
+    }
+    Call.moveBefore(End->getIterator());
+  }
+
+  Function &F;
+  const HostValues &Values;
+  Hooks &Runtime;
+  DenseMap<Value *, Value *> Shadows;
+  DenseMap<Value *, AllocaInst *> ScalarShadows;
+  DenseSet<std::pair<Value *, BasicBlock *>> Checked;
+  SmallVector<std::pair<CallInst *, Value *>> Guarded;
+};
+
+} // namespace
+
+static SmallVector<Function *> checkedFunctions(Module &M) {
+  SmallVector<Function *> Found;
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked))
+      Found.push_back(&F);
+  return Found;
+}
+
+void noteHostUses(Module &M) {
+  TargetLibraryInfoImpl Library(M.getTargetTriple());
+  for (Function *F : checkedFunctions(M)) {
+    HostValues Values(*F, Library);
+    SmallVector<Use *> Uses;
+    for (BasicBlock &Block : *F)
+      for (Instruction &I : Block) {
+        for (Use &U : I.operands())
+          if (Values.Suspects.contains(U) && !U->getType()->isVectorTy() &&
+              (followedSize(U->getType()) || U->getType()->isIntegerTy()) &&
+              U->getType()->getScalarSizeInBits() <= 64 && Values.isUse(U))
+            Uses.push_back(&U);
+        // A placeholder after such a call would keep the optimiser from making
+        // a loop of the recursion, and the stack might overflow.
+        if (callsItself(I) && !F->hasOptNone())
+          break;
+      }
+    for (Use *U : Uses) {
+      auto *By = cast<Instruction>(U->getUser());
+      IRBuilder<> B(By);
+      B.SetCurrentDebugLocation(bestLocation(*By));
+      Note{Note::Kind::Use, bitsOf(B, U->get())}.emit(B);
+    }
+  }
+}
+
+void checkHostUses(Module &M, const SourceFacts &Facts) {
+  TargetLibraryInfoImpl Library(M.getTargetTriple());
+  Hooks Runtime(M, Facts);
+  for (Function *F : checkedFunctions(M)) {
+    // A value in unreachable code may be its own operand.
+    EliminateUnreachableBlocks(*F);
+    gatherAllocas(*F);
+    // A result's shadow needs a block of its own, ahead of any phi.
+    SmallVector<InvokeInst *> Invokes;
+    for (BasicBlock &Block : *F)
+      if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator());
+          Invoke && !Invoke->getType()->isVoidTy())
+        Invokes.push_back(Invoke);
+    for (InvokeInst *Invoke : Invokes)
+      FoldSingleEntryPHINodes(afterCall(*Invoke)->getParent());
+    HostValues Values(*F, Library);
+    UseChecker(*F, Values, Runtime).run();
+  }
+}
+
+} // namespace cucheck

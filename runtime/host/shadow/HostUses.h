@@ -1,0 +1,36 @@
+// What host code does with unwritten bytes. A value's shadow has a bit set for
+// each of its bits that is unwritten. A Frame is the frame pointer of the hook,
+// and a Site is null in a library's code.
+
+#ifndef CUCHECK_HOST_SHADOW_HOSTUSES_H
+#define CUCHECK_HOST_SHADOW_HOSTUSES_H
+
+#include "cucheck/abi/Abi.h"
+
+#include <cstddef>
+
+namespace cucheck {
+
+/// These follow the access, of at most 8 bytes. The first returns the shadow.
+uint64_t noteHostLoad(uintptr_t Address, size_t Size);
+void noteHostStore(uintptr_t Address, size_t Size, uint64_t Shadow);
+
+/// Follows a memcpy, or a memset if \p From is 0.
+void noteHostCopy(uintptr_t To, uintptr_t From, size_t Size);
+
+/// An argument or a result has no address. A word of one is unwritten if it
+/// holds the pattern, and the last such word that the thread passed on was.
+void notePassedValue(uint64_t Bits, uint64_t Shadow);
+uint64_t shadowOfReceivedValue(uint64_t Bits);
+
+void reportHostUse(uint64_t Shadow, abi::Site *Site, const void *Frame);
+
+/// Before bytes are written to a file, and before memcmp.
+void checkHostOutput(uintptr_t Address, size_t Size, abi::Site *Site,
+                     const void *Frame);
+void checkHostComparison(uintptr_t One, uintptr_t Other, size_t Size,
+                         abi::Site *Site, const void *Frame);
+
+} // namespace cucheck
+
+#endif
