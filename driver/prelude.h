@@ -20,6 +20,12 @@
 #include "prelude/macros.h"
 #include "prelude/minmax.h"
 
+#if __cplusplus >= 201103L
+#include "prelude/atomics.h"
+#include "prelude/cache-hints.h"
+#include "prelude/dpx.h"
+#endif
+
 #ifdef __CUDA_ARCH__
 // The vtable of an abstract class names these, and no device library has them.
 extern "C" {

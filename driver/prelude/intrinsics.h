@@ -5,34 +5,6 @@
 
 #pragma clang system_header
 
-namespace __cucheck {
-/// Keeps an argument out of deduction, so that it is converted.
-template <class T> struct Same {
-  typedef T Type;
-};
-} // namespace __cucheck
-
-// These hints cannot change a result, so the accesses are plain ones.
-#define CUCHECK_LOAD(Name)                                                     \
-  template <class T> __device__ __forceinline__ T Name(const T *Address) {     \
-    return *Address;                                                           \
-  }
-#define CUCHECK_STORE(Name)                                                    \
-  template <class T>                                                           \
-  __device__ __forceinline__ void Name(                                        \
-      T *Address, typename __cucheck::Same<T>::Type Value) {                   \
-    *Address = Value;                                                          \
-  }
-CUCHECK_LOAD(__ldca)
-CUCHECK_LOAD(__ldcs)
-CUCHECK_LOAD(__ldlu)
-CUCHECK_STORE(__stcg)
-CUCHECK_STORE(__stcs)
-CUCHECK_STORE(__stwb)
-CUCHECK_STORE(__stwt)
-#undef CUCHECK_LOAD
-#undef CUCHECK_STORE
-
 // A template, so that a program's own is preferred.
 template <int = 0> __device__ __forceinline__ float __tanhf(float Value) {
   return tanhf(Value);
@@ -59,39 +31,66 @@ using ::clock;
 using ::pow;
 } // namespace std
 
-#if __cplusplus >= 201103L
-// Clang has no overloads for long.
-template <class T> __device__ __forceinline__ T __ldcv(const T *Address) {
-  static_assert(sizeof(T) == sizeof(long long), "__ldcv cannot load this type");
-  return __builtin_bit_cast(T, __ldcv((const long long *)Address));
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+// Clang's gives an unsigned sum.
+static inline __device__ int __reduce_add_sync(unsigned Mask, int Value) {
+  return __reduce_add_sync(Mask, (unsigned)Value);
+}
+#endif
+
+template <int = 0>
+__host__ inline void sincos(float Angle, float *Sine, float *Cosine) {
+  sincosf(Angle, Sine, Cosine);
 }
 
-// Programs poll with __ldcg. Clang's can be moved out of the loop; this cannot.
-template <class T>
-__device__ __forceinline__ T __cucheck_ldcg(const T *Address) {
-  static_assert(sizeof(T) <= 16 && sizeof(T) == alignof(T),
-                "__ldcg cannot load this type");
-  unsigned long long Bits[2];
-#define CUCHECK_LOAD(Type)                                                     \
-  asm volatile("ld.global.cg." Type " %0, [%1];" : "=l"(Bits[0]) : "l"(Address))
-  if (sizeof(T) == 1)
-    CUCHECK_LOAD("u8");
-  else if (sizeof(T) == 2)
-    CUCHECK_LOAD("u16");
-  else if (sizeof(T) == 4)
-    CUCHECK_LOAD("u32");
-  else if (sizeof(T) == 8)
-    CUCHECK_LOAD("u64");
-  else
-    asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(Bits[0]), "=l"(Bits[1])
-                 : "l"(Address));
-#undef CUCHECK_LOAD
-  T Value;
-  __builtin_memcpy(&Value, Bits, sizeof(T));
-  return Value;
+// CUDA's headers call built-ins of nvcc with names that end in _impl.
+#define CUCHECK_BYTE_SWAP(Bits, Type)                                          \
+  extern "C" __device__ __forceinline__ Type __nv_bswap##Bits##_impl(Type V) { \
+    return __builtin_bswap##Bits(V);                                           \
+  }                                                                            \
+  template <int = 0> __host__ inline Type __nv_bswap##Bits(Type V) {           \
+    return __builtin_bswap##Bits(V);                                           \
+  }
+CUCHECK_BYTE_SWAP(16, unsigned short)
+CUCHECK_BYTE_SWAP(32, unsigned)
+CUCHECK_BYTE_SWAP(64, unsigned long long)
+#undef CUCHECK_BYTE_SWAP
+
+extern "C" __device__ __forceinline__ unsigned
+__nv_isGridConstant_impl(const void *Address) {
+  unsigned Holds;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(Holds)
+      : "l"(Address));
+  return Holds;
 }
-#define __ldcg __cucheck_ldcg
-#endif
+
+extern "C" __device__ void *__cuda_syscall_aligned_malloc(size_t, size_t);
+__device__ __forceinline__ void *__nv_aligned_device_malloc(size_t Size,
+                                                            size_t Alignment) {
+  return __cuda_syscall_aligned_malloc(Size, Alignment);
+}
+
+// Arithmetic on pairs, which rounds each half as the scalar function does.
+#define CUCHECK_PAIRS(Mode)                                                    \
+  template <int = 0>                                                           \
+  __device__ __forceinline__ float2 __fadd2_##Mode(float2 A, float2 B) {       \
+    return make_float2(__fadd_##Mode(A.x, B.x), __fadd_##Mode(A.y, B.y));      \
+  }                                                                            \
+  template <int = 0>                                                           \
+  __device__ __forceinline__ float2 __fmul2_##Mode(float2 A, float2 B) {       \
+    return make_float2(__fmul_##Mode(A.x, B.x), __fmul_##Mode(A.y, B.y));      \
+  }                                                                            \
+  template <int = 0>                                                           \
+  __device__ __forceinline__ float2 __ffma2_##Mode(float2 A, float2 B,         \
+                                                   float2 C) {                 \
+    return make_float2(__fmaf_##Mode(A.x, B.x, C.x),                           \
+                       __fmaf_##Mode(A.y, B.y, C.y));                          \
+  }
+CUCHECK_PAIRS(rn)
+CUCHECK_PAIRS(rz)
+CUCHECK_PAIRS(rd)
+CUCHECK_PAIRS(ru)
+#undef CUCHECK_PAIRS
 
 #endif // CUCHECK_PRELUDE_INTRINSICS_H

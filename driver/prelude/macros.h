@@ -16,6 +16,8 @@
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
+#define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
+#define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
 
 #ifdef CUCHECK_EXTENDED_LAMBDA
 #include <functional>
@@ -64,6 +66,8 @@
 // Hints to nvcc's optimiser.
 #undef __inline_hint__
 #define __inline_hint__
+#undef __local_maxnreg__
+#define __local_maxnreg__(Count)
 #undef __nv_pure__
 #define __nv_pure__
 

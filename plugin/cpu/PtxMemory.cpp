@@ -40,17 +40,19 @@ static void transfer(Statement &S) {
   IRBuilder<> &B = S.B;
   bool Stores = S.Opcode == "st";
   bool IsAtomic = takeOrdering(S);
-  // Those that bypass a cache are used to watch for another thread's writes.
-  bool IsVolatile = S.takeOneOf({"volatile", "cv", "cg"}).has_value();
-  S.ignore({"weak", "nc", "ca", "cs", "lu", "wb", "wt", "v2", "v4"});
+  // Those with a cache hint are used to watch for another thread's writes.
+  bool IsVolatile =
+      S.takeOneOf({"volatile", "ca", "cg", "cs", "cv", "lu", "wb", "wt"})
+          .has_value();
+  S.ignore({"weak", "nc", "v2", "v4"});
   PtxType T = S.takeType();
   Value *Pointer = takePointer(S, !Stores);
   SmallVector<StringRef, 4> Parts = S.elements(S.operand(Stores));
   if (T.width() < 8 || !isPowerOf2_64(Parts.size()))
     return S.fail();
   unsigned Bytes = T.width() / 8 * Parts.size();
-  auto Order = IsAtomic && Bytes <= 8 ? AtomicOrdering::SequentiallyConsistent
-                                      : AtomicOrdering::NotAtomic;
+  auto Order = IsAtomic && Bytes <= 16 ? AtomicOrdering::SequentiallyConsistent
+                                       : AtomicOrdering::NotAtomic;
   IsVolatile |= IsAtomic;
   if (Stores) {
     SmallVector<Value *, 4> Values;
@@ -70,6 +72,25 @@ static void transfer(Statement &S) {
             T.isSigned());
 }
 
+/// atom.cas and atom.exch of 128 bits, as the prelude spells them: with each
+/// value in two registers.
+static void wideAtomic(Statement &S, PtxType Half, Value *Pointer) {
+  constexpr auto Order = AtomicOrdering::SequentiallyConsistent;
+  IRBuilder<> &B = S.B;
+  if (Half.width() != 64)
+    return S.fail();
+  PtxType Whole{'b', 128};
+  Value *X = S.read(2, Whole);
+  S.write(S.operand(0),
+          S.choose({"exch", "cas"})
+              ? B.CreateExtractValue(
+                    B.CreateAtomicCmpXchg(Pointer, X, S.read(3, Whole),
+                                          Align(16), Order, Order),
+                    0)
+              : B.CreateAtomicRMW(AtomicRMWInst::Xchg, Pointer, X, Align(16),
+                                  Order));
+}
+
 static void atomic(Statement &S) {
   using Op = AtomicRMWInst;
   static constexpr Op::BinOp Ops[] = {Op::Add,      Op::And,  Op::Or,
@@ -82,6 +103,8 @@ static void atomic(Statement &S) {
   S.ignore({"noftz"});
   PtxType T = S.takeType();
   Value *Pointer = takePointer(S, Returns);
+  if (S.take("v2"))
+    return wideAtomic(S, T, Pointer);
   Value *X = S.read(Returns + 1, T);
   if (T.width() < 16 || T.Encoding == Format::BF16)
     return S.fail();

@@ -34,14 +34,40 @@ bool onHost(size_t Size, float Value) {
 // CHECK: div.rn.f32
 extern "C" __global__ void root(float *Out) { *Out = sqrtf(*Out) / Out[1]; }
 
-// The load stays inside the loop.
+// Each load stays inside its loop, and so does the store.
 // CHECK-LABEL: .entry poll(
-// CHECK: [[LOOP:\$L__BB[0-9_]+]]:
+// CHECK: ld.global.ca.u32
+// CHECK-NOT: ld.global
+// CHECK: @{{.*}} bra
 // CHECK: ld.global.cg.u32
-// CHECK: bra [[LOOP]]
-extern "C" __global__ void poll(const int *Flag) {
-  while (__ldcg(Flag) == 0) {
+// CHECK-NOT: ld.global
+// CHECK: @{{.*}} bra
+// CHECK: ld.global.cs.u32
+// CHECK-NOT: ld.global
+// CHECK: @{{.*}} bra
+// CHECK: ld.global.cv.s32
+// CHECK-NOT: ld.global
+// CHECK: @{{.*}} bra
+// CHECK: ld.global.lu.u32
+// CHECK-NOT: ld.global
+// CHECK: @{{.*}} bra
+// CHECK: .pragma "nounroll"
+// CHECK-NOT: bra
+// CHECK: st.global.cg.u32
+extern "C" __global__ void poll(const int *Flag, int *Progress, int Steps) {
+  while (__ldca(Flag) == 0) {
   }
+  while (__ldcg(Flag) == 1) {
+  }
+  while (__ldcs(Flag) == 2) {
+  }
+  while (__ldcv(Flag) == 3) {
+  }
+  while (__ldlu(Flag) == 4) {
+  }
+#pragma unroll 1
+  for (int I = 0; I < Steps; ++I)
+    __stcg(Progress, I);
 }
 
 // CHECK-LABEL: .entry hints(
