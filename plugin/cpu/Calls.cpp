@@ -4,7 +4,6 @@
 #include "cpu/Steps.h"
 
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/Regex.h"
@@ -46,6 +45,18 @@ static unsigned countResults(const CallBase &Call) {
   return T->isStructTy() ? T->getStructNumElements() : !T->isVoidTy();
 }
 
+/// Translates \p Call, or refuses it ahead of the part that was translated.
+static void translateOrRefuse(Lowering &L, CallBase &Call, StringRef Ptx,
+                              ArrayRef<Value *> Operands) {
+  Function *Callee = Call.getCalledFunction();
+  Instruction *Start =
+      IRBuilder<>(&Call).CreateIntrinsic(Intrinsic::donothing, {});
+  if (auto Refused = translatePtx(L, Call, Ptx, Operands))
+    L.refuse(*Start, Callee ? describe("the intrinsic", Callee->getName())
+                            : describe("the inline PTX", *Refused));
+  Start->eraseFromParent();
+}
+
 static void lowerIntrinsic(Lowering &L, CallBase &Call,
                            const std::optional<std::string> &Ptx) {
   SmallVector<Value *> Operands(countResults(Call));
@@ -54,7 +65,9 @@ static void lowerIntrinsic(Lowering &L, CallBase &Call,
   if (!StringRef(Text).contains(';'))
     for (size_t I = 0; I < Operands.size(); ++I)
       Text += (I ? ", $" : " $") + std::to_string(I);
-  if (!Ptx || translatePtx(L, Call, Text, Operands))
+  if (Ptx)
+    translateOrRefuse(L, Call, Text, Operands);
+  else
     L.refuse(Call,
              describe("the intrinsic", Call.getCalledFunction()->getName()));
 }
@@ -74,18 +87,7 @@ static void lowerAssembly(Lowering &L, CallBase &Call) {
         !StringRef(Info.Codes.front()).getAsInteger(10, Output))
       Operands[Output] = Operands.back();
   }
-  if (auto Refused = translatePtx(L, Call, Assembly.getAsmString(), Operands))
-    L.refuse(Call, describe("the inline PTX", *Refused));
-}
-
-/// Whether \p I is in a function of cooperative groups whose name starts so.
-static bool isInGroups(const Instruction &I, StringRef Name) {
-  for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
-    if (const DISubprogram *Scope = At->getScope()->getSubprogram();
-        Scope->getName().starts_with(Name) &&
-        Scope->getFilename().contains("cooperative_groups"))
-      return true;
-  return false;
+  translateOrRefuse(L, Call, Assembly.getAsmString(), Operands);
 }
 
 static void lowerPortableIntrinsic(Lowering &L, IntrinsicInst &Call) {
@@ -106,7 +108,9 @@ static void lowerPortableIntrinsic(Lowering &L, IntrinsicInst &Call) {
 
 static void bindDeclaration(Lowering &L, Function &F, bool IsRelocatable) {
   StringRef Name = F.getName();
-  if (is_contained({"vprintf", "malloc", "free", "__assertfail"}, Name)) {
+  if (is_contained({"vprintf", "malloc", "free", "__assertfail",
+                    "__cuda_syscall_aligned_malloc"},
+                   Name)) {
     F.setName(RuntimePrefix.str() + Name.ltrim('_').str());
     F.setDSOLocal(false);
     return;
@@ -129,16 +133,9 @@ void lowerCalls(Lowering &L, bool IsRelocatable) {
       bindDeclaration(L, F, IsRelocatable);
 
   DenseMap<Function *, std::optional<std::string>> Known;
-  std::vector<CallBase *> Calls = collect<CallBase>(L.M);
-  // A thread_group has the code of a grid's barrier even if it is never one.
-  bool HasGrid = any_of(
-      Calls, [](CallBase *Call) { return isInGroups(*Call, "this_grid"); });
-  for (CallBase *Call : Calls) {
+  for (CallBase *Call : collect<CallBase>(L.M)) {
     Function *Callee = Call->getCalledFunction();
-    // Its instructions could be run, but not the launch that they rely on.
-    if (HasGrid && isInGroups(*Call, "sync_grids")) {
-      L.refuse(*Call, "a grid-wide barrier (grid_group::sync)");
-    } else if (Call->isInlineAsm()) {
+    if (Call->isInlineAsm()) {
       lowerAssembly(L, *Call);
     } else if (Callee && Callee->getName().starts_with("llvm.nvvm.")) {
       auto [Entry, IsNew] = Known.try_emplace(Callee);
@@ -149,6 +146,7 @@ void lowerCalls(Lowering &L, bool IsRelocatable) {
       lowerPortableIntrinsic(L, *Portable);
     }
   }
+  L.removeRefusedCode();
 }
 
 } // namespace cucheck::cpu

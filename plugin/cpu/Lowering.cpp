@@ -5,6 +5,7 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -36,8 +37,9 @@ static std::string describe(const DILocation *Location) {
       .str();
 }
 
-void Lowering::error(const Instruction &I, const Twine &Message) {
-  // Out of library functions, a caller is followed to the user's code.
+/// Out of library functions, a caller is followed to the user's code.
+static const DILocation *lineBehind(const Instruction &I,
+                                    const SourceFacts &Facts) {
   const DILocation *Location = nullptr;
   SmallPtrSet<const Function *, 8> Visited;
   for (const Instruction *At = &I;
@@ -47,17 +49,38 @@ void Lowering::error(const Instruction &I, const Twine &Message) {
     auto Caller = find_if(Users, IsaPred<CallBase>);
     At = Caller == Users.end() ? nullptr : cast<CallBase>(*Caller);
   }
-  if (!Location)
-    Location = bestLocation(I);
+  return Location ? Location : bestLocation(I);
+}
+
+void Lowering::error(const Instruction &I, const Twine &Message) {
+  const DILocation *Location = lineBehind(I, Facts);
   // Twins and unrolled loops repeat a line, and one construct has many parts.
   if (Reported.insert(describe(Location)).second)
     M.getContext().diagnose(DiagnosticInfoUnsupported(*I.getFunction(), Message,
                                                       DebugLoc(Location)));
 }
 
-void Lowering::refuse(const Instruction &I, const Twine &What) {
-  error(I, "the CPU device cannot run " + What +
-               "; build without --device=cpu, for a GPU");
+void Lowering::refuse(Instruction &I, const Twine &What) {
+  IRBuilder<> B(&I);
+  std::string Message =
+      (describe(lineBehind(I, Facts)) + ": error: the CPU device cannot run " +
+       What + "; build without --device=cpu, for a GPU")
+          .str();
+  Refusals.emplace_back(call(B, "refuse", nullptr, string(Message)));
+}
+
+void Lowering::removeRefusedCode() {
+  SmallPtrSet<Function *, 8> Changed;
+  for (Value *Refusal : Refusals)
+    if (auto *Call = cast_if_present<CallInst>(Refusal)) {
+      Changed.insert(Call->getFunction());
+      changeToUnreachable(Call->getNextNode());
+    }
+  for (Function *F : Changed)
+    EliminateUnreachableBlocks(*F);
+  for (Function &F : make_early_inc_range(M))
+    if (F.isDeclaration() && F.use_empty())
+      F.eraseFromParent();
 }
 
 CallInst *Lowering::call(IRBuilder<> &B, StringRef Name, Type *Result,

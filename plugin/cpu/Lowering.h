@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ValueHandle.h"
 
 namespace cucheck::cpu {
 
@@ -30,7 +31,10 @@ public:
 
   /// Reports a compile error at the user's line behind \p I.
   void error(const llvm::Instruction &I, const llvm::Twine &Message);
-  void refuse(const llvm::Instruction &I, const llvm::Twine &What);
+  /// Has a thread that comes to \p I stop the program, because the CPU device
+  /// cannot run \p What. removeRefusedCode() must follow.
+  void refuse(llvm::Instruction &I, const llvm::Twine &What);
+  void removeRefusedCode();
   bool hasErrors() const { return !Reported.empty(); }
 
   /// Calls RuntimePrefix + \p Name. A null \p Result stands for void.
@@ -57,6 +61,7 @@ public:
 private:
   llvm::GlobalVariable *RegisterFile;
   llvm::StringSet<> Reported;
+  llvm::SmallVector<llvm::WeakVH> Refusals;
   llvm::StringMap<llvm::Constant *> Strings;
   uint64_t NumSites = 0;
 };

@@ -4,6 +4,8 @@
 #include "device/Properties.h"
 #include "kernel/Launch.h"
 
+#include <cstdio>
+
 namespace cucheck::cpu {
 
 cudaFuncAttributes attributesOf(const Function &F) {
@@ -45,13 +47,22 @@ static int occupancy(const Function &F, int Threads, size_t DynamicShared) {
                 P.sharedMemPerMultiprocessor / Shared}));
 }
 
+static void refuseCooperativeLaunch() {
+  std::fputs("cucheck: the CPU device cannot run a cooperative launch, which "
+             "grid.sync() needs; build without --device=cpu, for a GPU\n",
+             stderr);
+  require(false, cudaErrorNotSupported);
+}
+
 void checkLaunchAttribute(const cudaLaunchAttribute &A) {
+  if (A.id == cudaLaunchAttributeCooperative && A.val.cooperative)
+    refuseCooperativeLaunch();
   // These only affect scheduling and caches.
   require(A.id == cudaLaunchAttributeIgnore ||
               A.id == cudaLaunchAttributePriority ||
               A.id == cudaLaunchAttributeAccessPolicyWindow ||
               A.id == cudaLaunchAttributeProgrammaticStreamSerialization ||
-              (A.id == cudaLaunchAttributeCooperative && !A.val.cooperative),
+              A.id == cudaLaunchAttributeCooperative,
           cudaErrorNotSupported);
 }
 
@@ -61,6 +72,8 @@ CUCHECK_STREAMED(cudaLaunchKernel, _ptsz, (const void *Stub, dim3 GridSize, dim3
 CUCHECK_STREAMED(cudaLaunchKernelExC, _ptsz, (const cudaLaunchConfig_t *Config, const void *Stub, void **Arguments),
   std::for_each_n(deref(Config).attrs, deref(Config).numAttrs, checkLaunchAttribute);
   launch(modules().function(Stub), Config->gridDim, Config->blockDim, Arguments, Config->dynamicSmemBytes, On(Config->stream)))
+CUCHECK_STREAMED(cudaLaunchCooperativeKernel, _ptsz, (const void *, dim3, dim3, void **, size_t, cudaStream_t Stream),
+  On(Stream); refuseCooperativeLaunch())
 CUCHECK_CUDART(cudaGetFuncBySymbol, (cudaFunction_t *Out, const void *Stub),
   deref(Out) = reinterpret_cast<cudaFunction_t>(&modules().function(Stub)))
 CUCHECK_CUDART(cudaFuncGetAttributes, (cudaFuncAttributes *Out, const void *Stub),

@@ -38,6 +38,8 @@ void __cucheck_cpu_fault(Fault Why) {
 
 void __cucheck_cpu_exit() { Block::current().exitThread(); }
 
+void __cucheck_cpu_refuse(const char *Message) { stop(Message); }
+
 uint32_t __cucheck_cpu_barrier(BarrierOp Op, uint32_t Id, uint32_t Count,
                                uint32_t Predicate, const Site *At) {
   return Block::current().barrier(Op, Id, Count, Predicate, At);
@@ -92,6 +94,11 @@ uint32_t __cucheck_cpu_find_nth_set(uint32_t Mask, uint32_t Base,
 }
 
 uint64_t __cucheck_cpu_malloc(uint64_t Size) { return heap().allocate(Size); }
+
+uint64_t __cucheck_cpu_cuda_syscall_aligned_malloc(uint64_t Size,
+                                                   uint64_t Alignment) {
+  return heap().allocate(Size, Alignment);
+}
 
 void __cucheck_cpu_free(uint64_t Address) {
   if (Address && !heap().release(Address))

@@ -7,7 +7,7 @@ namespace cucheck::cpu {
 
 static constexpr uint64_t Alignment = 16;
 
-uint64_t Heap::allocate(uint64_t Size) {
+uint64_t Heap::allocate(uint64_t Size, uint64_t Wanted) {
   std::lock_guard Lock(Mutex);
   if (!Free) {
     AllocationRef All = memory().allocate(
@@ -19,7 +19,7 @@ uint64_t Heap::allocate(uint64_t Size) {
   if (Size > memory().totalBytes())
     return 0;
   Size = alignUp(std::max<uint64_t>(Size, 1), Alignment);
-  uint64_t Address = Free->take(Size, Alignment);
+  uint64_t Address = Free->take(Size, std::max(Wanted, Alignment));
   if (Address)
     Sizes[Address] = Size;
   return Address;

@@ -11,7 +11,7 @@ namespace cucheck::cpu {
 class Heap {
 public:
   /// Returns 0 if there is no room.
-  uint64_t allocate(uint64_t Size);
+  uint64_t allocate(uint64_t Size, uint64_t Wanted = 1);
   /// Returns whether \p Address was a block's.
   bool release(uint64_t Address);
   bool isInUse();

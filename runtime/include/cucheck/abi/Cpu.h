@@ -164,6 +164,8 @@ extern __thread cucheck::abi::cpu::Registers __cucheck_cpu_registers
 void *__cucheck_cpu_reach(uint64_t Address, uint64_t Size, uint64_t Alignment);
 [[noreturn]] void __cucheck_cpu_fault(cucheck::abi::cpu::Fault Why);
 [[noreturn]] void __cucheck_cpu_exit();
+/// Stops the program at something that the CPU device cannot run.
+[[noreturn]] void __cucheck_cpu_refuse(const char *Message);
 
 /// \p Count is a number of threads, or 0 for the whole block.
 uint32_t __cucheck_cpu_barrier(cucheck::abi::cpu::BarrierOp Op, uint32_t Id,
@@ -200,6 +202,8 @@ uint32_t __cucheck_cpu_find_nth_set(uint32_t Mask, uint32_t Base,
 // CUDA's system calls. Their pointers are a kernel's.
 int __cucheck_cpu_vprintf(uint64_t Format, uint64_t Arguments);
 uint64_t __cucheck_cpu_malloc(uint64_t Size);
+uint64_t __cucheck_cpu_cuda_syscall_aligned_malloc(uint64_t Size,
+                                                   uint64_t Alignment);
 void __cucheck_cpu_free(uint64_t Address);
 [[noreturn]] void __cucheck_cpu_assertfail(uint64_t Message, uint64_t File,
                                            uint32_t Line, uint64_t Function,
