@@ -22,11 +22,16 @@ shift
 
 mark=-DCUCHECK_COMMAND=
 checked=false
+previous=
 for word; do
-  # Ninja moves long commands into a file.
-  if [[ $word == "$mark"* ]] || { [[ $word == @* ]] && grep -qse "$mark" "${word#@}"; }; then
-    checked=true
-  fi
+  # Ninja moves long commands into a file, which nvcc takes by an option.
+  case $word in
+    "$mark"*) checked=true ;;
+    @*) grep -qse "$mark" -- "${word#@}" && checked=true ;;
+    --options-file=*) grep -qse "$mark" -- "${word#*=}" && checked=true ;;
+    *) [[ $previous == --options-file ]] && grep -qse "$mark" -- "$word" && checked=true ;;
+  esac
+  previous=$word
 done
 $checked || exec "${launcher[@]}" "$@"
 shift
