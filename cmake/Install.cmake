@@ -32,6 +32,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # clang brings every library that cucheck links. The CUDA Toolkit comes under
 # too many names to depend on.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${LLVM_VERSION_MAJOR}, clang-tools-${LLVM_VERSION_MAJOR}")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libomp-${LLVM_VERSION_MAJOR}-dev")
+set(llvm ${LLVM_VERSION_MAJOR})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${llvm}, clang-tools-${llvm}, libomp-${llvm}-dev")
 include(CPack)

@@ -91,7 +91,8 @@ static void readSettings(const opt::ArgList &Parsed, Arguments &Args) {
       Parsed.hasFlag(OPT_fgpu_rdc, OPT_fno_gpu_rdc, false);
   Args.KeepsDeviceDebugInfo = Parsed.hasFlag(
       OPT_cuda_noopt_device_debug, OPT_no_cuda_noopt_device_debug, false);
-  Args.UsesOpenMP = Parsed.hasFlag(OPT_fopenmp, OPT_fno_openmp, false);
+  Args.UsesOpenMP =
+      Parsed.hasFlag(OPT_fopenmp, OPT_fopenmp_EQ, OPT_fno_openmp, false);
   if (const opt::Arg *A = Parsed.getLastArg(OPT_O_Group))
     Args.Optimization = A->getAsString(Parsed).substr(2);
   if (const opt::Arg *A = Parsed.getLastArg(OPT_g_Group)) {

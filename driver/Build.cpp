@@ -1,9 +1,8 @@
 #include "Build.h"
-#include "Clang.h"
 #include "Compile.h"
-#include "Config.h"
 #include "CpuDevice.h"
 #include "DeviceCode.h"
+#include "OpenMP.h"
 #include "Support.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -163,14 +162,6 @@ static Error linkProgram(Job &J) {
   return J.Steps.runTool(Program);
 }
 
-/// With GCC's library and header, clang ignores the pragmas but the calls work.
-static void useSerialOpenMP(Job &J) {
-  if (J.Args.has(Kind::CudaSource) || J.Args.has(Kind::HostSource))
-    warn(Twine("OpenMP regions will run on one thread; install libomp-") +
-         config::ClangMajor + "-dev to run them in parallel");
-  J.Args.List.push_back({Kind::Option, {"-fopenmp=libgomp"}, {}});
-}
-
 Error build(Job &J) {
   const Arguments &Args = J.Args;
   if (Args.Nvcc.Wanted == Goal::List)
@@ -179,8 +170,8 @@ Error build(Job &J) {
   if (!HasSources && (!Args.has(Kind::LinkerInput) || Args.Last != Stage::Link))
     if (Args.Nvcc.Wanted != Goal::DeviceLink)
       return J.Steps.runClang(queryCommand(J));
-  if (Args.UsesOpenMP && !hasOpenMP(J.Clang))
-    useSerialOpenMP(J);
+  if (Error E = provideOpenMP(J))
+    return E;
   if (Args.has(Kind::CudaSource))
     if (Error E = findTargets(J))
       return E;

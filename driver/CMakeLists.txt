@@ -28,3 +28,13 @@ file(GLOB headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
 foreach(header IN LISTS headers)
   configure_file(${header} "${PROJECT_BINARY_DIR}/include/cucheck/${header}" COPYONLY)
 endforeach()
+
+# The build folder may be copied to a machine that lacks LLVM's OpenMP library.
+# An installation depends on the package instead.
+set(openmp_header "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/omp.h")
+if(EXISTS "${openmp_header}" AND EXISTS "${LLVM_LIBRARY_DIR}/libomp.so.5")
+  set(openmp "${PROJECT_BINARY_DIR}/lib/openmp")
+  configure_file("${openmp_header}" "${openmp}/omp.h" COPYONLY)
+  configure_file("${LLVM_LIBRARY_DIR}/libomp.so.5" "${openmp}/libomp.so.5" COPYONLY)
+  file(CONFIGURE OUTPUT "${openmp}/libomp.so" CONTENT "INPUT(libomp.so.5)\n")
+endif()

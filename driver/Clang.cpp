@@ -78,12 +78,6 @@ std::vector<std::string> localArchitectures(StringRef Clang) {
   return Found;
 }
 
-bool hasOpenMP(StringRef Clang) {
-  return sys::fs::exists(
-      joinPath(outputOf({Clang.str(), "-print-resource-dir"}).value_or(""),
-               "include/omp.h"));
-}
-
 std::string gccOpenMPHeader() {
   std::string Newest;
   std::error_code EC;

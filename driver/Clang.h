@@ -15,9 +15,6 @@ llvm::Expected<std::string> findClang();
 /// The distinct architectures of this machine's GPUs, such as "sm_90".
 std::vector<std::string> localArchitectures(llvm::StringRef Clang);
 
-/// Whether clang has its OpenMP library, which is packaged apart.
-bool hasOpenMP(llvm::StringRef Clang);
-
 /// The path of the system GCC's omp.h; empty if it has none.
 std::string gccOpenMPHeader();
 

@@ -85,8 +85,8 @@ provide_cuda() {
 
 build_project() {
   install_packages clang-22 clang-tools-22 llvm-22-dev libclang-22-dev llvm-22-tools \
-    libclang-rt-22-dev cmake ninja-build libboost-context-dev libgtest-dev nlohmann-json3-dev \
-    g++ python3
+    libclang-rt-22-dev libomp-22-dev cmake ninja-build libboost-context-dev libgtest-dev \
+    nlohmann-json3-dev g++ python3
   provide_cuda
   # A tree that is already configured keeps its generator.
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING

@@ -1,0 +1,51 @@
+#include "OpenMP.h"
+#include "Config.h"
+#include "Support.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace cucheck::driver {
+
+static bool clangHasOpenMP(const std::string &Clang) {
+  return sys::fs::exists(joinPath(
+      outputOf({Clang, "-print-resource-dir"}).value_or(""), "include/omp.h"));
+}
+
+static bool namesGccOpenMP(const Argument &A) {
+  return A.Role == Argument::Kind::LinkerInput &&
+         (is_contained({"-lgomp", "gomp", "-Wl,-lgomp"}, A.Words.back()) ||
+          sys::path::stem(A.Words.back()) == "libgomp");
+}
+
+Error provideOpenMP(Job &J) {
+  using Kind = Argument::Kind;
+  std::vector<Argument> &List = J.Args.List;
+  bool LinksGccs = any_of(List, namesGccOpenMP);
+  if (!J.Args.UsesOpenMP && !LinksGccs)
+    return Error::success();
+  // A build folder has a copy, so that it works on any machine.
+  std::string Copy = joinPath(J.Cucheck.LibraryFolder, "openmp");
+  bool HasCopy = sys::fs::exists(joinPath(Copy, "libomp.so"));
+  if (!HasCopy && !clangHasOpenMP(J.Clang))
+    return !J.Args.UsesOpenMP
+               ? Error::success()
+               : problem(
+                     "-fopenmp needs LLVM's OpenMP library, which is missing",
+                     Twine("install libomp-") + config::ClangMajor +
+                         "-dev, or conda's llvm-openmp");
+  if (HasCopy)
+    List.push_back({Kind::Option,
+                    {"-idirafter", Copy, "-L" + Copy, "-Xlinker", "-rpath",
+                     "-Xlinker", Copy},
+                    {}});
+  if (J.Args.UsesOpenMP)
+    List.push_back({Kind::Option, {"-fopenmp=libomp"}, {}});
+  // It also serves GCC's code. One library must answer all the calls.
+  if (auto Gccs = find_if(List, namesGccOpenMP); Gccs != List.end())
+    List.insert(Gccs, {Kind::LinkerInput, {"-lomp"}, {}});
+  return Error::success();
+}
+
+} // namespace cucheck::driver
