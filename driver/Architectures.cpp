@@ -111,9 +111,24 @@ static Expected<Requests> expand(const NvccSettings::CodeRequest &Request,
   return Local;
 }
 
+/// False if the output is the code for one architecture.
+static bool embedsCode(const Arguments &Args) {
+  using Goal = NvccSettings::Goal;
+  return Args.Built != Arguments::Sides::Device &&
+         !is_contained({Goal::Ptx, Goal::Cubin}, Args.Nvcc.Wanted);
+}
+
 Expected<std::vector<GpuTarget>>
 chooseTargets(const Arguments &Args, StringRef Clang, const CudaToolkit &Cuda) {
   Requests Named = Args.Nvcc.Requests;
+  if (embedsCode(Args))
+    for (const NvccSettings::CodeRequest &Request : Args.Nvcc.Requests)
+      // Code for sm_90a runs on no other GPU, so nvcc adds PTX that does.
+      if (StringRef Name = Request.Architecture;
+          Request.Code.empty() && Name.consume_back("a")) {
+        std::string Portable = "compute_" + Name.split('_').second.str();
+        Named.push_back({Portable, {Portable}});
+      }
   for (const std::string &Name : Args.OffloadArchitectures)
     Named.push_back({Name, {Name}});
   if (Named.empty())

@@ -237,7 +237,10 @@ Error linkDeviceCode(Job &J, const std::string &Object) {
   SetVector<StringRef> Machines;
   for (const GpuTarget &Target : J.Targets) {
     Machines.insert_range(Target.Machines);
-    if (Target.Machines.empty())
+    if (Target.Machines.empty() &&
+        none_of(J.Targets, [&](const GpuTarget &Other) {
+          return Other.Name == Target.Name + "a";
+        }))
       Machines.insert(Target.Name);
   }
   Command Bundle = {J.Cuda.tool("fatbinary"), "-64", "-link",
