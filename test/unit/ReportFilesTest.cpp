@@ -73,10 +73,13 @@ TEST(SuppressionsTest, MatchesTheCodeThatRanAndNotTheNotes) {
     return Parsed.find(R) != nullptr;
   };
   for (const char *Rule :
-       {"leak:a.cu$", "leak:a.cu:12", "*:^/no/*.cu:3", "leak:^grow$", "*:*"})
+       {"leak:a.cu$", "leak:a.cu:12", "*:^/no/*.cu:3", "leak:^grow$", "*:*",
+        "leak:a.cu:12:1", "leak:a.cu:12:1:", "leak:b.cu:3: note: here",
+        "[cucheck-leak]: a.cu:12:1: warning: 4 bytes [cucheck-leak]"})
     EXPECT_TRUE(Matches(Rule)) << Rule;
   for (const char *Rule :
-       {"leak:c.cu", "leak:a.cu:1", "leak:^row", "misaligned:*"})
+       {"leak:c.cu", "leak:a.cu:1", "leak:^row", "misaligned:*",
+        "leak:a.cu:12:2", "leak:a.cu:1:1", "leak:a.cu:12:11"})
     EXPECT_FALSE(Matches(Rule)) << Rule;
   R.IsFatal = true;
   EXPECT_FALSE(Matches("*:*"));

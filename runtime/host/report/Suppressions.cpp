@@ -49,23 +49,36 @@ static std::string_view bareName(std::string_view Function) {
   return Function.substr(0, Function.find_first_of("<("));
 }
 
+/// Takes ":12" from the end of \p Text.
+static bool takeNumber(std::string_view &Text) {
+  size_t Colon = Text.find_last_not_of("0123456789");
+  bool Has =
+      Colon != Text.npos && Text[Colon] == ':' && Colon + 1 < Text.size();
+  Text = Text.substr(0, Has ? Colon : Text.npos);
+  return Has;
+}
+
 bool Suppression::matches(const Report &R) const {
   auto Matches = [&](std::string_view Text) {
     return !Text.empty() && matchesPattern(Pattern, Text);
   };
-  // A pattern that ends in a line number must not match longer numbers.
-  size_t Colon = Pattern.find_last_not_of("0123456789");
-  bool EndsInLine = Colon != Pattern.npos && Pattern[Colon] == ':' &&
-                    Colon + 1 < Pattern.size();
-  std::string LinePattern = EndsInLine ? Pattern + "$" : Pattern;
+  // A pattern that ends in a number must not match longer numbers.
+  std::string_view ToLine = Pattern, WithoutLine = Pattern;
+  bool EndsInLine = takeNumber(ToLine);
+  bool HasColumn = EndsInLine && takeNumber(WithoutLine = ToLine);
+  std::string Whole = EndsInLine ? Pattern + "$" : Pattern;
+  auto MatchesPlace = [&](const std::string &File, const Location &Frame) {
+    std::string Line = cat(File, ":", Frame.Line);
+    if (!HasColumn)
+      return Matches(File) || matchesPattern(Whole, Line);
+    return Frame.Column ? matchesPattern(Whole, cat(Line, ":", Frame.Column))
+                        : matchesPattern(cat(ToLine, "$"), Line);
+  };
   auto MatchesFrame = [&](const Location &Frame) {
-    if (Matches(Frame.Function) || Matches(bareName(Frame.Function)))
-      return true;
-    for (const std::string &File : {Frame.File, shownPath(Frame.File)})
-      if (Frame && (Matches(File) ||
-                    matchesPattern(LinePattern, cat(File, ":", Frame.Line))))
-        return true;
-    return false;
+    return Matches(Frame.Function) || Matches(bareName(Frame.Function)) ||
+           (Frame && (MatchesPlace(Frame.File, Frame) ||
+                      MatchesPlace(shownPath(Frame.File), Frame) ||
+                      MatchesPlace("./" + shownPath(Frame.File), Frame)));
   };
   return !R.IsFatal && covers(R.What) &&
          (Pattern == "*" ||
@@ -112,6 +125,8 @@ static std::string parseRule(std::string_view Line, std::string_view Written,
   if (Colon == Written.npos)
     return cat(At(Written), "expected KIND:PATTERN, not ", excerptOf(Written));
   std::string_view Tag = trim(Written.substr(0, Colon));
+  if (takePrefix(Tag, "["))
+    takeSuffix(Tag, "]");
   takePrefix(Tag, "cucheck-");
   for (Kind Each : AllKinds)
     if (Tag == tagOf(Each))
@@ -129,6 +144,12 @@ static std::string parseRule(std::string_view Line, std::string_view Written,
     return cat(At(Pattern), "the pattern is missing; * matches everything");
   if (Pattern.front() == '"' || Pattern.front() == '\'')
     return cat(At(Pattern), "write the pattern without quotes");
+  // A place that is copied from a report may bring the rest of its line along.
+  for (size_t End = 0; (End = Pattern.find(':', End + 1)) != Pattern.npos;)
+    if (std::string_view Place = Pattern.substr(0, End);
+        (End + 1 == Pattern.size() || Pattern[End + 1] == ' ') &&
+        takeNumber(Place))
+      Pattern = Pattern.substr(0, End);
   Rule.Pattern = Pattern;
   return "";
 }
