@@ -111,6 +111,7 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
 /// apart, and gcc seldom acts on an overflow or a missing return as clang does.
 static void addLeniency(Command &Cmd, const Arguments &Args) {
   add(Cmd, {"-fno-strict-aliasing", "-fno-strict-return"});
+  add(Cmd, {"-fplugin-arg-cucheck-argument-order=gcc"});
   // Else `if (leader) v = ...; __shfl_sync(m, v, 0)` would lose its condition.
   add(Cmd, {"-Xclang", "-no-enable-noundef-analysis"});
   // A sanitizer would no longer report overflows.

@@ -1,7 +1,8 @@
 #include "Options.h"
 
+#include "IgnoreList.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/VirtualFileSystem.h"
 
 using namespace llvm;
 
@@ -54,6 +55,11 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
       if (Value.getAsInteger(10, Parsed.MaxRegisters))
         return createStringError("maxrregcount takes a number, not '" + Value +
                                  "'");
+    } else if (Name == "argument-order") {
+      if (Value != "gcc" && Value != "clang")
+        return createStringError("unknown argument order '" + Value +
+                                 "'; give gcc or clang");
+      Parsed.HasGccArgumentOrder = Value == "gcc";
     } else if (Argument == "no-werror") {
       Parsed.FollowWerror = false;
     } else if (Argument == "plain-checks") {
@@ -65,14 +71,15 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
                                "'; the arguments are: checks=LIST, "
                                "no-warn=LIST, no-werror, device=cpu, "
                                "ignorelist=FILE, plain-checks, "
-                               "maxrregcount=N");
+                               "maxrregcount=N, argument-order=gcc|clang");
     }
   }
-  if (std::string Problem; !IgnoreLists.empty()) {
-    Parsed.IgnoreList = SpecialCaseList::create(
-        IgnoreLists, *vfs::getRealFileSystem(), Problem);
-    if (!Parsed.IgnoreList)
-      return createStringError("bad ignore list: " + Problem);
+  if (!IgnoreLists.empty()) {
+    auto List = readIgnoreLists(IgnoreLists, Parsed.Warnings);
+    if (!List)
+      return createStringError("bad ignore list: " +
+                               toString(List.takeError()));
+    Parsed.IgnoreList = std::move(*List);
   }
   return Parsed;
 }

@@ -26,6 +26,10 @@ struct Options {
   unsigned MaxRegisters = 0;
   /// Kernels are to run on the CPU device.
   bool ForCpu = false;
+  /// Whether host code evaluates a call's arguments in the order that gcc does.
+  bool HasGccArgumentOrder = false;
+  /// About lines of the ignore lists.
+  std::vector<std::string> Warnings;
   /// May be null.
   std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
 

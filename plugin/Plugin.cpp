@@ -1,12 +1,16 @@
 // The entry point. One -fplugin flag adds AST consumers, which warn and collect
 // facts about the source, and the IR passes that use those.
 
+#include "ast/ArgumentOrder.h"
+#include "ast/DefaultStream.h"
 #include "ast/DeviceSymbols.h"
 #include "ast/FactCollector.h"
+#include "ast/Leniency.h"
 #include "ast/Respelling.h"
 #include "ast/warnings/Warnings.h"
 #include "common/Pipeline.h"
 
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -42,6 +46,12 @@ static void requestLocations(CompilerInstance &Compiler, bool ForCpu) {
   CodeGen.DebugColumnInfo = true;
 }
 
+/// gcc goes from right to left only on x86.
+static bool canReorderArguments(const CompilerInstance &Compiler) {
+  return generatesCode(Compiler) && Compiler.getTarget().getTriple().isX86() &&
+         !Compiler.getCodeGenOpts().DisableLLVMPasses;
+}
+
 namespace {
 
 class Action : public PluginASTAction {
@@ -50,22 +60,43 @@ class Action : public PluginASTAction {
   bool ParseArgs(const CompilerInstance &Compiler,
                  const std::vector<std::string> &Arguments) override {
     llvm::Expected<Options> Result = Options::parse(Arguments);
+    DiagnosticsEngine &Diags = Compiler.getDiagnostics();
     if (!Result) {
-      DiagnosticsEngine &Diags = Compiler.getDiagnostics();
       Diags.Report(
           Diags.getCustomDiagID(DiagnosticsEngine::Error, "cucheck: %0"))
           << llvm::toString(Result.takeError());
       return false;
     }
     Parsed = std::move(*Result);
+    if (!Compiler.getLangOpts().CUDAIsDevice)
+      for (const std::string &Warning : Parsed.Warnings)
+        Diags.Report(
+            Diags.getCustomDiagID(DiagnosticsEngine::Warning, "cucheck: %0"))
+            << Warning;
     return true;
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
-    bool IsCuda = Compiler.getLangOpts().CUDA;
-    if (IsCuda && Compiler.hasPreprocessor())
+    std::vector<std::unique_ptr<ASTConsumer>> Consumers;
+    Consumers.push_back(createDeclarationAdjuster());
+    if (Compiler.getLangOpts().CUDA && Compiler.hasPreprocessor()) {
       respellSources(Compiler.getPreprocessor());
+      Consumers.push_back(createStreamChooser(Compiler));
+    }
+    bool Reorders = Parsed.HasGccArgumentOrder && canReorderArguments(Compiler);
+    if (Reorders)
+      Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
+          addArgumentOrderPasses);
+    Consumers.push_back(createChecks(Compiler));
+    if (Reorders)
+      Consumers.push_back(createArgumentOrderer());
+    return std::make_unique<MultiplexConsumer>(std::move(Consumers));
+  }
+
+  /// Also arranges for the IR passes.
+  std::unique_ptr<ASTConsumer> createChecks(CompilerInstance &Compiler) {
+    bool IsCuda = Compiler.getLangOpts().CUDA;
     if (!Parsed.CheckMemory &&
         !((IsCuda || Parsed.ForCpu) && generatesCode(Compiler)))
       return std::make_unique<ASTConsumer>();
@@ -85,6 +116,10 @@ class Action : public PluginASTAction {
     }
 
     bool IsDevice = Compiler.getLangOpts().CUDAIsDevice;
+    // The comments would name files, and ptxas reads nothing but ASCII.
+    if (IsDevice && Compiler.getCodeGenOpts().getDebugInfo() >
+                        llvm::codegenoptions::LocTrackingOnly)
+      Compiler.getCodeGenOpts().AsmVerbose = false;
     if (Parsed.CheckMemory || Parsed.ForCpu) {
       requestLocations(Compiler, Parsed.ForCpu);
       // This makes clang say where a scope ends even when it does not optimise.
@@ -110,6 +145,8 @@ class Action : public PluginASTAction {
             (IsDevice ? addDevicePasses : addHostPasses)(Builder, *Facts);
           if (Parsed.ForCpu)
             addCpuPasses(Builder, *Facts, IsDevice, Parsed.CheckMemory);
+          else if (IsDevice)
+            addPtxPasses(Builder);
         });
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     if (IsCuda)

@@ -57,6 +57,13 @@ static void keepMergedLocations() {
     Option->addOccurrence(0, Name, "true");
 }
 
+void addArgumentOrderPasses(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(CucheckPass(passArgumentsInPlace));
+      });
+}
+
 void addDialectPasses(PassBuilder &Builder, const SourceFacts &Facts,
                       bool IsDevice, bool IsChecked) {
   Builder.registerPipelineStartEPCallback(
@@ -158,6 +165,13 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts) {
       Device->instrument(M, Level != OptimizationLevel::O0);
     }));
   });
+}
+
+void addPtxPasses(PassBuilder &Builder) {
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(CucheckPass(removeQuotesFromFileNames));
+      });
 }
 
 void addCpuPasses(PassBuilder &Builder, const SourceFacts &Facts, bool IsDevice,

@@ -12,7 +12,8 @@ class PassBuilder;
 
 namespace cucheck {
 
-/// These must be added first.
+/// These two must be added first.
+void addArgumentOrderPasses(llvm::PassBuilder &Builder);
 void addDialectPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
                       bool IsDevice, bool IsChecked);
 /// For code that clang emits with saturating conversions from floating point.
@@ -20,7 +21,8 @@ void addConversionPasses(llvm::PassBuilder &Builder);
 
 void addHostPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
 void addDevicePasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
-/// These must be added last.
+/// These must be added last, for a GPU or for the CPU device.
+void addPtxPasses(llvm::PassBuilder &Builder);
 void addCpuPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
                   bool IsDevice, bool IsChecked);
 

@@ -14,9 +14,23 @@ static bool isListed(const Function &F, const SpecialCaseList &List) {
   auto Has = [&](StringRef Prefix, StringRef Name) {
     return List.inSection("cucheck", Prefix, Name);
   };
+  ItaniumPartialDemangler Demangler;
+  if (std::string Mangled = F.getName().str();
+      !Demangler.partialDemangle(Mangled.c_str())) {
+    std::unique_ptr<char, decltype(&std::free)> Qualified(
+        Demangler.getFunctionName(nullptr, nullptr), std::free);
+    if (Qualified && (Has("fun", Qualified.get()) ||
+                      Has("fun", StringRef(Qualified.get()).split('<').first)))
+      return true;
+  }
+  // A relative path may start from any of the file's folders.
+  std::string Path = pathOf(Source);
+  for (StringRef Rest = Path; !Rest.empty(); Rest = Rest.split('/').second)
+    if (Has("src", Rest))
+      return true;
   return Has("fun", F.getName()) || Has("fun", demangle(F.getName())) ||
          Has("fun", Source.getName().split('<').first) ||
-         Has("src", Source.getFilename()) || Has("src", pathOf(Source));
+         Has("src", Source.getFilename());
 }
 
 void Exemptions::collect(const Module &M) {

@@ -26,6 +26,13 @@ void wrapHashes(llvm::Module &Device);
 void markConversions(llvm::Module &M);
 void lowerConversions(llvm::Module &M);
 
+/// After the device's checks have been placed.
+void removeQuotesFromFileNames(llvm::Module &Device);
+
+/// Removes the calls of this placeholder, which ast/ReversedCall.cpp makes.
+constexpr llvm::StringLiteral InPlaceArgument = "cucheck.argument";
+void passArgumentsInPlace(llvm::Module &Host);
+
 /// Gives the host's stand-ins for const device variables their values.
 void initializeConstants(llvm::Module &Host);
 

@@ -1,0 +1,53 @@
+#include "ast/Leniency.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
+
+using namespace clang;
+
+namespace cucheck {
+
+static bool movesPairOfHalves(const CXXMethodDecl &Method) {
+  const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Method);
+  return is_contained({"__half2", "__nv_bfloat162"},
+                      Method.getParent()->getName()) &&
+         (Method.isMoveAssignmentOperator() ||
+          (Constructor && Constructor->isMoveConstructor()));
+}
+
+/// In `h = {}`, the braces can make a __half2 or a __half2_raw. nvcc chooses
+/// the first, and clang finds that ambiguous. enable_if breaks the tie.
+static void preferOverRaw(CXXMethodDecl &Method) {
+  ASTContext &Context = Method.getASTContext();
+  if (!Method.doesThisDeclarationHaveABody() || !movesPairOfHalves(Method))
+    return;
+  for (FunctionDecl *Each : Method.redecls())
+    Each->addAttr(EnableIfAttr::CreateImplicit(
+        Context, CXXBoolLiteralExpr::Create(Context, true, Context.BoolTy, {}),
+        ""));
+}
+
+namespace {
+
+class DeclarationAdjuster : public ASTConsumer {
+  void HandleInlineFunctionDefinition(FunctionDecl *Function) override {
+    if (auto *Method = dyn_cast<CXXMethodDecl>(Function))
+      preferOverRaw(*Method);
+  }
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (Decl *D : Group)
+      if (auto *Method = dyn_cast<CXXMethodDecl>(D))
+        preferOverRaw(*Method);
+    return true;
+  }
+};
+
+} // namespace
+
+std::unique_ptr<ASTConsumer> createDeclarationAdjuster() {
+  return std::make_unique<DeclarationAdjuster>();
+}
+
+} // namespace cucheck

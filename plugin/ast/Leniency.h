@@ -1,0 +1,17 @@
+// Adjusts declarations as they are parsed, so that clang accepts the uses of
+// them that nvcc accepts.
+
+#ifndef CUCHECK_AST_LENIENCY_H
+#define CUCHECK_AST_LENIENCY_H
+
+#include "clang/AST/ASTConsumer.h"
+
+#include <memory>
+
+namespace cucheck {
+
+std::unique_ptr<clang::ASTConsumer> createDeclarationAdjuster();
+
+} // namespace cucheck
+
+#endif
