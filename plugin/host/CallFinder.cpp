@@ -75,6 +75,10 @@ static void attachFacts(ArrayRef<CudaCall *> Calls, const CallKey &Key,
       Found->Site.Arguments = Candidates[Index]->Arguments;
       Found->Site.Mistake = Candidates[Index]->Mistake;
     }
+    // A library that drops the last error, in any way, hides it.
+    if (Found->Site.Flags & abi::Site::InLibrary &&
+        Found->Site.Callee == "cudaGetLastError" && Found->Call->use_empty())
+      continue;
     if (Found->What == CudaCall::Kind::Api &&
         (!Found->Call->use_empty() ||
          (Paired ? Candidates[Index]->CastToVoid : MayBeCast) ||

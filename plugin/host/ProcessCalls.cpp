@@ -22,6 +22,11 @@ static SmallVector<CallBase *> callsOf(Module &M, ArrayRef<StringRef> Names) {
 }
 
 void instrumentProcessCalls(Module &M) {
+  // The leak check looks for a replaced allocator's frame in a call stack.
+  for (StringRef Name : {"malloc", "calloc", "realloc", "_Znwm", "_Znam"})
+    if (Function *F = M.getFunction(Name); F && !F->isDeclaration())
+      F->addFnAttr("disable-tail-calls", "true");
+
   Records Emit(M);
   for (CallBase *Call : callsOf(M, {"sigaction", "signal", "bsd_signal",
                                     "sysv_signal", "__sysv_signal"})) {

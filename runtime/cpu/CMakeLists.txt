@@ -14,6 +14,7 @@ target_compile_options(cucheck_cpu PRIVATE -fvisibility=hidden -frounding-math)
 set_target_properties(cucheck_cpu PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 cucheck_unity(cucheck_cpu api device kernel)
 cucheck_private_cxx(cucheck_cpu)
+target_link_options(cucheck_cpu PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=free)
 # Its threads outlive whoever loaded it.
 target_link_options(cucheck_cpu PRIVATE
   LINKER:-z,defs,-z,nodelete,--exclude-libs,ALL,-Bsymbolic-functions)

@@ -8,6 +8,7 @@
 #include "api/Usage.h"
 #include "heap/HostHeap.h"
 #include "launch/Faults.h"
+#include "memory/LibraryBlocks.h"
 #include "memory/Registry.h"
 #include "order/Verdicts.h"
 #include "report/Sink.h"
@@ -84,8 +85,10 @@ void finish() {
     for (const AllocationRef &A : liveArrays())
       Left.push_back(A);
     // A free that was refused has left a leak of cucheck's own making.
-    if (options().DetectLeaks && !hadErrors())
+    if (options().DetectLeaks && !hadErrors()) {
+      removeLibraryBlocks(Left);
       reportLeaks(Left);
+    }
   }
   closeSink();
 }

@@ -15,6 +15,12 @@
 // RUN: %fails %t close late %t.so | %only_these --check-prefix=LATE
 // RUN: %fails %t close unwritten %t.all.so %t.all.so | %only_these --check-prefix=UNWRITTEN
 //
+// The same behind an unchecked library, which puts the C library ahead of the runtime.
+// RUN: clang -shared -xc /dev/null -xnone -Wl,--no-as-needed %t.so -o %t.outer.so
+// RUN: %fails %go_on %t local bugs %t.outer.so | %only_these
+// RUN: clang -pthread -no-pie -fno-pic %S/Inputs/Loader.c -Wl,--no-as-needed %t.so -ldl -o %t.linked
+// RUN: %fails %go_on %t.linked local bugs %t.so | %only_these
+//
 // RUN: %if no-gpu %{ %gpu_cucheck -shared -fPIC %s -o %t.other.so %} \
 // RUN:   %else %{ %cpu_cucheck -shared -fPIC %s -o %t.other.so %}
 // RUN: not %t local none %t.so %t.other.so 2>&1 | FileCheck %s --check-prefix=MIXED

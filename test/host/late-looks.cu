@@ -1,7 +1,7 @@
 // A failure may be looked at however late. One that is not is reported when the program
 // relies on the call, ahead of what follows from it, or at the end.
 // RUN: %clang -c -xc++ -I%cuda_include %S/Inputs/UncheckedFetch.cpp -o %t.o
-// RUN: %cucheck -O2 -pthread %s %t.o -o %t
+// RUN: %cucheck -O2 -pthread -isystem %S/Inputs/library %s %t.o -o %t
 // RUN: %silent %t
 // RUN: %fails %t copy | %only_these --check-prefix=ALLOCATION --implicit-check-not=survived
 // RUN: %fails %t other-thread | %only_these --check-prefix=ALLOCATION --implicit-check-not=survived
@@ -12,16 +12,18 @@
 // RUN: %fails %t reset | %only_these --check-prefixes=END,LAUNCH
 // RUN: %fails %t wrong-thread | %only_these --check-prefixes=END,LAUNCH
 // RUN: %fails %t other-result | %only_these --check-prefixes=END,LAUNCH
+// RUN: %fails %t swallowed | %only_these --check-prefixes=END,LAUNCH
 // RUN: %fails %t abort | %only_these --check-prefix=LAUNCH
 // RUN: %fails %t terminate | %only_these --check-prefix=LAUNCH
 // RUN: %fails %t _exit | %only_these --check-prefix=LAUNCH
 // RUN: %fails %go_on %t repeated | %only_these --check-prefixes=LAUNCH,REPEATED
 // RUN: %fails %t download | %only_these --check-prefix=DOWNLOAD
 //
-// RUN: %cucheck -O0 -g -pthread %s %t.o -o %t.debug
+// RUN: %cucheck -O0 -g -pthread -isystem %S/Inputs/library %s %t.o -o %t.debug
 // RUN: %silent %t.debug
 
 #include "Inputs/Scenario.h"
+#include <Clearing.h>
 #include <csignal>
 #include <sys/wait.h>
 #include <thread>
@@ -92,6 +94,7 @@ void handled() {
     EXPECT(fetchUnchecked() != cudaSuccess);
   }).join();
 
+  probeAndClear();
   EXPECT(!Pair().reserve());
   int HasPeer = 0;
   cudaDeviceCanAccessPeer(&HasPeer, 0, hide(99));
@@ -135,6 +138,11 @@ int main(int argc, char **argv) {
   if (SCENARIO("other-result")) {
     failToLaunch();
     EXPECT(cudaMemset(hide<void *>(nullptr), 0, 4) != cudaSuccess);
+  }
+  if (SCENARIO("swallowed")) {
+    failToLaunch();
+    probeAndClear();
+    OK(cudaGetLastError());
   }
   if (SCENARIO("abort"))
     failToLaunch(), abort();

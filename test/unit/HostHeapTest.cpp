@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 #include <malloc.h>
 #include <memory>
@@ -236,6 +237,42 @@ TEST_F(HostHeap, OffersOnlyUnknownPointersToTheHook) {
   deallocate(Foreign);
   EXPECT_EQ(Offered, std::vector(3, Foreign));
   EXPECT_EQ(Released, std::vector{Foreign});
+}
+
+/// An allocator that puts each block where it is told, with glibc's header.
+class MissedFrees : public testing::Test {
+protected:
+  uintptr_t place(size_t Offset, size_t Size) {
+    size_t Chunk = (Size + 23) & ~size_t{15};
+    std::memcpy(&Memory[Offset - sizeof(Chunk)], &Chunk, sizeof(Chunk));
+    return toAddress(&Memory[Offset]);
+  }
+  uintptr_t allocate(size_t Offset, size_t Size) {
+    return toAddress(Heap->allocate(Size, [&](const Allocator &) {
+      return toPointer(place(Offset, Size));
+    }));
+  }
+
+  std::vector<char> Memory = std::vector<char>(MiB);
+  std::atomic<ForeignFreeHook> Hook{nullptr};
+  std::unique_ptr<TrackedHeap> Heap =
+      std::make_unique<TrackedHeap>(Allocator{}, Hook, /*MayMissFrees=*/true);
+};
+
+TEST_F(MissedFrees, ARecordMustAgreeWithTheHeader) {
+  uintptr_t Block = allocate(64, 100);
+  EXPECT_TRUE(Heap->find(Block));
+  place(64, 1000);
+  EXPECT_FALSE(Heap->find(Block));
+}
+
+TEST_F(MissedFrees, ARecordInsideANewerBlockIsNotBelieved) {
+  uintptr_t Small = allocate(256, 16);
+  uintptr_t Large = allocate(8192, 5000);
+  allocate(64, 1000);
+  EXPECT_FALSE(Heap->find(Small));
+  uintptr_t Newer = allocate(4096, 100000);
+  EXPECT_EQ(Heap->find(Large).value_or(HeapBlock{}).Base, Newer);
 }
 
 /// The exit status of a child process that runs \p Check: 0 if it holds.

@@ -72,8 +72,17 @@ static bool isHostVariable(const VarDecl &Variable) {
          });
 }
 
-/// Whether the program keeps the library's operator new.
+/// Whether the program keeps the library's malloc.
+static bool hasStandardMalloc(const ASTContext &Context) {
+  return llvm::all_of(
+      Context.getTranslationUnitDecl()->lookup(&Context.Idents.get("malloc")),
+      [](const Decl *D) { return isLibraryDecl(*D); });
+}
+
+/// Whether the program keeps the library's operator new, which calls malloc.
 static bool hasStandardNew(const ASTContext &Context) {
+  if (!hasStandardMalloc(Context))
+    return false;
   return llvm::all_of(std::array{OO_New, OO_Array_New}, [&](auto Operator) {
     DeclarationName Name =
         Context.DeclarationNames.getCXXOperatorName(Operator);
@@ -131,7 +140,8 @@ Target PointerFlow::resultOf(const CallExpr &Call) const {
                           : Target();
   if (llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc"},
                          Name) &&
-      Call.getDirectCallee()->isExternC())
+      Call.getDirectCallee()->isExternC() &&
+      hasStandardMalloc(Call.getDirectCallee()->getASTContext()))
     return {Space::Pageable, nullptr, nullptr, &Call, true};
   return {};
 }

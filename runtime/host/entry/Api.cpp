@@ -5,6 +5,7 @@
 #include "api/Copy.h"
 #include "api/Devices.h"
 #include "api/Failures.h"
+#include "api/Nested.h"
 #include "api/Release.h"
 #include "api/Sharing.h"
 #include "graph/GraphMemory.h"
@@ -46,7 +47,7 @@ using namespace cucheck;
       auto Real = reinterpret_cast<cudaError_t (*)(Types...)>(Raw->Real);      \
       RuntimeScope Scope;                                                      \
       if (Scope.isNested())                                                    \
-        return Real(Arguments...);                                             \
+        return finishNested(Real(Arguments...), Arguments...);                 \
       ApiCall C(*Raw, __builtin_frame_address(0));                             \
       return check##Name(C, Arguments..., Real);                               \
     }                                                                          \

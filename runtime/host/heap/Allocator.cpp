@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cerrno>
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <mutex>
 #include <pthread.h>
 
@@ -36,7 +37,11 @@ std::mutex PublishMutex;
 std::atomic<pthread_t> Resolver;
 
 template <typename Function> void resolve(Function *&Slot, const char *Name) {
-  if (void *Symbol = dlsym(RTLD_NEXT, Name))
+  void *Symbol = dlsym(RTLD_NEXT, Name);
+  // glibc comes first if only a library of the program's needs this one.
+  if (!Symbol)
+    Symbol = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), Name);
+  if (Symbol)
     Slot = reinterpret_cast<Function *>(Symbol);
 }
 

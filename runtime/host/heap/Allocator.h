@@ -21,7 +21,8 @@ struct Allocator {
   size_t (*UsableSize)(void *);
 };
 
-/// The definitions that follow this library's in the symbol search order.
+/// The definitions that follow this library's in the symbol search order, or
+/// else glibc's.
 const Allocator &nextAllocator();
 
 } // namespace cucheck::heap
