@@ -10,6 +10,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <initializer_list>
 
@@ -28,6 +30,16 @@ inline const int OptionsAreSet =
 #define CUCHECK_ADDRESS(Name) reinterpret_cast<void *>(&Name),
 inline void *const CudartFunctions[] = {
     CUCHECK_CUDART_FUNCTIONS(CUCHECK_ADDRESS)};
+
+/// The same with one function replaced. The macros below use whatever is named
+/// CudartFunctions where they stand.
+template <typename Function>
+auto cudartWith(abi::Cudart Which, Function *Replacement) {
+  std::array<void *, std::size(CudartFunctions)> Functions{};
+  std::copy_n(CudartFunctions, Functions.size(), Functions.begin());
+  Functions[static_cast<int>(Which)] = reinterpret_cast<void *>(Replacement);
+  return Functions;
+}
 
 template <cudaError_t Result, typename Function> struct Answer;
 template <cudaError_t Result, typename... Parameters>

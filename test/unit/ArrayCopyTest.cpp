@@ -106,6 +106,16 @@ TEST_F(ArrayCopyTest, APartOfAnotherObjectMayHaveAFreedArraysHandle) {
 #undef REJECTED
 }
 
+TEST_F(ArrayCopyTest, AMipmappedArrayIsFreedOnceAndByItsOwnFunction) {
+  auto *Levels = newHandle<cudaMipmappedArray_t>();
+  IDLE(cudaMallocMipmappedArray, &Levels, &Floats, {8, 8, 0}, 2, 0);
+  EXPECT_EQ(IDLE(cudaFreeMipmappedArray, Levels), cudaSuccess);
+  FAILING(cudaErrorInvalidValue, cudaFreeMipmappedArray, Levels);
+  EXPECT_TRUE(reported({"double-free"}));
+  IDLE(cudaFreeMipmappedArray, reinterpret_cast<cudaMipmappedArray_t>(Array));
+  EXPECT_TRUE(reported({"invalid-free", "with cudaFreeArray"}));
+}
+
 TEST_F(ArrayCopyTest, FreedMemoryCannotBackATextureOrBeExported) {
   cudaResourceDesc Resource{};
   Resource.resType = cudaResourceTypeLinear;

@@ -2,9 +2,6 @@
 
 #include "ApiTest.h"
 
-#include <algorithm>
-#include <array>
-
 namespace cucheck::test {
 namespace {
 
@@ -12,16 +9,10 @@ constexpr size_t Size = 100;
 constexpr auto Any = cudaMemcpyDefault;
 char Symbol[Size];
 
-/// The fake cudart, in which everything is a symbol of Size bytes.
-std::array<void *, std::size(CudartFunctions)> withSymbols() {
-  std::array<void *, std::size(CudartFunctions)> Functions{};
-  std::copy_n(CudartFunctions, Functions.size(), Functions.begin());
-  Functions[static_cast<int>(abi::Cudart::cudaGetSymbolSize)] =
-      reinterpret_cast<void *>(+[](size_t *Out, const void *) {
-        *Out = Size;
-        return cudaSuccess;
-      });
-  return Functions;
+/// Everything is a symbol of Size bytes.
+cudaError_t symbolSize(size_t *Out, const void *) {
+  *Out = Size;
+  return cudaSuccess;
 }
 
 /// Each test is given a function that sets a node to move Bytes bytes to or
@@ -82,8 +73,8 @@ protected:
     return Fill;
   }
 
-  static inline const auto WithSymbols = withSymbols();
-  /// The macros find this before the plain one.
+  static inline const auto WithSymbols =
+      cudartWith(abi::Cudart::cudaGetSymbolSize, symbolSize);
   static inline void *const *const CudartFunctions = WithSymbols.data();
   static inline unsigned Launches = 0;
   cudaGraph_t Graph = nullptr;
