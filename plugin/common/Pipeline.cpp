@@ -74,6 +74,7 @@ void addDialectPasses(PassBuilder &Builder, const SourceFacts &Facts,
             applyKernelAttributes(M);
             markManagedVariables(M);
             wrapHashes(M);
+            expandSharedAddresses(M);
           } else {
             initializeConstants(M);
             registerBeforeConstructors(M);

@@ -19,6 +19,9 @@ void applyKernelAttributes(llvm::Module &Device);
 /// For separate compilation.
 void mendLinkage(llvm::Module &Device);
 
+/// For a local table or struct that is initialised with shared addresses.
+void expandSharedAddresses(llvm::Module &Device);
+
 /// Lets the arithmetic of hashes and random number generators overflow.
 void wrapHashes(llvm::Module &Device);
 
