@@ -136,6 +136,13 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts) {
           Device->prepare(M, Level != OptimizationLevel::O0);
         }));
       });
+  Builder.registerPipelineEarlySimplificationEPCallback(
+      [Device](ModulePassManager &Passes, OptimizationLevel Level,
+               ThinOrFullLTOPhase) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(
+              CucheckPass([Device](Module &M) { Device->beforeCombining(M); }));
+      });
   Builder.registerCGSCCOptimizerLateEPCallback(
       [Device](CGSCCPassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)

@@ -19,7 +19,9 @@
 #include "device/Twins.h"
 #include "device/Variables.h"
 #include "device/early/EarlyChecks.h"
+#include "device/early/LoopExits.h"
 #include "device/early/Markers.h"
+#include "device/early/PinnedLoads.h"
 #include "device/early/Preparation.h"
 #include "device/shadow/ShadowPass.h"
 #include "device/trace/Tracing.h"
@@ -248,8 +250,17 @@ void DevicePasses::prepare(Module &M, bool Optimized) {
     markSourceLoads(M);
 }
 
+void DevicePasses::beforeCombining(Module &M) {
+  for (Function &F : M) {
+    pinLoads(F, Whole->Facts);
+    if (!isLibraryFunction(F, Whole->Facts))
+      letLoopsMissTheirEnds(F);
+  }
+}
+
 bool DevicePasses::afterInlining(Function &F) {
   bool Changed = markAccesses(F, Whole->Facts, Whole->Passes);
+  Changed |= pinLoads(F, Whole->Facts);
   Whole->follow(F);
   return Changed;
 }
@@ -257,6 +268,7 @@ bool DevicePasses::afterInlining(Function &F) {
 bool DevicePasses::afterCombining(Function &F) {
   Whole->follow(F);
   bool Changed = needsShadows(Whole->Facts) && removeLocalNotes(F);
+  Changed |= removeLoosePins(F);
   return removeSettledMarkers(F) || Changed;
 }
 
@@ -270,6 +282,7 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
   for (Function &F : M)
     Whole->Lines.update(F);
   Whole->Lines.forget();
+  for_each(M, removePins);
   releaseSharedVariables(M, Whole->Facts);
   DeviceContext Context(M, *Whole, Optimized);
   normalize(M, Context);

@@ -25,6 +25,9 @@ public:
   /// For the code as clang emits it.
   void prepare(llvm::Module &M, bool Optimized);
 
+  /// Once variables are in registers.
+  void beforeCombining(llvm::Module &M);
+
   /// These return whether they may have changed \p F.
   bool afterInlining(llvm::Function &F);
   bool afterCombining(llvm::Function &F);
