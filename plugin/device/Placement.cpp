@@ -69,6 +69,15 @@ static SmallVector<Check, 0> checkMarkers(Function &F, ArrayRef<Check> Plain,
   return Checks;
 }
 
+/// The optimiser has a local that is never changed read from the nameless
+/// constant that it was initialised with.
+static bool isOfInitialValue(const Check &C) {
+  return all_of(findRoots(C.Pointer), [](Value *Root) {
+    auto *Global = dyn_cast<GlobalVariable>(Root);
+    return Global && Global->isConstant() && Global->hasPrivateLinkage();
+  });
+}
+
 SmallVector<Check, 0> findChecks(Function &F, Provenance &Pointers,
                                  DeviceContext &Context, Coverage &Count) {
   FunctionAccesses Found = findAccesses(F);
@@ -97,7 +106,12 @@ SmallVector<Check, 0> findChecks(Function &F, Provenance &Pointers,
   }
   // A marker is the more precise of the two, and so comes first.
   SmallVector<Check, 0> Checks = checkMarkers(F, Plain, Context);
-  append_range(Checks, Plain);
+  DenseSet<std::pair<Instruction *, int32_t>> Marked;
+  for (const Check &C : Checks)
+    Marked.insert({C.I, C.Flags});
+  for (const Check &C : Plain)
+    if (!Marked.contains({C.I, C.Flags}) || !isOfInitialValue(C))
+      Checks.push_back(C);
   return Checks;
 }
 

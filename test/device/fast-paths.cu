@@ -1,11 +1,11 @@
 // A launch's proof and a loop's test let correct code through, and no bug.
 //
 // RUN: %cucheck -O2 -fverify-intermediate-code %s -o %t
-// RUN: env CUCHECK_OPTIONS=verbosity=1 %silent %t | FileCheck %s --check-prefix=PROVED
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s
-// RUN: %fails %t Loaded | FileCheck %s --check-prefix=HALT
-// RUN: %fails %t MergedAtomics | FileCheck %s --check-prefix=MERGED
-// RUN: %fails %t Large | FileCheck %s --check-prefix=LARGE
+// RUN: env CUCHECK_OPTIONS=verbosity=1 %silent %t | FileCheck %s --check-prefix=PROVED --implicit-check-not='[cucheck-'
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s --implicit-check-not='[cucheck-'
+// RUN: %fails %t Loaded | FileCheck %s --check-prefix=HALT --implicit-check-not='[cucheck-'
+// RUN: %fails %t MergedAtomics | FileCheck %s --check-prefix=MERGED --implicit-check-not='[cucheck-'
+// RUN: %fails %t Large | FileCheck %s --check-prefix=LARGE --implicit-check-not='[cucheck-'
 
 #include "../Inputs/Scenarios.h"
 
@@ -219,6 +219,10 @@ __global__ void large(const int *Data, volatile int *Out, const int *Shift) {
   for (int I = 0; I < 256; ++I)
     Out[I] = From[I] + 1;
   // LARGE: :[[@LINE-1]]:{{.*}} read of 4 bytes just past the end of 'Data' [cucheck-out-of-bounds]
+  // CHECK-LABEL: scenario Large
+  // CHECK: :[[@LINE-3]]:{{.*}} [cucheck-out-of-bounds]
+  // Such a kernel ends at its first error, and the calls after it fail.
+  // CHECK: cudaErrorLaunchFailure {{.*}} [cucheck-api-error]
 }
 SCENARIO(Large) {
   Buffer<int> Data(256), Out(256), Shift(1);

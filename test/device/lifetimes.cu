@@ -3,9 +3,9 @@
 // RUN: %cucheck -O2  -fverify-intermediate-code %s -o %t.O2
 // RUN: %cucheck -O0 -g  -fverify-intermediate-code %s -o %t.O0
 // RUN: %silent %t.O2
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s --implicit-check-not='[cucheck-'
 // RUN: %silent %t.O0
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s --implicit-check-not='[cucheck-'
 
 #include "../Inputs/Scenarios.h"
 
@@ -138,7 +138,6 @@ SCENARIO(Churn) {
   churn<<<1, 1>>>(Failures, 1 << 20, 32);
   EXPECT(Failures.get() == 0);
   // CHECK-LABEL: scenario Churn
-  // CHECK-NOT: error:
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

@@ -7,7 +7,7 @@
 // RUN: %cucheck -fgpu-rdc %t.main.o %t.plain.o -o %t.plain
 // RUN: %silent %t.checked
 // RUN: %silent %t.plain
-// RUN: %fails %t.checked bugs | FileCheck %s
+// RUN: %fails %t.checked bugs | FileCheck %s --implicit-check-not='[cucheck-'
 
 __device__ void fill(int *To, int Count);
 

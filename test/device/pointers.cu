@@ -3,9 +3,9 @@
 // RUN: %cucheck -O2  -fverify-intermediate-code %s -o %t.O2
 // RUN: %cucheck -O0 -g  -fverify-intermediate-code %s -o %t.O0
 // RUN: %silent %t.O2
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s --implicit-check-not='[cucheck-'
 // RUN: %silent %t.O0
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s --implicit-check-not='[cucheck-'
 
 #include "../Inputs/Scenarios.h"
 
@@ -165,7 +165,6 @@ SCENARIO(Idioms) {
   idioms<<<1, 3>>>(In, Bytes, Out, 1);
   EXPECT(Bytes.get(2) == 1 && Out.get(2) == 5);
   // CHECK-LABEL: scenario Idioms
-  // CHECK-NOT: error:
 }
 
 // Pointers may rest outside their variables.
@@ -184,7 +183,6 @@ SCENARIO(Outside) {
   outside<<<1, 1>>>(Out);
   EXPECT(Out.get() == 37);
   // CHECK-LABEL: scenario Outside
-  // CHECK-NOT: error:
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }

@@ -3,7 +3,7 @@
 //
 // RUN: %cucheck -O2 -Xarch_host -O0 -fverify-intermediate-code %s -o %t
 // RUN: %silent %t
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s --implicit-check-not='[cucheck-'
 
 #include "../Inputs/Scenarios.h"
 

@@ -3,10 +3,10 @@
 // RUN: %cucheck -O2  -fverify-intermediate-code %s -o %t.O2
 // RUN: %cucheck -O0 -g  -fverify-intermediate-code %s -o %t.O0
 // RUN: %silent %t.O2
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O2 bugs | FileCheck %s --implicit-check-not='[cucheck-'
 // RUN: %silent %t.O0
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s
-// RUN: %fails %t.O2 Unrolled | FileCheck %s --check-prefix=HALT
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t.O0 bugs | FileCheck %s --implicit-check-not='[cucheck-'
+// RUN: %fails %t.O2 Unrolled | FileCheck %s --check-prefix=HALT --implicit-check-not='[cucheck-'
 
 #include "../Inputs/Scenarios.h"
 
@@ -201,7 +201,6 @@ SCENARIO(Honest) {
   honest<<<1, 1>>>(P, G, 6);
   EXPECT(G.get().After == 2 && G.get().Cells[1][2] == 5);
   // CHECK-LABEL: scenario Honest
-  // CHECK-NOT: error:
 }
 
 int main(int Argc, char **Argv) { return runScenarios(Argc, Argv); }
