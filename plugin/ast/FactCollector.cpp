@@ -1,12 +1,15 @@
 #include "ast/FactCollector.h"
 
 #include "ast/Describe.h"
+#include "ast/MemberOffsets.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/Mangle.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/HeaderSearchOptions.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -69,6 +72,7 @@ class FactCollector : public ASTConsumer, DynamicRecursiveASTVisitor {
   llvm::DenseMap<FileID, bool> IsLibrary;
   llvm::DenseSet<const Decl *> Seen;
   llvm::DenseSet<const Expr *> CastToVoid;
+  llvm::SetVector<const FunctionDecl *> UsedFunctions;
   int Caller = -1;
 
 public:
@@ -127,6 +131,35 @@ private:
     return true;
   }
 
+  void HandleTranslationUnit(ASTContext &Context) override {
+    if (IsDevice || Context.getDiagnostics().hasErrorOccurred())
+      return;
+    ASTNameGenerator Symbols(Context);
+    for (const FunctionDecl *Function : UsedFunctions) {
+      if (!Function->isUsed() || Function->isTemplated() ||
+          Function->getBuiltinID() || isLibrary(*Function->getFirstDecl()) ||
+          (Function->isDefined() && Function->getTemplateSpecializationKind() !=
+                                        TSK_ExplicitInstantiationDeclaration))
+        continue;
+      Facts->Imports.insert(Symbols.getName(Function));
+      Facts->Imports.insert_range(Symbols.getAllManglings(Function));
+    }
+  }
+
+  bool noteUse(const Decl *Used) {
+    if (const auto *Function = dyn_cast<FunctionDecl>(Used))
+      UsedFunctions.insert(Function);
+    return true;
+  }
+
+  bool VisitDeclRefExpr(DeclRefExpr *Name) override {
+    return noteUse(Name->getDecl());
+  }
+
+  bool VisitCXXConstructExpr(CXXConstructExpr *Construction) override {
+    return noteUse(Construction->getConstructor());
+  }
+
   bool TraverseDecl(Decl *D) override {
     // Instantiations arrive on their own.
     if (!D || D->isInvalidDecl() || D->isTemplated() || isa<TemplateDecl>(D))
@@ -176,10 +209,25 @@ private:
       annotate(*Field, SourceFacts::VariablePrefix, Facts->Variables.size());
       Facts->Variables.push_back(describeVariable(*Field));
     }
+    return noteUse(Access->getMemberDecl());
+  }
+
+  void noteStepOutOfMember(const Expr &Step) {
+    PresumedLoc Where =
+        Sources.getPresumedLoc(Sources.getFileLoc(Step.getExprLoc()));
+    if (Where.isValid())
+      Facts->StepsOutOfMembers.emplace(Where.getLine(), Where.getColumn());
+  }
+
+  bool VisitExpr(Expr *E) override {
+    if (IsDevice && locatesStepOutOfMember(*E))
+      noteStepOutOfMember(*E);
     return true;
   }
 
   bool VisitCastExpr(CastExpr *Cast) override {
+    if (const Expr *Step = stepBackToRecord(*Cast))
+      noteStepOutOfMember(*Step);
     if (Cast->getCastKind() == CK_ToVoid)
       CastToVoid.insert(Cast->getSubExpr()->IgnoreUnlessSpelledInSource());
     return true;

@@ -8,9 +8,11 @@
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -90,6 +92,11 @@ struct SourceFacts {
       Calls;
   /// CUDA's functions that return a cudaError_t, and their parameter counts.
   llvm::StringMap<unsigned> ApiFunctions;
+  /// The symbols of the user's functions that are used here and not defined.
+  llvm::StringSet<> Imports;
+  /// The lines and columns of the operators that may lead from a member of a
+  /// struct to another part of it, as one that subtracts an offsetof does.
+  std::set<std::pair<unsigned, unsigned>> StepsOutOfMembers;
   /// Folders whose files are not the user's, each ending in a slash.
   std::vector<std::string> LibraryFolders;
   /// Whether device code is linked with that of other files.

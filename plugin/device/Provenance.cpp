@@ -7,6 +7,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -174,16 +175,58 @@ Bounds Provenance::lookUp(Value *Root) {
       (!isLibraryFunction(F, Context.Facts) ||
        (isa<Instruction>(Root) &&
         isUsersCode(*cast<Instruction>(Root), Context.Facts)));
-  return unpack(B,
-                SeeksVariables
-                    ? Context.Runtime.call(B, "lookup_in", {Address, Own.Scope})
-                    : Context.Runtime.call(B, "lookup", Address),
-                0);
+  Bounds Found =
+      unpack(B,
+             SeeksVariables
+                 ? Context.Runtime.call(B, "lookup_in", {Address, Own.Scope})
+                 : Context.Runtime.call(B, "lookup", Address),
+             0);
+  if (isComputedAddress(*Root))
+    Found.Origin = B.CreateOr(B.CreateAnd(Found.Origin, abi::PayloadMask),
+                              abi::makeOrigin(abi::OriginKind::Computed, 0));
+  return Found;
+}
+
+/// Whether \p Pointer may have been stepped out of an array member whose bounds
+/// another function has passed on.
+static bool mayLeavePassedMember(Value *Pointer) {
+  using namespace PatternMatch;
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(Pointer);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    Value *Each = Sources[Next];
+    bool Leaves =
+        isMemberExit(*Each) ||
+        match(Each, m_IntToPtr(m_CombineOr(m_Sub(m_Value(), m_Value()),
+                                           m_Add(m_Value(), m_Negative()))));
+    if (Leaves && any_of(findRoots(Each), [](Value *Root) {
+          return isa<Argument, ExtractValueInst>(Root) && !asVariable(*Root) &&
+                 !asParameterWord(Root);
+        }))
+      return true;
+    if (auto *Phi = dyn_cast<PHINode>(Each))
+      Sources.insert_range(Phi->incoming_values());
+    else if (auto *Select = dyn_cast<SelectInst>(Each))
+      Sources.insert_range(drop_begin(Select->operands()));
+    else if (isa<GEPOperator, AddrSpaceCastOperator>(Each) || asMember(*Each))
+      Sources.insert(cast<User>(Each)->getOperand(0));
+  }
+  return false;
 }
 
 Bounds Provenance::boundsAt(Value *Pointer, Instruction &At) {
   Bounds Result = boundsOf(Pointer);
   IRBuilder<> B(&At);
+  if (Result && mayLeavePassedMember(Pointer)) {
+    // A member's bounds look like a variable's, and hide those of its struct.
+    Value *IsNamed = B.CreateICmpEQ(
+        B.CreateLShr(Result.Origin, abi::OriginShift),
+        B.getInt64(static_cast<uint64_t>(abi::OriginKind::Variable)));
+    Bounds None = orUnbounded({});
+    Result = {B.CreateSelect(IsNamed, None.Lo, Result.Lo),
+              B.CreateSelect(IsNamed, None.Length, Result.Length),
+              B.CreateSelect(IsNamed, None.Origin, Result.Origin)};
+  }
   for (Value *Root : findRoots(Pointer)) {
     auto *Local = dyn_cast<AllocaInst>(Root);
     if (!Result || !Local || !Local->isStaticAlloca())
@@ -222,7 +265,7 @@ static bool mayBeInMember(Value *Pointer, const DataLayout &Layout) {
   Sources.insert(Pointer);
   for (size_t Next = 0; Next < Sources.size(); ++Next) {
     Value *Source = stripSteps(Sources[Next], Layout);
-    if (Source && asMember(*Source))
+    if (Source && asMember(*Source) && !isMemberExit(*Source))
       return true;
     if (auto *Phi = dyn_cast_or_null<PHINode>(Source))
       Sources.insert_range(Phi->incoming_values());

@@ -29,6 +29,7 @@ Derivations::Derivations(Value &Root, Function &F) : F(F) {
     for (User *U : Derived[Next]->users()) {
       auto *I = dyn_cast<Instruction>(U);
       if ((!I || I->getFunction() == &F) &&
+          !(asMember(Root) && isMemberExit(*U)) &&
           is_contained(sourcesOf(*U), Derived[Next]))
         Derived.insert(U);
     }

@@ -8,6 +8,7 @@
 #include "device/early/Derivations.h"
 #include "device/early/Markers.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -200,10 +201,27 @@ static bool shouldWait(Instruction &Array, const Derivations &Pointers) {
 static SmallVector<Instruction *> membersOf(Function &F) {
   SmallVector<Instruction *> Found;
   for (Instruction &I : instructions(F))
-    if (asMember(I))
+    if (asMember(I) && !isMemberExit(I))
       Found.push_back(&I);
   std::reverse(Found.begin(), Found.end());
   return Found;
+}
+
+/// Whether inlining or lifting may yet show that \p Root is in a member.
+static bool mayTurnOutMember(Value *Root) {
+  if (auto *Load = dyn_cast<LoadInst>(Root))
+    return !isKernel(*Load->getFunction()) ||
+           isa<AllocaInst>(getUnderlyingObject(Load->getPointerOperand()));
+  return !asVariable(*Root) && !asParameterWord(Root);
+}
+
+/// Needs \p F to have no members left.
+static void removeNeedlessExits(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isMemberExit(I) && none_of(findRoots(&I), mayTurnOutMember)) {
+      I.replaceAllUsesWith(I.getOperand(0));
+      I.eraseFromParent();
+    }
 }
 
 static void markMembers(Function &F, const SourceFacts &Facts) {
@@ -215,6 +233,8 @@ static void markMembers(Function &F, const SourceFacts &Facts) {
     Array->replaceAllUsesWith(Array->getOperand(0));
     Array->eraseFromParent();
   }
+  if (membersOf(F).empty())
+    removeNeedlessExits(F);
 }
 
 void markRemainingMembers(Function &F, const SourceFacts &Facts) {
@@ -253,7 +273,9 @@ bool markAccesses(Function &F, const SourceFacts &Facts, Analyses &Passes,
   if (F.isDeclaration())
     return false;
   SmallSetVector<Value *, 8> Roots = variablesOf(F, Facts);
-  if (Roots.empty() && membersOf(F).empty())
+  if (Roots.empty() && none_of(instructions(F), [](Instruction &I) {
+        return asMember(I).has_value();
+      }))
     return false;
   // Only unreachable code can define a value by itself.
   EliminateUnreachableBlocks(F);

@@ -107,6 +107,10 @@ std::optional<Member> asMember(const Value &V) {
   return std::nullopt;
 }
 
+bool isMemberExit(const Value &V) {
+  return numberOf(V, Intrinsic::ptr_annotation) == Member::Exit;
+}
+
 void removeStandIns(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (asMember(I))

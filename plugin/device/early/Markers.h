@@ -38,6 +38,10 @@ bool removeSettledMarkers(llvm::Function &F);
 
 /// A call that passes on the address of an array in a struct.
 struct Member {
+  /// A Length which says that the pointer is confined to no member from here
+  /// on.
+  static constexpr uint64_t Exit = UINT64_MAX;
+
   /// An index into SourceFacts::Variables.
   unsigned Variable;
   uint64_t Length;
@@ -46,6 +50,7 @@ struct Member {
 };
 
 std::optional<Member> asMember(const llvm::Value &V);
+bool isMemberExit(const llvm::Value &V);
 
 /// Removes all markers and members.
 void removeStandIns(llvm::Function &F);

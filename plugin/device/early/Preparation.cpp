@@ -1,6 +1,7 @@
 #include "device/early/Preparation.h"
 
 #include "common/Annotations.h"
+#include "common/Locations.h"
 #include "device/DeviceRuntime.h"
 #include "device/early/Markers.h"
 
@@ -47,6 +48,19 @@ static void bindMember(CallInst &Annotation, unsigned Variable,
   Annotation.eraseFromParent();
 }
 
+/// Frees the pointers that the source steps out of a member with.
+static void markMemberExits(Function &F, const SourceFacts &Facts) {
+  for (Instruction &I : instructions(F)) {
+    auto *Step = dyn_cast<GetElementPtrInst>(&I);
+    const DebugLoc &At = I.getDebugLoc();
+    if (!Step || !At || Step->getAddressSpace() != GenericSpace ||
+        !Facts.StepsOutOfMembers.count({At.getLine(), At.getCol()}))
+      continue;
+    IRBuilder<> B(Step);
+    Step->setOperand(0, Member{0, Member::Exit}.emit(B, Step->getOperand(0)));
+  }
+}
+
 static void bindMembers(Module &M, const SourceFacts &Facts) {
   SmallVector<std::pair<CallInst *, unsigned>> Found;
   for (Function &F : M)
@@ -56,6 +70,11 @@ static void bindMembers(Module &M, const SourceFacts &Facts) {
           Found.emplace_back(cast<CallInst>(U), Variable);
   for (auto [Annotation, Variable] : Found)
     bindMember(*Annotation, Variable, Facts.Variables[Variable].FillsOwner);
+  // With separate compilation, another file may pass a member's bounds.
+  if (!Found.empty() || Facts.IsRelocatable)
+    for (Function &F : M)
+      if (!isLibraryFunction(F, Facts))
+        markMemberExits(F, Facts);
 }
 
 static bool isUsersShared(const Value &V, const SourceFacts &Facts) {
