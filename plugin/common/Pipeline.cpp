@@ -122,8 +122,10 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
   Builder.registerOptimizerLastEPCallback([&Facts](ModulePassManager &Passes,
                                                    OptimizationLevel,
                                                    ThinOrFullLTOPhase) {
-    Passes.addPass(
-        CucheckPass([&Facts](Module &M) { describeHostMemory(M, Facts); }));
+    Passes.addPass(CucheckPass([&Facts](Module &M) {
+      describeHostMemory(M, Facts);
+      recordBiasedPointers(M, Facts);
+    }));
   });
 }
 

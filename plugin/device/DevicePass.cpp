@@ -8,6 +8,7 @@
 #include "common/Speculation.h"
 #include "device/Asserts.h"
 #include "device/Convergence.h"
+#include "device/Escapes.h"
 #include "device/Flatten.h"
 #include "device/Fusion.h"
 #include "device/Guards.h"
@@ -115,7 +116,9 @@ instrumentFunction(Function &F, DeviceContext &Context,
   CheckedFunction Result;
   Result.IsCompact = IsFast ? General->IsCompact : shouldBeCompact(F, Context);
   Result.IsTiny = Context.Optimized && isTiny(F);
+  SmallVector<Use *> Escaping = findEscapingUses(F, Context);
   Provenance Pointers(F, Original, Context, Result.IsCompact);
+  recordEscapes(Escaping, Pointers, Context.Runtime);
   redirectHeapCalls(F, Pointers.caller(), Context);
   SmallVector<Check, 0> Checks = findChecks(F, Pointers, Context, Result.Count);
   Pointers.passBoundsOn();
@@ -154,9 +157,13 @@ instrumentFunction(Function &F, DeviceContext &Context,
   for (Check &C : Checks) {
     C.Site = emitSite(C, /*MayChoose=*/!IsLarge, Context);
     bool IsCertain = hasCertainBounds(C);
-    C.IsFatal = (IsFast || Result.IsCompact) && IsCertain;
+    // The host cannot tell at launch whether the user's code is suppressed.
+    C.IsFatal = IsCertain &&
+                (Result.IsCompact
+                     ? C.Object.Variable || !isUsersCode(*C.I, Context.Facts)
+                     : IsFast);
     Result.HasCertainChecks |= IsCertain;
-    Result.HasFatalChecks |= C.IsFatal;
+    Result.HasFatalChecks |= IsCertain && (IsFast || Result.IsCompact);
     if (C.IsFatal && !C.isMarker())
       Pointers.markSlots(C.Pointer, abi::KernelSlot::MustBeCertain);
   }

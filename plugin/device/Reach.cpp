@@ -21,7 +21,8 @@ static void visit(Function &F, SmallPtrSetImpl<Function *> &Active,
       continue;
     Function *Callee = Call->getCalledFunction();
     if (StringRef Name = runtimeCallName(I); !Name.empty()) {
-      Found.LooksUp |= Name.starts_with("lookup") || Name == "free";
+      Found.LooksUp |=
+          Name.starts_with("lookup") || Name == "free" || Name == "escape";
       Found.UsesHeap |= Name == "malloc";
     } else if (Callee && !Callee->isDeclaration()) {
       visit(*Callee, Active, Found);

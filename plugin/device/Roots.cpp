@@ -81,7 +81,7 @@ static Value *convertedToShared(Value *V) {
 /// The pointer that the integer \p V is, but for offsets and rounding. Integer
 /// arithmetic may legally lead from one object to another, so where there is
 /// doubt, the answer is null and the address decides.
-static Value *pointerBehind(Value *V, unsigned Depth = 0) {
+static Value *pointerBehind(Value *V, unsigned Depth) {
   if (auto *Cast = dyn_cast<PtrToIntOperator>(V))
     return Cast->getPointerOperand();
   if (Value *Pointer = convertedToShared(V))
@@ -118,6 +118,24 @@ static Value *pointerBehind(Value *V, unsigned Depth = 0) {
   default:
     return nullptr;
   }
+}
+
+Value *pointerBehind(Value *Integer) { return pointerBehind(Integer, 0); }
+
+bool isOffsetAddress(Value *Integer) {
+  Value *Left = nullptr;
+  Value *Right = nullptr;
+  if (match(Integer, m_Sub(m_Value(Left), m_Value(Right))))
+    return involvesAddress(Left, 0) && !involvesAddress(Right, 0);
+  if (match(Integer, m_Add(m_Value(Left), m_Value(Right))))
+    return isa<PtrToIntOperator>(Left) || isa<PtrToIntOperator>(Right) ||
+           isOffsetAddress(Left);
+  return pointerBehind(Integer);
+}
+
+bool isComputedAddress(const Value &Root) {
+  return isa<IntToPtrInst>(Root) && isa<BinaryOperator, PHINode, SelectInst>(
+                                        cast<IntToPtrInst>(Root).getOperand(0));
 }
 
 /// The pointer that \p V was directly computed from, or null.

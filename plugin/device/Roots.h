@@ -16,6 +16,15 @@ llvm::Value *stripDerivation(llvm::Value *Pointer);
 /// The values that \p Pointer may derive from, through phis and selects too.
 llvm::SmallSetVector<llvm::Value *, 4> findRoots(llvm::Value *Pointer);
 
+/// The pointer that \p Integer is, but for offsets and rounding; or null.
+llvm::Value *pointerBehind(llvm::Value *Integer);
+
+/// Whether \p Integer is an address plus or minus something, whatever that is.
+bool isOffsetAddress(llvm::Value *Integer);
+
+/// Whether \p Root comes of integer arithmetic that could not be followed.
+bool isComputedAddress(const llvm::Value &Root);
+
 /// A place in a kernel's parameters.
 struct ParameterWord {
   llvm::Argument *Parameter;

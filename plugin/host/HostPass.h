@@ -1,4 +1,4 @@
-// The two passes over host code.
+// The passes over host code.
 
 #ifndef CUCHECK_HOST_HOSTPASS_H
 #define CUCHECK_HOST_HOSTPASS_H
@@ -15,6 +15,9 @@ void instrumentHostCalls(llvm::Module &M, const SourceFacts &Facts);
 /// After optimisation: tells the runtime about the variables, heap blocks and
 /// kernels that are left.
 void describeHostMemory(llvm::Module &M, const SourceFacts &Facts);
+
+/// After optimisation: tells the runtime of the pointers that may be biased.
+void recordBiasedPointers(llvm::Module &M, const SourceFacts &Facts);
 
 } // namespace cucheck
 

@@ -5,11 +5,10 @@
 #include "Assert.h"
 #include "Judge.h"
 #include "Record.h"
+#include "Suppression.h"
 #include "Trace.h"
 
 using namespace cucheck::device;
-
-using LocalQuery = __attribute__((address_space(5))) Query;
 
 extern "C" {
 
@@ -53,10 +52,19 @@ __attribute__((device)) Bounds __cucheck_lookup_exact(uint64_t Pointer,
                                                       bool IsWhole) {
   Object Found = findAllocation(Pointer);
   if (!Found || Found.has(TableRecord::Open) ||
-      Pointer - Found.Lo >= (IsWhole ? Found.length() : 1))
+      Pointer - Found.Lo >= (IsWhole ? Found.length() : 1) ||
+      !(IsWhole || areRecordsComplete()) ||
+      isRecorded</*IsFresh=*/false>(Pointer, bias::SomeOwner))
     return Pointer ? Unbounded : Bounds{0, 0, 0};
   return {Found.Lo, Found.usableLength(),
           makeOrigin(OriginKind::Exact, Pointer)};
+}
+
+/// For a pointer that goes where its bounds do not follow.
+__attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
+                                              uint64_t Length,
+                                              uint64_t Origin) {
+  recordIfBiased(Pointer, {Lo, Length, Origin});
 }
 
 /// For an access that is known to be an error, when errors halt.
@@ -82,7 +90,7 @@ CUCHECK_OUTLINE bool __cucheck_check(const Text *Site, uint64_t Address,
   A.Object.Length = Length;
   A.Object.Origin = Origin;
   Problem What = judge(A);
-  if (What == Problem::None)
+  if (What == Problem::None || isSuppressed(What, A))
     return true;
   record(What, A);
   return What == Problem::Unknown;
@@ -127,9 +135,10 @@ CUCHECK_OUTLINE void __cucheck_check_all(const ListedAccess *List,
     A.Object.Length = Given[3];
     A.Object.Origin = Given[4];
     Problem What = judge(A);
-    if (What != Problem::None)
-      record(What, A);
-    if (What != Problem::None && What != Problem::Unknown)
+    if (What == Problem::None || isSuppressed(What, A))
+      continue;
+    record(What, A);
+    if (What != Problem::Unknown)
       __builtin_trap();
   }
 }

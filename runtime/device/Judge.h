@@ -3,6 +3,7 @@
 #ifndef CUCHECK_DEVICE_JUDGE_H
 #define CUCHECK_DEVICE_JUDGE_H
 
+#include "Bias.h"
 #include "Heap.h"
 #include "Table.h"
 #include "Variables.h"
@@ -92,6 +93,24 @@ CUCHECK_INLINE Problem judgeUnknown(Search &A) {
   return Problem::Unknown;
 }
 
+/// Whether the root may be a pointer of the object that was found, which holds
+/// the access. \p MayLackRecord says that the root is near a global variable or
+/// a block of the device heap, whose biased pointers are not all recorded.
+CUCHECK_INLINE bool mayBelongToFound(Search &A, bool MayLackRecord) {
+  volatile Bounds &B = A.Object;
+  // The start of a slice may be the end of the one before.
+  bool IsBeforeSlice = A.Address < B.Lo && B.Lo - A.FoundLo < A.FoundLength;
+  if (A.Root == A.FoundLo + A.FoundLength || A.FoundLo == B.Lo || A.IsOpen ||
+      IsBeforeSlice)
+    return true;
+  bool IsInBounds =
+      B.Lo && (A.Root == B.Lo || (A.Root - B.Lo < B.Length && !MayLackRecord));
+  if (!IsInBounds && (A.Root - A.FoundLo < A.FoundLength ||
+                      !isRecorded(A.Root, bias::SomeOwner)))
+    return true;
+  return mayBeBiasedFrom(A.Root, A.FoundLo);
+}
+
 /// For bounds that were found by address. The pointer may have left its real
 /// object legally (one past the end, or biased for 1-based indexing), so the
 /// memory that is reached gets a say.
@@ -100,7 +119,8 @@ CUCHECK_INLINE Problem judgeByAddress(Search &A) {
   OriginKind Kind = kindOf(B.Origin);
   Problem Verdict = Problem::OutOfBounds;
   bool IsRootKnown = false;
-  if (Kind == OriginKind::Pointer) {
+  bool IsByTable = Kind == OriginKind::Pointer || Kind == OriginKind::Computed;
+  if (IsByTable) {
     locate(A, A.Root);
     IsRootKnown = (A.Variable || A.Slot) && (!B.Lo || B.Lo == A.FoundLo);
     if (IsRootKnown && isAllowedByFound(A))
@@ -110,20 +130,20 @@ CUCHECK_INLINE Problem judgeByAddress(Search &A) {
   }
 
   locate(A, A.Address);
-  if (isAllowedByFound(A)) {
-    bool RootIsBase = Kind == OriginKind::Pointer && B.Lo && A.Root == B.Lo;
-    // The start of a slice may be the end of the one before.
-    bool IsBeforeSlice = A.Address < B.Lo && B.Lo - A.FoundLo < A.FoundLength;
-    bool Excused = A.Root == A.FoundLo + A.FoundLength || A.FoundLo == B.Lo ||
-                   A.IsOpen || IsBeforeSlice;
-    return RootIsBase && !Excused ? Verdict : Problem::None;
-  }
+  if (isAllowedByFound(A))
+    return Kind != OriginKind::Pointer ||
+                   mayBelongToFound(A, IsRootKnown && !isLocalOrShared(A.Root))
+               ? Problem::None
+               : Verdict;
   // The pointer may be to the end of a variable that no frame lists.
   if (A.Scope & IncompleteScope && isLocalOrShared(A.Address) &&
       A.Address < B.Lo && !A.FoundLo)
     return Problem::None;
+  // Its owner may be one that the table lacks.
+  if (!IsRootKnown && !A.FoundLo && isRecorded(A.Root, bias::AnyOwner))
+    return judgeUnknown(A);
   if (IsRootKnown || Kind == OriginKind::Unreachable ||
-      (Kind == OriginKind::Pointer && B.Lo && (B.Length || A.Root == B.Lo)))
+      (IsByTable && B.Lo && (B.Length || A.Root == B.Lo)))
     return Verdict;
   // What lies just past a variable or a block may be someone else's.
   bool IsBeyond =
@@ -144,6 +164,7 @@ CUCHECK_INLINE Problem judgeBounds(Search &A) {
     return Problem::None;
   switch (kindOf(B.Origin)) {
   case OriginKind::Pointer:
+  case OriginKind::Computed:
   case OriginKind::Lenient:
   case OriginKind::Unreachable:
     A.Root = B.Origin & PayloadMask;

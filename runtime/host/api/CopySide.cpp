@@ -2,6 +2,7 @@
 
 #include "Modules.h"
 #include "graph/GraphRecords.h"
+#include "memory/BiasedPointers.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
@@ -40,7 +41,9 @@ static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
   // Variables lie end to end, so the start of one may be the end of another.
   // An origin that is no object's start may itself have been out of bounds.
   AllocationRef Meant = Find(Origin);
-  if (!Meant || Meant->Open)
+  if (!Meant || Meant->Open ||
+      (Object && !Object->isFreed() &&
+       (Meant->Foreign || mayBeBiasedFrom(Origin, Object->Base))))
     return Object;
   if (Meant->Variable)
     return !Object && Address == Meant->end() ? Meant : Object;

@@ -2,6 +2,8 @@
 
 #include "Options.h"
 #include "launch/Mailboxes.h"
+#include "launch/SuppressedAccesses.h"
+#include "memory/BiasedPointers.h"
 #include "report/Sink.h"
 #include "shadow/DeviceShadow.h"
 
@@ -48,11 +50,13 @@ bool Context::createState() {
       D.cuMemHostGetDevicePointer(&MailOnDevice, Mail, 0) != CUDA_SUCCESS)
     return false;
 
-  abi::DeviceState Initial{};
-  Initial.Mail = reinterpret_cast<abi::Mailbox *>(MailOnDevice);
-  Initial.HaltOnError = kernelsStopAtErrors();
+  auto Initial = std::make_unique<abi::DeviceState>();
+  Initial->Mail = reinterpret_cast<abi::Mailbox *>(MailOnDevice);
+  Initial->HaltOnError = kernelsStopAtErrors();
+  Initial->Suppressed.AreGiven = answerKernels();
+  Initial->HostBias.AreIncomplete = areBiasRecordsIncomplete();
   D.cuMemsetD32Async(tableAddress(), 0, Words, Stream);
-  D.cuMemcpyHtoDAsync(State, &Initial, sizeof(Initial), Stream);
+  D.cuMemcpyHtoDAsync(State, Initial.get(), StateBytes, Stream);
   return D.cuStreamSynchronize(Stream) == CUDA_SUCCESS;
 }
 
@@ -86,7 +90,14 @@ void Context::publish(DeviceTable &Table) {
     driver().cuMemcpyHtoDAsync(tableAddress() + size_t{4} * First,
                                Table.data() + First, size_t{4} * Count, Stream);
   };
-  if (Table.publish(TableChanges, Write))
+  if (uint64_t Now = biasRecordsVersion();
+      std::exchange(BiasVersion, Now) != Now) {
+    Scope.emplace(*this);
+    driver().cuMemcpyHtoDAsync(State + offsetof(abi::DeviceState, HostBias),
+                               &biasRecords(), sizeof(biasRecords()), Stream);
+  }
+  Table.publish(TableChanges, Write);
+  if (Scope)
     driver().cuStreamSynchronize(Stream);
 }
 

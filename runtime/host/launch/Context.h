@@ -39,7 +39,8 @@ public:
   void forgetModules() { Bound.clear(); }
   bool hasKernels() const { return !Bound.empty(); }
 
-  /// Brings this context's copy of \p Table up to date.
+  /// Brings this context's copies of \p Table, and of the records of biased
+  /// pointers, up to date.
   void publish(DeviceTable &Table);
 
   /// Has the copy's record \p Index changed when the stream \p On gets there.
@@ -81,6 +82,7 @@ private:
   std::unique_ptr<DeviceShadow> Shadow;
   bool HasWholeTable = false;
   bool HasHeap = false;
+  uint64_t BiasVersion = 0;
   std::set<CUmodule> Bound;
   std::deque<int> FreeWatches;
   int UnusedWatch = 0;

@@ -71,15 +71,7 @@ static AllocationRef findNeighbour(const FaultScene &S) {
 }
 
 static Report explainOverrun(const FaultScene &S) {
-  Kind What = Kind::OutOfBounds;
-  if (S.Text.Variable) {
-    abi::Space Space = S.F.variableSpace();
-    if (Space == abi::Space::Shared || Space == abi::Space::DynamicShared)
-      What = Kind::SharedOutOfBounds;
-    else if (Space == abi::Space::Local || Space == abi::Space::Parameter)
-      What = Kind::LocalOutOfBounds;
-  }
-  Report R = S.begin(What, cat(S.access(), relation(S), S.subject()));
+  Report R = S.begin(S.kind(), cat(S.access(), relation(S), S.subject()));
 
   uint64_t Length = S.F.Asked.Object.Length;
   bool IsTyped = S.Element.Size && *S.Element.Name;
@@ -164,6 +156,16 @@ static Report explainWildPointer(const FaultScene &S) {
   return R.hint("was the pointer ever set?");
 }
 
+/// For a biased pointer whose owner the host does not know.
+static Report explainOtherObject(const FaultScene &S) {
+  Report R = S.begin(Kind::OutOfBounds,
+                     cat(S.access(), " lands in ", S.subject(),
+                         ", but its pointer comes from another object"));
+  R.detail(cat("the address is ", hex(S.F.Asked.Address)));
+  S.addNotes(R);
+  return R;
+}
+
 static Report explainUseAfterFree(const FaultScene &S) {
   Report R = S.begin(Kind::UseAfterFree, cat(S.access(), " in ", S.subject(),
                                              " after it was freed"));
@@ -205,34 +207,29 @@ Report explainFault(const abi::Fault &Found) {
     return explainShadowFault(Found);
   FaultScene S(Found);
   const abi::Fault &F = S.F;
-  if (F.What == abi::Problem::Misaligned)
-    return explainMisalignment(S);
   if (F.accessFlags() & abi::Frees)
     return explainBadFree(S);
-  // A local that is out of scope has no length.
-  if (F.What == abi::Problem::OutOfScope ||
-      (S.Text.Variable && F.variableSpace() == abi::Space::Local &&
-       !F.Asked.Object.Length))
+  Kind What = S.kind();
+  if (What == Kind::Misaligned)
+    return explainMisalignment(S);
+  if (What == Kind::UseAfterScope)
     return explainUseAfterScope(S);
-  if (S.Text.Variable || (S.Text.Allocated && !S.Text.Freed))
-    return explainOverrun(S);
-  if (S.Text.Freed)
-    return explainUseAfterFree(S);
   if (S.Object && S.Object->isHostOnly())
     return explainHostPointer(S);
-  if (F.What == abi::Problem::Unknown) {
+  if (F.What == abi::Problem::Unknown && !S.Text.Variable &&
+      !S.Text.Allocated) {
     if (isHostReadable(F.Asked.Address))
       return explainHostPointer(S);
     return S.Object && S.Object->isFreed() ? explainUseAfterFree(S)
                                            : explainWildPointer(S);
   }
-  if (!F.Asked.Object.Lo)
+  if (What == Kind::NullDereference)
     return explainNull(S);
-  // A freed object has no length, or else had the access in bounds.
-  if (!F.Asked.Object.Length || holds(F.Asked.Object.Lo, F.Asked.Object.Length,
-                                      F.Asked.Address, F.Asked.Size))
+  // With an object that is not the host's, the latter was freed.
+  if (What == Kind::UseAfterFree || What == Kind::HostPointerOnDevice)
     return explainUseAfterFree(S);
-  return explainOverrun(S);
+  return F.Asked.Object.Lo || S.Text.Variable ? explainOverrun(S)
+                                              : explainOtherObject(S);
 }
 
 } // namespace cucheck

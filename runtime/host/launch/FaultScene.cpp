@@ -1,6 +1,7 @@
 #include "launch/FaultScene.h"
 
 #include "Modules.h"
+#include "memory/BiasedPointers.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
@@ -17,8 +18,13 @@ static uint64_t volume(const uint32_t (&Size)[3]) {
   return uint64_t{Size[0]} * Size[1] * Size[2];
 }
 
-FaultScene::FaultScene(const abi::Fault &Found) : F(Found), Text(Found) {
-  findLaunches();
+FaultScene::FaultScene(const abi::Fault &Found, LaunchFinder Find)
+    : F(Found), Text(Found) {
+  findLaunches(Find);
+}
+
+FaultScene::FaultScene(const abi::Fault &Found)
+    : FaultScene(Found, [](LaunchTest Test) { return findLaunch(Test); }) {
   if (Text.Variable) {
     Name = Text.Variable->Name;
     Element = Text.Variable->Element;
@@ -27,9 +33,9 @@ FaultScene::FaultScene(const abi::Fault &Found) : F(Found), Text(Found) {
   }
 }
 
-void FaultScene::findLaunches() {
+void FaultScene::findLaunches(LaunchFinder Find) {
   if (F.Asked.Launch) {
-    Launched = findLaunch([&](const Launch &L) {
+    Launched = Find([&](const Launch &L) {
       return static_cast<uint32_t>(L.Number) == F.Asked.Launch;
     });
     return;
@@ -37,16 +43,36 @@ void FaultScene::findLaunches() {
   // Only a twin is told its launch. Otherwise the name and shape must do.
   std::string Function = Text.Frames.empty() ? "" : Text.Frames.back().Function;
   Function = Function.substr(0, Function.find('<'));
-  Launched = findLaunch([&](const Launch &L) {
+  Launched = Find([&](const Launch &L) {
     return L.Stub && sameShape(L.Grid, F.Asked.GridSize) &&
            sameShape(L.Block, F.Asked.BlockSize) &&
            L.name().find(Function) != std::string::npos;
   });
   if (!Launched || Launched->IsCaptured)
-    Replayed = findLaunch([](const Launch &L) { return !L.Stub; });
+    Replayed = Find([](const Launch &L) { return !L.Stub; });
+}
+
+static uint64_t distanceFrom(uint64_t Lo, uint64_t Length, uint64_t Address) {
+  return Address < Lo ? Lo - Address : Address - std::min(Address, Lo + Length);
+}
+
+/// A kernel finds a biased pointer's bounds by where it points. The report is
+/// about its owner, if that is the nearer to the access.
+static void preferOwner(abi::Query &Asked) {
+  abi::Bounds &B = Asked.Object;
+  if (abi::kindOf(B.Origin) != abi::OriginKind::Pointer)
+    return;
+  uintptr_t Recorded = recordedOwner(B.Origin & abi::PayloadMask);
+  const AllocationRef &Owner = registry().find(Recorded);
+  if (Owner && Owner->Base == Recorded &&
+      distanceFrom(Owner->Base, Owner->Size, Asked.Address) <
+          distanceFrom(B.Lo, B.Length, Asked.Address))
+    B = {Owner->Base, Owner->Size, B.Origin};
 }
 
 void FaultScene::findObject() {
+  if (F.What == abi::Problem::OutOfBounds)
+    preferOwner(F.Asked);
   uint64_t Root = F.Asked.Object.Origin & abi::PayloadMask;
   // Of several arguments in one buffer, the one that it was found by, or else
   // one that the kernel uses in this way.
@@ -90,6 +116,40 @@ uint64_t FaultScene::blockThreads() const { return volume(F.Asked.BlockSize); }
 
 uint64_t FaultScene::gridThreads() const {
   return volume(F.Asked.GridSize) * blockThreads();
+}
+
+static Kind kindOfOverrun(abi::Space In) {
+  if (In == abi::Space::Shared || In == abi::Space::DynamicShared)
+    return Kind::SharedOutOfBounds;
+  return In == abi::Space::Local || In == abi::Space::Parameter
+             ? Kind::LocalOutOfBounds
+             : Kind::OutOfBounds;
+}
+
+Kind FaultScene::kind() const {
+  constexpr uint64_t NullReach = 1 << 16;
+  const abi::Bounds &B = F.Asked.Object;
+  if (F.What == abi::Problem::Misaligned)
+    return Kind::Misaligned;
+  // A local that is out of scope has no length.
+  if (F.What == abi::Problem::OutOfScope ||
+      (Text.Variable && F.variableSpace() == abi::Space::Local && !B.Length))
+    return Kind::UseAfterScope;
+  if (Text.Variable)
+    return kindOfOverrun(F.variableSpace());
+  if (Text.Allocated || Text.Freed)
+    return Text.Freed ? Kind::UseAfterFree : Kind::OutOfBounds;
+  if (!B.Lo)
+    return std::min(B.Origin & abi::PayloadMask, F.Asked.Address) < NullReach
+               ? Kind::NullDereference
+               : Kind::OutOfBounds;
+  if (B.Origin == abi::makeOrigin(abi::OriginKind::Unreachable, B.Lo) &&
+      !registry().table().find(B.Lo).Lo)
+    return Kind::HostPointerOnDevice;
+  // A freed object has no length, or else had the access in bounds.
+  return !B.Length || holds(B.Lo, B.Length, F.Asked.Address, F.Asked.Size)
+             ? Kind::UseAfterFree
+             : Kind::OutOfBounds;
 }
 
 std::string FaultScene::access() const {

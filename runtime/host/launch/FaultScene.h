@@ -23,8 +23,14 @@ struct FaultScene {
   const char *Name = "";
   ElementType Element;
 
+  using LaunchTest = FunctionRef<bool(const Launch &)>;
+  /// Gives the newest launch that passes the test.
+  using LaunchFinder = FunctionRef<std::optional<Launch>(LaunchTest)>;
+
   /// Needs the state lock.
   explicit FaultScene(const abi::Fault &Found);
+  /// Needs no lock, and finds neither argument nor object.
+  FaultScene(const abi::Fault &Found, LaunchFinder Find);
   FaultScene(const FaultScene &) = delete;
   FaultScene &operator=(const FaultScene &) = delete;
 
@@ -33,6 +39,9 @@ struct FaultScene {
   }
   uint64_t blockThreads() const;
   uint64_t gridThreads() const;
+
+  /// Of a refused access, as far as the kernel's record tells.
+  Kind kind() const;
 
   /// "write of 4 bytes"
   std::string access() const;
@@ -45,7 +54,7 @@ struct FaultScene {
   void addNotes(Report &R) const;
 
 private:
-  void findLaunches();
+  void findLaunches(LaunchFinder Find);
   void findObject();
 };
 

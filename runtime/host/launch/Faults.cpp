@@ -4,6 +4,7 @@
 #include "api/Failures.h"
 #include "launch/FaultReports.h"
 #include "launch/Mailboxes.h"
+#include "launch/SuppressedAccesses.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
 #include "order/Verdicts.h"
@@ -128,6 +129,7 @@ void finishKernels(Context &Target) {
 
 void collectFaultCounts(Context &Target) {
   StateLock Lock;
+  collectSuppressedCounts(Target);
   Reported &All = singleton<Reported>();
   uint64_t Counts[abi::NumFaults];
   if (All.empty() || Target.isGone() || !Target.readCounts(Counts))

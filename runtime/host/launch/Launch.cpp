@@ -4,8 +4,10 @@
 #include "launch/Arguments.h"
 #include "launch/Attributes.h"
 #include "launch/LaunchErrors.h"
+#include "launch/Owners.h"
 #include "launch/Residency.h"
 #include "launch/Stack.h"
+#include "launch/SuppressedAccesses.h"
 #include "launch/TwinChoice.h"
 #include "memory/Registry.h"
 #include "order/Submissions.h"
@@ -54,7 +56,8 @@ struct TwinParameters : TwinChoice {
 } // namespace
 
 static bool needsTable(const LaunchArgument &A) {
-  return A.Object && abi::kindOf(A.Bounds.Origin) != abi::OriginKind::Exact;
+  return (A.Object || (!A.Bounds.Lo && A.Bounds.Origin)) &&
+         abi::kindOf(A.Bounds.Origin) != abi::OriginKind::Exact;
 }
 
 static void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
@@ -67,6 +70,7 @@ static void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
                 sizeof(Value));
     L.Arguments.push_back(
         resolveArgument(Slot, Value, C.originOf(Value), Current, Confirm));
+    settleOwner(L, L.Arguments.size() - 1, C.originOf(Value), Values, Current);
   }
   for (LaunchArgument &A : L.Arguments) {
     if (A.Object && !A.Object->Slices)
@@ -128,6 +132,7 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
   // A proved launch accuses no one, so the driver need not confirm its records.
   for (bool Confirm = !MayUseTwin || !L.Code->WasProved;; Confirm = true) {
     resolveArguments(C, Request.Arguments, L, *Current, Confirm);
+    prepareSuppressions(L);
     if (MayUseTwin)
       static_cast<TwinChoice &>(Twin) =
           chooseTwin(L, Request.Arguments,

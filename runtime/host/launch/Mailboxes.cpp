@@ -40,6 +40,11 @@ void returnMailbox(abi::Mailbox &Used) {
     Each->IsTaken &= Each->Mail != &Used;
 }
 
+void forEachMailbox(FunctionRef<void(abi::Mailbox &)> Visit) {
+  for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
+    Visit(*Each->Mail);
+}
+
 bool hasMail() {
   for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
     if (__atomic_load_n(&Each->Mail->Flag, __ATOMIC_RELAXED))

@@ -4,6 +4,7 @@
 #define CUCHECK_HOST_LAUNCH_MAILBOXES_H
 
 #include "cucheck/abi/Abi.h"
+#include "support/Basics.h"
 
 namespace cucheck {
 
@@ -14,6 +15,9 @@ void returnMailbox(abi::Mailbox &Used);
 /// Whether any mailbox has its flag set. Every CUDA call asks, so it takes no
 /// lock.
 bool hasMail();
+
+/// Also those that are not in use. It takes no lock.
+void forEachMailbox(FunctionRef<void(abi::Mailbox &)> Visit);
 
 } // namespace cucheck
 

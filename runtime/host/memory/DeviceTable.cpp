@@ -35,7 +35,7 @@ DeviceTable::Span DeviceTable::spanOf(uint32_t Index) const {
 }
 
 void DeviceTable::setCell(uint32_t Cell, uint32_t Value) {
-  Words[Cell] = Value;
+  __atomic_store_n(&Words[Cell], Value, __ATOMIC_RELEASE);
   for (Changes *Copy : Copies)
     if (!Copy->Everything)
       Copy->Chunks.insert(Cell / ChunkWords);
@@ -117,14 +117,17 @@ bool DeviceTable::split(uint32_t Cell, unsigned Level, Span Covered) {
   uint32_t Node = NodesEnd;
   NodesEnd += table::fanOut(Level + 1);
   uint32_t Tenant = Words[Cell] >> 1;
+  bool IsPlaced = true;
+  if (Tenant) {
+    Span Own = spanOf(Tenant);
+    IsPlaced = place(
+        Node, Level + 1,
+        {std::max(Own.First, Covered.First), std::min(Own.Last, Covered.Last)},
+        Tenant);
+  }
+  // Last, so that another thread finds the tenant throughout.
   setCell(Cell, Node << 1 | 1);
-  if (!Tenant)
-    return true;
-  Span Own = spanOf(Tenant);
-  return place(
-      Node, Level + 1,
-      {std::max(Own.First, Covered.First), std::min(Own.Last, Covered.Last)},
-      Tenant);
+  return IsPlaced;
 }
 
 bool DeviceTable::place(uint32_t Node, unsigned Level, Span Bytes,
@@ -212,6 +215,20 @@ void DeviceTable::pin(uint32_t Index) {
 void DeviceTable::unpin(uint32_t Index) {
   if (!--Pins[Index].Count && Pins.extract(Index).mapped().IsErased)
     FreeRecords.push_back(Index);
+}
+
+TableRecord DeviceTable::find(uint64_t Address) const {
+  uint32_t Cell = Words ? 1 : 0;
+  for (unsigned Level = 0; Cell & 1 && Level < table::NumLevels; ++Level)
+    Cell =
+        __atomic_load_n(&Words[(Cell >> 1) + (Address >> table::shift(Level)) %
+                                                 table::fanOut(Level)],
+                        __ATOMIC_ACQUIRE);
+  if (!Cell)
+    return {};
+  Span Own = spanOf(Cell >> 1);
+  return Address >= Own.First && Address <= Own.Last ? record(Cell >> 1)
+                                                     : TableRecord{};
 }
 
 bool DeviceTable::isPublished(uint32_t Index) const {

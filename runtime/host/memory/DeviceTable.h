@@ -54,6 +54,10 @@ public:
   void pin(uint32_t Index);
   void unpin(uint32_t Index);
 
+  /// The record of the object that \p Address lies in, or in whose padding it
+  /// lies; else zeroes. Like a kernel, it may run while the table changes.
+  abi::TableRecord find(uint64_t Address) const;
+
   /// Whether a copy may hold the record.
   bool isPublished(uint32_t Index) const;
 

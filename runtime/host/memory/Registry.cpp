@@ -1,6 +1,7 @@
 #include "memory/Registry.h"
 
 #include "Modules.h"
+#include "memory/BiasedPointers.h"
 #include "memory/OrderedFrees.h"
 #include "memory/Untracked.h"
 #include "report/Sink.h"
@@ -81,6 +82,7 @@ void Registry::track(const AllocationRef &New, bool Hidden) {
     withdraw(*Stale);
   LowestTracked = std::min<uintptr_t>(LowestTracked, New->Base);
   HighestTracked = std::max<uintptr_t>(HighestTracked, New->end());
+  watchPointersInto(New->Base, New->reach());
   HeldBytes += New->Size;
   PaddingBytes += New->PaddingBytes;
   if (!Hidden)

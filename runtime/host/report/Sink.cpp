@@ -23,7 +23,7 @@ struct Sink {
   std::recursive_mutex Mutex;
   Outputs Out;
   Suppressions Rules;
-  bool KernelsStop = options().HaltOnError;
+  bool CoversKernels = false;
 
   Summary All;
   std::map<Key, Tally *> Tallies;
@@ -56,7 +56,7 @@ Sink::Sink() {
   }
   for (const Suppression &Rule : Rules.Rules)
     for (Kind Each : KernelKinds)
-      KernelsStop &= !Rule.covers(Each);
+      CoversKernels |= Rule.covers(Each);
 }
 
 void openSink() { singleton<Sink>(); }
@@ -111,7 +111,11 @@ bool isSuppressed(const Report &R) {
   return singleton<Sink>().Rules.find(R) != nullptr;
 }
 
-bool kernelsStopAtErrors() { return singleton<Sink>().KernelsStop; }
+bool hasKernelSuppressions() { return singleton<Sink>().CoversKernels; }
+
+bool kernelsStopAtErrors() {
+  return options().HaltOnError && !hasKernelSuppressions();
+}
 
 static Tally &record(const Report &R, bool MayHalt) {
   Sink &S = singleton<Sink>();

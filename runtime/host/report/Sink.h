@@ -25,6 +25,9 @@ Tally &emitCause(const Report &R);
 
 bool isSuppressed(const Report &R);
 
+/// Whether any suppression is for a kind of error that kernels make.
+bool hasKernelSuppressions();
+
 /// Whether a kernel is to trap at an error. It cannot if that error may be
 /// suppressed: the program could not go on.
 bool kernelsStopAtErrors();

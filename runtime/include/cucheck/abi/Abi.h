@@ -4,6 +4,8 @@
 #ifndef CUCHECK_ABI_ABI_H
 #define CUCHECK_ABI_ABI_H
 
+#include "cucheck/abi/Bias.h"
+
 #include <stdint.h> // NOLINT(modernize-deprecated-headers)
 
 namespace cucheck::abi {
@@ -193,9 +195,13 @@ struct KernelSlot {
 /// Decides what an access outside its Bounds means. It is kept in the top byte
 /// of Bounds::Origin, and the payload below it.
 enum class OriginKind : uint8_t {
-  /// Found by the address in the payload, which may have strayed from its
-  /// object into a neighbour.
+  /// Found by the address in the payload, which may be a biased pointer of
+  /// another object.
   Pointer,
+  /// Like Pointer, but the address came of integer arithmetic, and so may
+  /// belong
+  /// to any object.
+  Computed,
   /// Like Pointer, but the neighbours may be unknown to the table.
   Lenient,
   /// Like Pointer, and the address is in memory that the device cannot reach.
@@ -419,6 +425,27 @@ struct Mailbox {
   /// unwritten value then stops no kernel, which would lose the traces that
   /// tell whether it was a race.
   uint32_t HasSuspects;
+  bias::Makers BiasMakers;
+  /// An error that a kernel waits for an answer about; see Answers. The host
+  /// clears its What, and the kernel the answer.
+  Fault Question;
+  uint32_t Answer;
+};
+
+/// What the host has told kernels about which errors are suppressed.
+struct Answers {
+  /// An answer is NotSuppressed, or FirstRule plus a number for the rule.
+  enum : uint64_t { NotSuppressed = 1, FirstRule, Mask = 0xff };
+  static constexpr uint32_t indexOf(uint64_t Key) { return Key >> 54; }
+
+  /// Whether the host answers at all.
+  uint32_t AreGiven;
+  /// A lock on Mailbox::Question.
+  uint32_t IsAsking;
+  /// The hash of a question, with the answer in its low bits.
+  uint64_t Known[1 << 10];
+  /// How often each answer has been taken from there.
+  uint64_t Counts[Mask + 1];
 };
 
 /// What the init and race checks keep on a device, as Shadow.h describes it.
@@ -449,6 +476,10 @@ struct alignas(256) DeviceState {
   /// How many threads have failed an assert, and whether the first has said so.
   uint32_t FailedAsserts, AssertIsOut;
   ShadowState Shadow;
+  /// The biased pointers that the host has made, and that kernels have.
+  bias::HostRecords HostBias;
+  bias::Filter KernelBias;
+  Answers Suppressed;
 };
 
 } // namespace cucheck::abi

@@ -1,0 +1,113 @@
+#include "device/Escapes.h"
+
+#include "device/Variables.h"
+#include "device/early/Markers.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+/// Such as the copy of a variable that is kept for a debugger.
+static bool isNeverRead(const Value &Address) {
+  return isa<AllocaInst>(Address) && all_of(Address.uses(), [](const Use &U) {
+           return isa<StoreInst>(U.getUser()) &&
+                  U.getOperandNo() == StoreInst::getPointerOperandIndex();
+         });
+}
+
+/// Whether the value at \p U goes where its bounds do not follow.
+static bool losesBounds(const Use &U, const BoundedFunctions &Bounded) {
+  auto *By = cast<Instruction>(U.getUser());
+  bool IsPointer = U->getType()->isPointerTy();
+  if (auto *Store = dyn_cast<StoreInst>(By))
+    return U.getOperandNo() != StoreInst::getPointerOperandIndex() &&
+           !isNeverRead(*Store->getPointerOperand());
+  if (auto *Call = dyn_cast<CallBase>(By))
+    return !isa<IntrinsicInst>(Call) && !Call->isInlineAsm() &&
+           runtimeCallName(*Call).empty() && Call->isArgOperand(&U) &&
+           !(IsPointer && (Bounded.find(Call->getCalledFunction()) ||
+                           Call->doesNotCapture(Call->getArgOperandNo(&U))));
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(By))
+    return U.getOperandNo() != 0;
+  if (isa<InsertValueInst>(By)) {
+    const BoundedSignature *Own = Bounded.find(By->getFunction());
+    return !(Own && Own->ReturnsBounds &&
+             all_of(By->users(), IsaPred<ReturnInst>));
+  }
+  return isa<ReturnInst, InsertElementInst>(By);
+}
+
+/// Whether \p Pointer is at a fixed place in a variable, or at its end.
+static bool isWithinVariable(Value *Pointer, const DataLayout &Layout) {
+  int64_t Offset = 0;
+  std::optional<Variable> Info =
+      asVariable(*GetPointerBaseWithConstantOffset(Pointer, Offset, Layout));
+  return Info && static_cast<uint64_t>(Offset) <= Info->Size;
+}
+
+/// Whether \p Pointer may differ from the pointer that its bounds were found
+/// by.
+static bool mayHaveOffset(Value *Pointer, const Function &F) {
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(Pointer);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    Value *Each = Sources[Next];
+    if (isWithinVariable(Each, F.getDataLayout()))
+      continue;
+    Each = Each->stripPointerCasts();
+    if (auto *Phi = dyn_cast<PHINode>(Each))
+      Sources.insert_range(Phi->incoming_values());
+    else if (auto *Select = dyn_cast<SelectInst>(Each))
+      Sources.insert_range(drop_begin(Select->operands()));
+    // Bounds come with the parameters and results of other functions.
+    else if (stripDerivation(Each) != Each || isComputedAddress(*Each) ||
+             (isa<Argument>(Each) && !isKernel(F)) ||
+             isa<ExtractValueInst>(Each))
+      return true;
+  }
+  return false;
+}
+
+SmallVector<Use *> findEscapingUses(Function &F, const DeviceContext &Context) {
+  SmallVector<Use *> Found;
+  for (Instruction &I : instructions(F))
+    for (Use &U : I.operands()) {
+      bool IsPointer = U->getType()->isPointerTy();
+      if (!(IsPointer || U->getType()->isIntegerTy(64)) ||
+          !losesBounds(U, Context.Bounded))
+        continue;
+      auto *Cast = dyn_cast<PtrToIntOperator>(U.get());
+      if (IsPointer || Cast
+              ? mayHaveOffset(Cast ? Cast->getPointerOperand() : U.get(), F)
+              : isOffsetAddress(U))
+        Found.push_back(&U);
+    }
+  return Found;
+}
+
+void recordEscapes(ArrayRef<Use *> Uses, Provenance &Pointers,
+                   DeviceRuntime &Runtime) {
+  for (Use *U : Uses) {
+    IRBuilder<> B(cast<Instruction>(U->getUser()));
+    bool IsPointer = U->get()->getType()->isPointerTy();
+    Value *Source = IsPointer ? U->get() : pointerBehind(*U);
+    // Only a generic address can be looked up later.
+    if (!IsPointer && Source && Source->getType()->getPointerAddressSpace())
+      continue;
+    Bounds From =
+        Source
+            ? Pointers.boundsOf(Source)
+            : Bounds{B.getInt64(0), B.getInt64(0),
+                     B.getInt64(abi::makeOrigin(abi::OriginKind::Computed, 0))};
+    if (From)
+      Runtime.call(B, "escape",
+                   {IsPointer ? addressOf(B, *U) : U->get(), From.Lo,
+                    From.Length, From.Origin});
+  }
+}
+
+} // namespace cucheck

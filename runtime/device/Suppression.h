@@ -1,0 +1,81 @@
+// Asks the host whether an error is suppressed, so that the access can still be
+// carried out. Only the host can tell: a rule may name the launch's callers.
+
+#ifndef CUCHECK_DEVICE_SUPPRESSION_H
+#define CUCHECK_DEVICE_SUPPRESSION_H
+
+#include "Record.h"
+
+namespace cucheck::device {
+
+using LocalQuery = __attribute__((address_space(5))) Query;
+
+/// Equal for errors that get the same answer: of one kind, site and launch.
+CUCHECK_INLINE uint64_t questionKey(Problem What, Access &A) {
+  constexpr uint64_t Odd = 0x9e3779b97f4a7c15;
+  volatile Bounds &B = A.Object;
+  uint32_t Kind =
+      static_cast<uint32_t>(What) << 8 |
+      static_cast<uint32_t>(kindOf(B.Origin)) << 4 | (B.Lo ? 1 : 0) |
+      (A.Freed ? 2 : 0) |
+      (!B.Length || holds(B.Lo, B.Length, A.Address, A.Size) ? 4 : 0);
+  uint64_t Key = reinterpret_cast<uint64_t>(A.Site) * Odd +
+                 (uint64_t{A.Launch} << 32 | Kind);
+  if (kindOf(B.Origin) == OriginKind::Variable)
+    Key = Key * Odd + B.Origin;
+  return (Key ^ Key >> 29) * Odd & ~Answers::Mask;
+}
+
+/// Needs Answers::IsAsking.
+CUCHECK_INLINE uint32_t askHost(Problem What, Access &A) {
+  Mailbox *Mail = global(global(__cucheck_state)->Mail);
+  describeThread(A);
+  fill(Mail->Question, A);
+  __nvvm_membar_sys();
+  storeNow(Mail->Question.What, What);
+  __nvvm_membar_sys();
+  uint32_t Answer = 0;
+  while (!(Answer = loadFresh(Mail->Answer)))
+    __nvvm_membar_gl();
+  storeNow(Mail->Answer, 0U);
+  return Answer;
+}
+
+inline CUCHECK_OUTLINE bool isSuppressedByHost(Problem What,
+                                               LocalQuery *Asked) {
+  Access &A = *(Access *)Asked;
+  Answers &All = global(__cucheck_state)->Suppressed;
+  volatile uint64_t Key = questionKey(What, A);
+  // The lock is taken and given back within one round, so that lanes which wait
+  // for it cannot hold up the lane that has it.
+  for (bool HasAsked = false;;) {
+    uint64_t Known = loadFresh(All.Known[Answers::indexOf(Key)]);
+    if (uint64_t Answer = Known ^ Key; Answer && Answer <= Answers::Mask) {
+      // The host has counted the access that it was asked about.
+      if (!HasAsked)
+        __atomic_fetch_add(&All.Counts[Answer], 1, __ATOMIC_RELAXED);
+      return Answer != Answers::NotSuppressed;
+    }
+    if (!loadFresh(All.IsAsking) &&
+        !__atomic_exchange_n(&All.IsAsking, 1, __ATOMIC_RELAXED)) {
+      __nvvm_membar_gl();
+      if (loadFresh(All.Known[Answers::indexOf(Key)]) == Known) {
+        uint32_t Answer = askHost(What, A);
+        storeNow(All.Known[Answers::indexOf(Key)], Key | Answer);
+        HasAsked = true;
+      }
+      __nvvm_membar_sys();
+      storeNow(All.IsAsking, 0U);
+    }
+  }
+}
+
+CUCHECK_INLINE bool isSuppressed(Problem What, Access &A) {
+  return What != Problem::Unknown && __cucheck_state &&
+         global(__cucheck_state)->Suppressed.AreGiven &&
+         isSuppressedByHost(What, (LocalQuery *)&A);
+}
+
+} // namespace cucheck::device
+
+#endif
