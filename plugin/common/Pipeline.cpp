@@ -8,6 +8,7 @@
 #include "host/HostInit.h"
 #include "host/HostPass.h"
 #include "host/HostRaces.h"
+#include "host/QuietLoops.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
@@ -105,12 +106,15 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
             markSourceLoads(M);
           instrumentHostCalls(M, Facts);
           if (Facts.CheckInit)
-            noteHostUses(M);
+            noteHostUses(M, Facts);
         }));
       });
   Builder.registerOptimizerEarlyEPCallback([&Facts](ModulePassManager &Passes,
                                                     OptimizationLevel Level,
                                                     ThinOrFullLTOPhase) {
+    if ((Facts.CheckInit || Facts.CheckRace) && Level != OptimizationLevel::O0)
+      Passes.addPass(
+          CucheckPass([&Facts](Module &M) { copyQuietLoops(M, Facts); }));
     if (Facts.CheckRace)
       Passes.addPass(CucheckPass([&Facts, Level](Module &M) {
         watchHostRaces(M, Facts, Level != OptimizationLevel::O0);

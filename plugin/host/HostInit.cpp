@@ -16,6 +16,7 @@
 #include "device/shadow/Moves.h"
 #include "device/shadow/Notes.h"
 #include "host/Hooks.h"
+#include "host/QuietLoops.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -40,9 +41,18 @@ static uint64_t followedSize(Type *T) {
              : 0;
 }
 
-/// Whether the runtime can know such an argument or result again.
-static bool fillsWords(Type *T) {
-  return followedSize(T) == 4 || followedSize(T) == 8;
+/// Whether the runtime can know such an argument or result again. A single byte
+/// is too often the pattern's by chance.
+static bool isRecognisable(Type *T) {
+  return followedSize(T) >= 2 && followedSize(T) <= 8;
+}
+
+/// Whether \p Holds of \p T, or of a member if it is a struct. Clang returns
+/// small structs as pairs of registers.
+static bool anyPart(Type *T, function_ref<bool(Type *)> Holds,
+                    const DataLayout &Layout) {
+  return T->isStructTy() ? shadowType(T, Layout) && any_of(T->subtypes(), Holds)
+                         : Holds(T);
 }
 
 static bool callsItself(const Instruction &I) {
@@ -58,14 +68,17 @@ public:
   HostValues(Function &F, const TargetLibraryInfoImpl &Library)
       : Library(Library) {
     for (Argument &Each : F.args())
-      if (fillsWords(Each.getType()))
+      if (isRecognisable(Each.getType()))
         Suspects.insert(&Each);
     for (Instruction &I : instructions(F)) {
+      if (isInQuietLoop(I))
+        continue;
       if (auto *Slot = dyn_cast<AllocaInst>(&I);
           Slot && Slot->isStaticAlloca() && isAllocaPromotable(Slot))
         Scalars.insert(Slot);
       if ((isa<LoadInst>(I) && accessesMemory(I)) ||
-          (passesValues(I) && fillsWords(I.getType())))
+          (passesValues(I) &&
+           anyPart(I.getType(), isRecognisable, F.getDataLayout())))
         Suspects.insert(&I);
     }
     // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
@@ -77,7 +90,8 @@ public:
   /// Whether \p Access, a load or a store, has a shadow in the runtime.
   bool accessesMemory(Instruction &Access) const {
     Value *Pointer = getLoadStorePointerOperand(&Access);
-    return followedSize(getLoadStoreType(&Access)) &&
+    return anyPart(getLoadStoreType(&Access), followedSize,
+                   Access.getDataLayout()) &&
            !Scalars.contains(Pointer) && !Access.isAtomic() &&
            !Pointer->getType()->getPointerAddressSpace() &&
            !Access.hasMetadata(LLVMContext::MD_nosanitize);
@@ -119,6 +133,8 @@ private:
 
   void spread(Use &U) {
     auto *By = cast<Instruction>(U.getUser());
+    if (isInQuietLoop(*By))
+      return;
     if (!isa<CallBase>(By) && isMove(U) &&
         shadowType(By->getType(), By->getDataLayout()))
       Suspects.insert(By);
@@ -128,7 +144,7 @@ private:
     auto *Slot = cast<AllocaInst>(Store->getPointerOperand());
     if (SuspectScalars.insert(Slot))
       for (User *Each : Slot->users())
-        if (isa<LoadInst>(Each))
+        if (isa<LoadInst>(Each) && !isInQuietLoop(*cast<LoadInst>(Each)))
           Suspects.insert(Each);
   }
 
@@ -164,7 +180,9 @@ private:
 
   void visit(Instruction &I) {
     if (std::optional<Note> N = asNote(I))
-      return checkUse(*N);
+      return isInQuietLoop(I) ? N->erase() : checkUse(*N);
+    if (isInQuietLoop(I))
+      return;
     if (auto *Store = dyn_cast<StoreInst>(&I))
       return followStore(*Store);
     if (auto *Return = dyn_cast<ReturnInst>(&I)) {
@@ -214,13 +232,15 @@ private:
       B.CreateStore(Shadow, Slot);
       return;
     }
-    Value *Bits = bitsOf(B, Stored);
-    Shadow = bitsOf(B, Shadow);
-    uint64_t Size = followedSize(Stored->getType());
-    for (uint64_t At = 0; At < Size; At += 8)
-      callIf(B, isLikePattern(B, pieceOf(B, Bits, At), Size), "stored",
-             {addressOf(B, Store.getPointerOperand(), At),
-              B.getInt64(std::min<uint64_t>(Size, 8)), pieceOf(B, Shadow, At)});
+    forEachPart(B, Stored, [&](const Part &P) -> Value * {
+      Value *Mask = bitsOf(B, P.of(B, Shadow));
+      for (uint64_t At = 0; At < P.Size; At += 8)
+        callIf(B, isLikePattern(B, pieceOf(B, P.Bits, At), P.Size), "stored",
+               {addressOf(B, Store.getPointerOperand(), P.Offset + At),
+                B.getInt64(std::min<uint64_t>(P.Size, 8)),
+                pieceOf(B, Mask, At)});
+      return nullptr;
+    });
   }
 
   void followMemoryCall(CallBase &Call, const MemoryCall &Given) {
@@ -243,13 +263,20 @@ private:
   }
 
   void pass(Value *V, Instruction &By) {
-    if (!fillsWords(V->getType()) || isa<UndefValue>(V))
+    if (!anyPart(V->getType(), isRecognisable, F.getDataLayout()) ||
+        isa<UndefValue>(V))
       return;
     Value *Shadow = shadowOf(V);
     IRBuilder<> B(&By);
-    Value *Bits = pieceOf(B, bitsOf(B, V), 0);
-    callIf(B, isLikePattern(B, Bits, followedSize(V->getType())), "passes",
-           {Bits, pieceOf(B, bitsOf(B, Shadow), 0)});
+    forEachPart(B, V, [&](const Part &P) -> Value * {
+      if (!isRecognisable(P.Bits->getType()))
+        return nullptr;
+      Value *Bits = pieceOf(B, P.Bits, 0);
+      callIf(B, isLikePattern(B, Bits, P.Size), "passes",
+             {Bits, B.getInt64(P.Size),
+              pieceOf(B, bitsOf(B, P.of(B, Shadow)), 0)});
+      return nullptr;
+    });
   }
 
   Value *shadowOf(Value *V) {
@@ -267,7 +294,7 @@ private:
     } else if (auto *Load = dyn_cast<LoadInst>(V)) {
       Shadow = loadShadow(*Load, T);
     } else if (isa<Argument, CallBase>(V)) {
-      Shadow = receivedShadow(*V, T);
+      Shadow = receivedShadow(*V);
     } else {
       IRBuilder<> B(cast<Instruction>(V));
       Shadow = moveShadow(B, *cast<Instruction>(V),
@@ -284,30 +311,68 @@ private:
     // What a bool or an enumeration promises does not hold of the pattern.
     Load.dropUBImplyingAttrsAndMetadata();
     Load.dropPoisonGeneratingMetadata();
-    Value *Bits = bitsOf(B, &Load);
-    Value *Shadow = nullptr;
-    uint64_t Size = followedSize(Load.getType());
-    for (uint64_t At = 0; At < Size; At += 8) {
-      Value *Piece = B.CreateZExtOrTrunc(
-          callIf(B, isLikePattern(B, pieceOf(B, Bits, At), Size), "loaded",
-                 {addressOf(B, Load.getPointerOperand(), At),
-                  B.getInt64(std::min<uint64_t>(Size, 8))},
-                 B.getInt64Ty()),
-          Bits->getType());
-      Shadow = At ? B.CreateOr(Shadow, B.CreateShl(Piece, 8 * At)) : Piece;
-    }
-    return B.CreateBitCast(Shadow, T);
+    return forEachPart(B, &Load, [&](const Part &P) {
+      Value *Shadow = nullptr;
+      for (uint64_t At = 0; At < P.Size; At += 8) {
+        Value *Piece = B.CreateZExtOrTrunc(
+            callIf(B, isLikePattern(B, pieceOf(B, P.Bits, At), P.Size),
+                   "loaded",
+                   {addressOf(B, Load.getPointerOperand(), P.Offset + At),
+                    B.getInt64(std::min<uint64_t>(P.Size, 8))},
+                   B.getInt64Ty()),
+            P.Bits->getType());
+        Shadow = At ? B.CreateOr(Shadow, B.CreateShl(Piece, 8 * At)) : Piece;
+      }
+      return Shadow;
+    });
   }
 
-  Value *receivedShadow(Value &V, Type *T) {
+  Value *receivedShadow(Value &V) {
     auto *Call = dyn_cast<CallBase>(&V);
     IRBuilder<> B(Call ? &*afterCall(*Call)
                        : &*F.front().getFirstNonPHIOrDbgOrAlloca());
-    Value *Whole = bitsOf(B, &V);
-    Value *Bits = pieceOf(B, Whole, 0);
-    Value *Shadow = callIf(B, isLikePattern(B, Bits, followedSize(V.getType())),
-                           "received", {Bits}, B.getInt64Ty());
-    return B.CreateBitCast(B.CreateTrunc(Shadow, Whole->getType()), T);
+    return forEachPart(B, &V, [&](const Part &P) -> Value * {
+      if (!isRecognisable(P.Bits->getType()))
+        return nullptr;
+      Value *Bits = pieceOf(B, P.Bits, 0);
+      return B.CreateTrunc(callIf(B, isLikePattern(B, Bits, P.Size), "received",
+                                  {Bits, B.getInt64(P.Size)}, B.getInt64Ty()),
+                           P.Bits->getType());
+    });
+  }
+
+  /// A value that is followed, or such a member of a struct.
+  struct Part {
+    /// An integer.
+    Value *Bits;
+    uint64_t Size, Offset;
+    std::optional<unsigned> Member;
+
+    Value *of(IRBuilder<> &B, Value *Whole) const {
+      return Member ? B.CreateExtractValue(Whole, *Member) : Whole;
+    }
+  };
+
+  /// \p Visit may return the shadow of a part's bits. The result is that of \p
+  /// V.
+  Value *forEachPart(IRBuilder<> &B, Value *V,
+                     function_ref<Value *(const Part &)> Visit) {
+    const DataLayout &Layout = F.getDataLayout();
+    Type *T = shadowType(V->getType(), Layout);
+    Value *Whole = Constant::getNullValue(T);
+    auto *Struct = dyn_cast<StructType>(V->getType());
+    if (!Struct) {
+      Value *Own = Visit({bitsOf(B, V), followedSize(V->getType()), 0, {}});
+      return Own ? B.CreateBitCast(Own, T) : Whole;
+    }
+    for (unsigned N = 0; N < Struct->getNumElements(); ++N)
+      if (uint64_t Size = followedSize(Struct->getElementType(N)))
+        if (Value *Own =
+                Visit({bitsOf(B, B.CreateExtractValue(V, N)), Size,
+                       Layout.getStructLayout(Struct)->getElementOffset(N), N}))
+          Whole = B.CreateInsertValue(
+              Whole, B.CreateBitCast(Own, T->getStructElementType(N)), N);
+    return Whole;
   }
 
   /// Up to 8 bytes of the integer \p Bits, as an i64.
@@ -392,13 +457,17 @@ static SmallVector<Function *> checkedFunctions(Module &M) {
   return Found;
 }
 
-void noteHostUses(Module &M) {
+void noteHostUses(Module &M, const SourceFacts &Facts) {
   TargetLibraryInfoImpl Library(M.getTargetTriple());
   for (Function *F : checkedFunctions(M)) {
     HostValues Values(*F, Library);
+    // std::vector<bool> sets single bits in words that nothing has written.
+    bool MaySetBits = isLibraryFunction(*F, Facts);
     SmallVector<Use *> Uses;
     for (BasicBlock &Block : *F)
       for (Instruction &I : Block) {
+        if (MaySetBits && I.isBitwiseLogicOp())
+          continue;
         for (Use &U : I.operands())
           if (Values.Suspects.contains(U) && !U->getType()->isVectorTy() &&
               (followedSize(U->getType()) || U->getType()->isIntegerTy()) &&

@@ -11,7 +11,7 @@ namespace cucheck {
 
 /// Before optimisation, which computes with values that the source does not:
 /// puts a placeholder at each use of a value that may be unwritten.
-void noteHostUses(llvm::Module &M);
+void noteHostUses(llvm::Module &M, const SourceFacts &Facts);
 
 /// After inlining, so that few accesses are left: follows values from memory to
 /// those placeholders, and replaces them with checks.

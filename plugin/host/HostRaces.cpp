@@ -16,6 +16,7 @@
 #include "device/UsedBytes.h"
 #include "host/Callees.h"
 #include "host/Hooks.h"
+#include "host/QuietLoops.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/CaptureTracking.h"
@@ -90,7 +91,7 @@ private:
   }
 
   bool isWorthWatching(Instruction &I) {
-    if (I.hasMetadata(LLVMContext::MD_nosanitize))
+    if (I.hasMetadata(LLVMContext::MD_nosanitize) || isInQuietLoop(I))
       return false;
     if (isFlagAccess(I))
       return mayBeShared(pointerOf(I), /*IsFlag=*/true);

@@ -10,6 +10,7 @@
 #include "Inputs/Fresh.h"
 
 #include <algorithm>
+#include <cuda_fp16.h>
 #include <numeric>
 #include <sstream>
 
@@ -67,6 +68,13 @@ SCENARIO(Narrow) {
   // CHECK: :[[@LINE-2]]:{{.*}} uses element 21 of {{.*}} [cucheck-uninitialized-read]
   Sink = fetch<short>(9, 9 - Extra)[8] * 2;
   // CHECK: :[[@LINE-1]]:{{.*}} uses element 8 of {{.*}} [cucheck-uninitialized-read]
+}
+
+SCENARIO(Halves) {
+  for (__half Each : fetch<__half>(12, 12 - Extra))
+    Sink = __half2float(Each);
+  // CHECK-LABEL: scenario Halves
+  // CHECK: fetched.cu:[[@LINE-2]]:{{.*}} uses element 11 of {{.*}} [cucheck-uninitialized-read]
 }
 
 SCENARIO(Flag) {
@@ -140,6 +148,31 @@ SCENARIO(Moved) {
   Sink = Last * 2;
   // CHECK-LABEL: scenario Moved
   // CHECK: :[[@LINE-2]]:{{.*}} uses element 39 of {{.*}} [cucheck-uninitialized-read]
+}
+
+// A small struct is returned in a pair of registers.
+struct Found {
+  double Distance;
+  int Index;
+};
+__global__ void search(Found *Out, bool SetsIndex) {
+  Out->Distance = 1;
+  if (SetsIndex)
+    Out->Index = 2;
+}
+__attribute__((noinline)) static Found fetchOne(const Found *From) {
+  Found Own;
+  cudaMemcpy(&Own, From, sizeof(Own), Down);
+  return Own;
+}
+SCENARIO(Returned) {
+  Fresh<Found> Device(1);
+  search<<<1, 1>>>(Device, !Extra);
+  Found Own = fetchOne(Device);
+  Sink = Own.Distance + 1;
+  Sink = Own.Index + 1;
+  // CHECK-LABEL: scenario Returned
+  // CHECK: :[[@LINE-2]]:{{.*}} uses 4 bytes in 'From', {{.*}} [cucheck-uninitialized-read]
 }
 
 SCENARIO(Rows) {
@@ -241,6 +274,27 @@ SCENARIO(AnyByte) {
   for (int I = 0; I < 256; ++I)
     EXPECT(Host[I].Tag == static_cast<char>(I) && Shared[I].Tag == Host[I].Tag);
   cudaFree(Shared);
+}
+
+template <typename T>
+struct ManagedAllocator {
+  using value_type = T;
+  ManagedAllocator() = default;
+  template <typename Other>
+  ManagedAllocator(const ManagedAllocator<Other> &) {}
+  T *allocate(size_t Count) {
+    T *New;
+    cudaMallocManaged(&New, Count * sizeof(T));
+    return New;
+  }
+  void deallocate(T *Old, size_t) { cudaFree(Old); }
+};
+SCENARIO(SingleBits) {
+  std::vector<bool, ManagedAllocator<bool>> Bits;
+  for (int I = 0; I < 130; ++I) {
+    Bits.push_back(I % 3);
+    EXPECT(Bits.back() == (I % 3 != 0));
+  }
 }
 
 // The optimiser would multiply all elements, and then choose.

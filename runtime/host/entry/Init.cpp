@@ -21,12 +21,12 @@ void __cucheck_host_copied(uintptr_t To, uintptr_t From, size_t Size) {
   noteHostCopy(To, From, Size);
 }
 
-void __cucheck_host_passes(uint64_t Bits, uint64_t Shadow) {
-  notePassedValue(Bits, Shadow);
+void __cucheck_host_passes(uint64_t Bits, size_t Size, uint64_t Shadow) {
+  notePassedValue(Bits, Size, Shadow);
 }
 
-uint64_t __cucheck_host_received(uint64_t Bits) {
-  return shadowOfReceivedValue(Bits);
+uint64_t __cucheck_host_received(uint64_t Bits, size_t Size) {
+  return shadowOfReceivedValue(Bits, Size);
 }
 
 void __cucheck_host_uses(uint64_t Shadow, abi::Site *Site) {

@@ -76,8 +76,11 @@ static bool isUnwritten(const CopiedRange &In, uintptr_t Address) {
 
 /// Whether the byte at \p Address, which looks unwritten, may as well be the
 /// last that unchecked code has written: one time in 256 that is the pattern's.
+/// In a struct, it is more likely a member.
 static bool mayEndUnseenWrite(const CopiedRange &In, uintptr_t Address) {
-  return In.wordAround(Address) == Address && Address > In.Lo &&
+  const ElementType &Element = In.Source->Element;
+  return (Element.Size <= 1 || Element.Class != abi::TypeClass::Other) &&
+         In.wordAround(Address) == Address && Address > In.Lo &&
          !In.Source->Parts.count(Address + In.Distance) &&
          (Address % SmallestPage == 0 || !isUnwritten(In, Address - 1));
 }
@@ -186,6 +189,22 @@ void HostShadow::copy(uintptr_t To, uintptr_t From, size_t Size) {
     assign(To + (Lo - From), std::min(Each.Hi, From + Size) - Lo,
            std::move(Each.Source), Lo + Each.Distance);
   }
+}
+
+void HostShadow::dropOverwritten(uintptr_t Address, size_t Size) {
+  if (!All)
+    return;
+  auto First = All->Ranges.upper_bound(Address);
+  if (First == All->Ranges.end() || First->second.Lo >= Address + Size ||
+      !First->second.Source->Parts.empty())
+    return;
+  const CopiedRange &In = First->second;
+  uintptr_t Lo = std::max(In.Lo, Address), Hi = std::min(In.Hi, Address + Size);
+  uintptr_t At = In.wordAround(Lo + 3);
+  while (At + 4 <= Hi && wordAt(At) != Pattern)
+    At += 4;
+  // A range may end in a word of its allocation's padding.
+  clear(Lo, (At + 4 <= Hi ? At : In.Hi - Hi <= 4 ? In.Hi : Hi) - Lo);
 }
 
 uint64_t HostShadow::maskOf(uintptr_t Address, size_t Size,

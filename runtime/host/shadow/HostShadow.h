@@ -53,6 +53,10 @@ public:
   /// If \p From is 0, the same as clear.
   void copy(uintptr_t To, uintptr_t From, size_t Size);
 
+  /// Clears these bytes as far as they have been overwritten. Host loops are
+  /// faster once no range is left.
+  void dropOverwritten(uintptr_t Address, size_t Size);
+
   /// Returns 0xff for each of up to 8 bytes that is unwritten. If there are
   /// any, sets \p First to those that have the source of the first.
   uint64_t maskOf(uintptr_t Address, size_t Size, UnwrittenBytes &First) const;

@@ -17,7 +17,8 @@ namespace {
 /// taken to be the thread's latest read of unwritten bytes.
 struct LatestRead {
   UnwrittenBytes Bytes;
-  bool WasPassedOn = false;
+  /// For values of two bytes, and for wider ones.
+  bool WasPassedOn[2] = {};
 };
 
 using UseTallies =
@@ -29,11 +30,16 @@ using UseTallies =
 /// also runs after a thread's destructors.
 static thread_local LatestRead *Latest;
 
-/// 0xff for each byte of each word of \p Bits that equals the pattern.
-static uint64_t patternWords(uint64_t Bits) {
+/// 0xff for each byte of each word of \p Bits that equals the pattern. A value
+/// of two bytes may be either half of it.
+static uint64_t patternIn(uint64_t Bits, size_t Size) {
+  using abi::shadow::Pattern;
   constexpr uint64_t Low = UINT32_MAX;
-  return ((Bits & Low) == abi::shadow::Pattern ? Low : 0) |
-         (Bits >> 32 == abi::shadow::Pattern ? ~Low : 0);
+  if (Size == 2)
+    return Bits == (Pattern & UINT16_MAX) || Bits == Pattern >> 16 ? UINT16_MAX
+                                                                   : 0;
+  return ((Bits & Low) == Pattern ? Low : 0) |
+         (Bits >> 32 == Pattern ? ~Low : 0);
 }
 
 uint64_t noteHostLoad(uintptr_t Address, size_t Size) {
@@ -69,13 +75,13 @@ void noteHostCopy(uintptr_t To, uintptr_t From, size_t Size) {
     HostShadow().copy(To, From, Size);
 }
 
-void notePassedValue(uint64_t Bits, uint64_t Shadow) {
-  if (uint64_t Words = patternWords(Bits); Words && Latest)
-    Latest->WasPassedOn = (Shadow & Words) == Words;
+void notePassedValue(uint64_t Bits, size_t Size, uint64_t Shadow) {
+  if (uint64_t Alike = patternIn(Bits, Size); Alike && Latest)
+    Latest->WasPassedOn[Size > 2] = (Shadow & Alike) == Alike;
 }
 
-uint64_t shadowOfReceivedValue(uint64_t Bits) {
-  return Latest && Latest->WasPassedOn ? patternWords(Bits) : 0;
+uint64_t shadowOfReceivedValue(uint64_t Bits, size_t Size) {
+  return Latest && Latest->WasPassedOn[Size > 2] ? patternIn(Bits, Size) : 0;
 }
 
 /// "element 3 of 'out'"

@@ -18,10 +18,10 @@ void noteHostStore(uintptr_t Address, size_t Size, uint64_t Shadow);
 /// Follows a memcpy, or a memset if \p From is 0.
 void noteHostCopy(uintptr_t To, uintptr_t From, size_t Size);
 
-/// An argument or a result has no address. A word of one is unwritten if it
-/// holds the pattern, and the last such word that the thread passed on was.
-void notePassedValue(uint64_t Bits, uint64_t Shadow);
-uint64_t shadowOfReceivedValue(uint64_t Bits);
+/// An argument or a result, of 2, 4 or 8 bytes, has no address. It is unwritten
+/// if it holds the pattern, and the last such value that the thread passed was.
+void notePassedValue(uint64_t Bits, size_t Size, uint64_t Shadow);
+uint64_t shadowOfReceivedValue(uint64_t Bits, size_t Size);
 
 void reportHostUse(uint64_t Shadow, abi::Site *Site, const void *Frame);
 

@@ -150,6 +150,7 @@ static std::vector<Region> findUnwrittenUploads(const Transfer &T) {
     return Parts;
   HostShadow Host;
   forEachRow(T.From.Bytes, T.To.Bytes, [&](uintptr_t From, uintptr_t To) {
+    Host.dropOverwritten(From, T.From.Bytes.Width);
     Host.forEachRun(From, T.From.Bytes.Width, /*EachByte=*/true,
                     [&](const UnwrittenBytes &Run) {
                       // The pattern is known again only at the same place in a
