@@ -110,8 +110,7 @@ static void deliver(size_t Slot, int Signal, siginfo_t *Info, void *Machine) {
   coverSignal(Signal);
   errno = SavedErrno;
   if (Own != SIG_IGN)
-    reinterpret_cast<Handler>(reinterpret_cast<void *>(Own))(Signal, Info,
-                                                             Machine);
+    reinterpret_cast<Handler>(CoveredHandlers[Slot] - 1)(Signal, Info, Machine);
 }
 
 template <size_t... Slot>
