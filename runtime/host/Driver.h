@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <cuda.h>
 
-// Before CUDA 13, the plain name stands for a version with fewer parameters.
+// Before CUDA 13, the plain names stand for versions with fewer parameters.
 extern "C" CUresult cuStreamGetCaptureInfo_v3(CUstream, CUstreamCaptureStatus *,
                                               cuuint64_t *, CUgraph *,
                                               const CUgraphNode **,
                                               const CUgraphEdgeData **,
                                               size_t *);
+extern "C" CUresult cuGraphNodeGetDependencies_v2(CUgraphNode, CUgraphNode *,
+                                                  CUgraphEdgeData *, size_t *);
 
 namespace cucheck {
 
@@ -37,11 +39,22 @@ namespace cucheck {
   X(cuFuncGetModule)                                                           \
   X(cuFuncSetAttribute)                                                        \
   X(cuFuncSetCacheConfig)                                                      \
+  X(cuGraphChildGraphNodeGetGraph)                                             \
+  X(cuGraphExecKernelNodeSetParams)                                            \
+  X(cuGraphGetNodes)                                                           \
+  X(cuGraphKernelNodeGetAttribute)                                             \
+  X(cuGraphKernelNodeGetParams)                                                \
+  X(cuGraphMemAllocNodeGetParams)                                              \
+  X(cuGraphMemFreeNodeGetParams)                                               \
+  X(cuGraphNodeGetDependencies_v2)                                             \
+  X(cuGraphNodeGetType)                                                        \
   X(cuLaunchKernel)                                                            \
   X(cuLaunchKernelEx)                                                          \
   X(cuMemAlloc)                                                                \
   X(cuMemFree)                                                                 \
   X(cuMemFreeHost)                                                             \
+  X(cuMemGetAddressRange)                                                      \
+  X(cuMemGetAllocationPropertiesFromHandle)                                    \
   X(cuMemGetInfo)                                                              \
   X(cuMemHostGetDevicePointer)                                                 \
   X(cuMemHostRegister)                                                         \
@@ -59,6 +72,7 @@ namespace cucheck {
   X(cuStreamIsCapturing)                                                       \
   X(cuStreamQuery)                                                             \
   X(cuStreamSynchronize)                                                       \
+  X(cuStreamWaitEvent)                                                         \
   X(cuThreadExchangeStreamCaptureMode)
 
 /// A function that the driver lacks, or all if there is none, fail cleanly.

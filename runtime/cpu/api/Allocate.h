@@ -10,7 +10,7 @@ namespace cucheck::cpu {
 void *allocate(MemoryKind Kind, size_t Size, unsigned Flags = 0);
 void freeDevice(const void *Pointer);
 void freeHost(const void *Pointer);
-void freeInOrder(const void *Pointer, cudaStream_t Stream);
+void freeFromPool(const void *Pointer);
 /// What a kernel calls pinned or registered memory: the same as the host does.
 void *devicePointer(void *Host);
 

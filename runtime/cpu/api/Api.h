@@ -58,4 +58,16 @@ inline void requireDevice(int Device) {
 #define CUCHECK_DEFAULT(Default)                                               \
   auto On = [](cudaStream_t Given = nullptr) { return Given ? Given : Default; }
 
+/// The same for the driver's functions, which leave the last error alone.
+#define CUCHECK_DRIVER_QUERY(Name, Parameters, ...)                            \
+  CUCHECK_EXPORT CUresult Name Parameters {                                    \
+    return static_cast<CUresult>(                                              \
+        attempt([&]([[maybe_unused]] cudaError_t &Status) { __VA_ARGS__; }));  \
+  }
+
+#define CUCHECK_DRIVER(Name, Parameters, ...)                                  \
+  CUCHECK_DRIVER_QUERY(Name, Parameters,                                       \
+                       require(context().id(), cudaErrorDeviceUninitialized);  \
+                       context().enter(); __VA_ARGS__)
+
 #endif

@@ -22,12 +22,14 @@ CUCHECK_QUERY(cudaDeviceCanAccessPeer, (int *Can, int Device, int Peer),
 CUCHECK_QUERY(cudaGetDeviceFlags, (unsigned *Flags), deref(Flags) = context().Flags)
 CUCHECK_QUERY(cudaSetDeviceFlags, (unsigned Flags),
   require(!(Flags & ~cudaDeviceMask)); context().Flags = Flags | cudaDeviceMapHost)
-CUCHECK_QUERY(cudaDeviceReset, (), context().reset(); lastError() = cudaSuccess)
+CUCHECK_QUERY(cudaDeviceReset, (),
+  if (lastError() == queue().stickyError()) lastError() = cudaSuccess;
+  context().reset())
 
 CUCHECK_CUDART(cudaSetDevice, (int Device), requireDevice(Device))
 CUCHECK_CUDART(cudaInitDevice, (int Device, unsigned, unsigned), requireDevice(Device))
 CUCHECK_CUDART(cudaDeviceSynchronize, (),
-  streams().forbidDuringCapture(); synchronize(streams().endOfAll()))
+  streams().forbidBesideAnyCapture(); synchronize(streams().endOfAll()))
 CUCHECK_CUDART(cudaDeviceGetLimit, (size_t *Value, cudaLimit Which),
   deref(Value) = context().limit(Which))
 CUCHECK_CUDART(cudaDeviceSetLimit, (cudaLimit Which, size_t Value),

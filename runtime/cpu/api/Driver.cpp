@@ -72,6 +72,8 @@ static void answer(CUpointer_attribute Question, void *To,
     return Put(0);
   case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     return Put(A.Id);
+  case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+    return Put(A.IsInGraph ? nullptr : A.From.get());
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     return Put(A.Base);
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
@@ -86,17 +88,6 @@ static cudaError_t statusOf(const JobRef &Asked) {
 }
 
 /// A function that works whatever state the context is in.
-#define CUCHECK_DRIVER_QUERY(Name, Parameters, ...)                            \
-  CUCHECK_EXPORT CUresult Name Parameters {                                    \
-    return static_cast<CUresult>(                                              \
-        attempt([&]([[maybe_unused]] cudaError_t &Status) { __VA_ARGS__; }));  \
-  }
-
-#define CUCHECK_DRIVER(Name, Parameters, ...)                                  \
-  CUCHECK_DRIVER_QUERY(Name, Parameters,                                       \
-                       require(context().id(), cudaErrorDeviceUninitialized);  \
-                       context().enter(); __VA_ARGS__)
-
 // clang-format off
 CUCHECK_DRIVER_QUERY(cuCtxGetCurrent, (CUcontext *Out),
   deref(Out) = context().id() ? theContext() : nullptr)
@@ -110,7 +101,7 @@ CUCHECK_DRIVER(cuCtxGetLimit, (size_t *Out, CUlimit Which), deref(Out) = context
 CUCHECK_DRIVER(cuCtxSetLimit, (CUlimit Which, size_t Value), context().setLimit(Which, Value))
 CUCHECK_DRIVER(cuCtxRecordEvent, (CUcontext, CUevent Which), streams().recordAll(Which))
 CUCHECK_DRIVER(cuCtxSynchronize, (),
-  streams().forbidDuringCapture(); synchronize(streams().endOfAll()))
+  streams().forbidBesideAnyCapture(); synchronize(streams().endOfAll()))
 
 CUCHECK_DRIVER_QUERY(cuDeviceGetAttribute, (int *Out, CUdevice_attribute Which, CUdevice Device),
   requireDevice(Device); deref(Out) = deviceAttribute(Which))
@@ -128,6 +119,7 @@ CUCHECK_DRIVER(cuEventSynchronize, (CUevent Which), queue().wait(streams().end(W
 CUCHECK_DRIVER(cuStreamCreate, (CUstream *Out, unsigned Flags), deref(Out) = streams().create(Flags, 0))
 CUCHECK_DRIVER(cuStreamQuery, (CUstream Stream), Status = statusOf(streams().end(Stream)))
 CUCHECK_DRIVER(cuStreamSynchronize, (CUstream Stream), queue().wait(streams().end(Stream)))
+CUCHECK_DRIVER(cuStreamWaitEvent, (CUstream Stream, CUevent Which, unsigned), streams().waitEvent(Stream, Which))
 CUCHECK_DRIVER(cuStreamIsCapturing, (CUstream Stream, CUstreamCaptureStatus *Out),
   deref(Out) = static_cast<CUstreamCaptureStatus>(streams().captureStatus(Stream)))
 CUCHECK_DRIVER(cuStreamGetCaptureInfo_v3, (CUstream Which, CUstreamCaptureStatus *State, cuuint64_t *Id, CUgraph *Into,
@@ -165,10 +157,9 @@ CUCHECK_DRIVER(cuMemGetInfo, (size_t *Free, size_t *Total),
 CUCHECK_DRIVER(cuMemAlloc, (CUdeviceptr *Out, size_t Size),
   require(Out && Size); *Out = addressOf(allocate(MemoryKind::Device, Size)))
 CUCHECK_DRIVER(cuMemFree, (CUdeviceptr Address), freeDevice(pointerTo(Address)))
-CUCHECK_DRIVER(cuMemFreeAsync, (CUdeviceptr Address, CUstream Stream), freeInOrder(pointerTo(Address), Stream))
 CUCHECK_DRIVER(cuMemFreeHost, (void *Pointer), freeHost(Pointer))
 CUCHECK_DRIVER(cuMemHostRegister, (void *Pointer, size_t Size, unsigned Flags),
-  memory().registerHost(addressOf(Pointer), Size, Flags))
+  streams().forbidDuringCapture(); memory().registerHost(addressOf(Pointer), Size, Flags))
 CUCHECK_DRIVER(cuMemHostGetDevicePointer, (CUdeviceptr *Out, void *Host, unsigned),
   deref(Out) = addressOf(devicePointer(Host)))
 CUCHECK_DRIVER(cuMemcpyDtoHAsync, (void *To, CUdeviceptr From, size_t Size, CUstream Stream),
@@ -178,6 +169,6 @@ CUCHECK_DRIVER(cuMemcpyHtoDAsync, (CUdeviceptr To, const void *From, size_t Size
 CUCHECK_DRIVER(cuMemsetD32Async, (CUdeviceptr To, unsigned Value, size_t Count, CUstream Stream),
   require(To % 4 == 0); fill({To}, Value, 4, {4 * Count, 1, 1}, Stream, Returns::AtOnce))
 CUCHECK_DRIVER_QUERY(cuPointerGetAttributes, (unsigned Count, CUpointer_attribute *Questions, void **Answers, CUdeviceptr Address),
-  std::optional<Allocation> Known = memory().find(Address);
+  std::optional<Allocation> Known = memory().findClaimed(Address);
   for (unsigned I = 0; I < Count; ++I) answer(Questions[I], Answers[I], Known))
 // clang-format on

@@ -82,12 +82,6 @@ static cudaError_t update(Graph &Old, const Graph &New,
   return cudaSuccess;
 }
 
-static void listNodes(const Graph &G, cudaGraphNode_t *Nodes, size_t &Count) {
-  for (size_t I = 0; Nodes && I < Count; ++I)
-    Nodes[I] = I < G.Nodes.size() ? G.Nodes[I].Handle : nullptr;
-  Count = Nodes ? std::min(Count, G.Nodes.size()) : G.Nodes.size();
-}
-
 // clang-format off
 CUCHECK_CUDART(cudaStreamCreate, (cudaStream_t *Out), deref(Out) = createStream(0, 0))
 CUCHECK_CUDART(cudaStreamCreateWithFlags, (cudaStream_t *Out, unsigned Flags),
@@ -148,7 +142,7 @@ CUCHECK_CUDART(cudaGraphCreate, (cudaGraph_t *Out, unsigned Flags),
 CUCHECK_CUDART(cudaGraphClone, (cudaGraph_t *Out, cudaGraph_t Original),
   deref(Out) = streams().Graphs.add(copyOf(Original)))
 CUCHECK_CUDART(cudaGraphGetNodes, (cudaGraph_t Which, cudaGraphNode_t *Nodes, size_t *Count),
-  listNodes(*streams().Graphs.get(Which), Nodes, deref(Count)))
+  streams().Graphs.get(Which)->listNodes(Nodes, deref(Count)))
 CUCHECK_CUDART(cudaGraphDestroy, (cudaGraph_t Which), streams().Graphs.remove(Which))
 CUCHECK_CUDART(cudaGraphInstantiate, (cudaGraphExec_t *Out, cudaGraph_t Which, unsigned long long),
   deref(Out) = streams().Executables.add(copyOf(Which)))

@@ -53,6 +53,7 @@ size_t Context::limit(unsigned Which) {
 
 void Context::setLimit(unsigned Which, size_t Value) {
   defaultLimit(Which);
+  streams().forbidDuringCapture();
   if (Which == cudaLimitStackSize)
     require(Value <= MaxLocalBytes);
   if (Which == cudaLimitMallocHeapSize) {

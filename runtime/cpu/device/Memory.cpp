@@ -25,13 +25,6 @@ Ranges &Memory::rangesFor(MemoryKind Kind) {
                                       : ForHost;
 }
 
-void Memory::account(const Allocation &A, uint64_t Change) {
-  if (A.isDeviceOnly())
-    DeviceBytes += Change;
-  if (A.Kind == MemoryKind::Pool)
-    MostPoolBytes = std::max(MostPoolBytes.load(), PoolBytes += Change);
-}
-
 AllocationRef Memory::enter(Allocation New) {
   New.Id = ++LastId;
   AllocationRef Entered(new Allocation(New),
@@ -59,20 +52,60 @@ AllocationRef Memory::allocate(MemoryKind Kind, uint64_t Size, unsigned Flags,
     rangesFor(Kind).give(New.Base, Bytes);
     return nullptr;
   }
-  account(New, Bytes);
+  New.Footprint = Bytes;
+  DeviceBytes += New.isDeviceOnly() ? Bytes : 0;
   return enter(New);
+}
+
+AllocationRef Memory::allocateFrom(std::shared_ptr<MemoryPool> From,
+                                   MemoryKind Kind, uint64_t Size,
+                                   bool IsInGraph) {
+  AllocationRef New = allocate(Kind, Size);
+  if (!New)
+    return nullptr;
+  std::lock_guard Lock(Mutex);
+  New->From = std::move(From);
+  New->IsInGraph = IsInGraph;
+  if (IsInGraph) {
+    Claimed.erase(New->Base);
+    InGraphs[New->Base] = New;
+  }
+  return New;
+}
+
+void Memory::renew(const AllocationRef &Old, uint64_t Size) {
+  std::lock_guard Lock(Mutex);
+  Old->Size = Size;
+  Old->Id = ++LastId;
+  if (!Old->IsInGraph)
+    Claimed[Old->Base] = Old;
+}
+
+void Memory::setClaim(const AllocationRef &Block, bool IsClaimed) {
+  std::lock_guard Lock(Mutex);
+  if (IsClaimed)
+    Claimed[Block->Base] = Block;
+  else
+    Claimed.erase(Block->Base);
+}
+
+AllocationRef Memory::findInGraph(uint64_t Address) {
+  std::lock_guard Lock(Mutex);
+  auto Found = InGraphs.find(Address);
+  return Found == InGraphs.end() ? nullptr : Found->second.lock();
 }
 
 void Memory::destroy(Allocation *Old) {
   std::unique_ptr<Allocation> Owner(Old);
   std::lock_guard Lock(Mutex);
   All.erase(Old->Base);
+  InGraphs.erase(Old->Base);
   if (Old->Kind == MemoryKind::Registered)
     return;
-  uint64_t Bytes = footprint(Old->Size);
+  uint64_t Bytes = Old->Footprint;
   arena().release(Old->Base, Bytes);
   rangesFor(Old->Kind).give(Old->Base, Bytes);
-  account(*Old, -Bytes);
+  DeviceBytes -= Old->isDeviceOnly() ? Bytes : 0;
 }
 
 void Memory::registerHost(uint64_t Address, uint64_t Size, unsigned Flags) {
@@ -87,14 +120,13 @@ void Memory::registerHost(uint64_t Address, uint64_t Size, unsigned Flags) {
   enter({Address, Size, MemoryKind::Registered, Flags});
 }
 
-AllocationRef Memory::retire(uint64_t Address,
-                             std::initializer_list<MemoryKind> Kinds,
-                             cudaError_t Otherwise) {
+AllocationRef
+Memory::retire(uint64_t Address,
+               const std::function<bool(const Allocation &)> &Suits,
+               cudaError_t Otherwise) {
   std::lock_guard Lock(Mutex);
   auto Found = Claimed.find(Address);
-  require(Found != Claimed.end() &&
-              std::count(Kinds.begin(), Kinds.end(), Found->second->Kind),
-          Otherwise);
+  require(Found != Claimed.end() && Suits(*Found->second), Otherwise);
   return std::move(Claimed.extract(Found).mapped());
 }
 
@@ -113,6 +145,13 @@ std::optional<Allocation> Memory::find(uint64_t Address) {
   if (!Found.holds(Address, 1) || Found.Kind == MemoryKind::Heap)
     return std::nullopt;
   return Found;
+}
+
+std::optional<Allocation> Memory::findClaimed(uint64_t Address) {
+  std::optional<Allocation> Found = find(Address);
+  std::lock_guard Lock(Mutex);
+  return Found && Found->From && !Claimed.count(Found->Base) ? std::nullopt
+                                                             : Found;
 }
 
 std::optional<Allocation> Memory::findRegisteredPages(uint64_t Address) {

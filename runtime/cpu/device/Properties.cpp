@@ -44,6 +44,8 @@ namespace cucheck::cpu {
   X(HostRegisterSupported, hostRegisterSupported, 1)                           \
   X(LocalL1CacheSupported, localL1CacheSupported, 1)                           \
   X(ManagedMemory, managedMemory, 1)                                           \
+  X(PageableMemoryAccess, pageableMemoryAccess,                                \
+    static_cast<int>(options().PageableMemory))                                \
   X(MemoryPoolsSupported, memoryPoolsSupported, 1)                             \
   X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                   \
   X(UnifiedAddressing, unifiedAddressing, 1)

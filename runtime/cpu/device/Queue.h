@@ -10,12 +10,16 @@
 
 namespace cucheck::cpu {
 
+struct LaunchRequest;
+
 struct Work {
   /// Only a Callback runs after a failure.
   enum Type { Marker, Transfer, Kernel, HostFunction, Callback };
   Type Kind = Marker;
   /// Returns the error that ends the context, if there is one. May be empty.
   std::function<cudaError_t()> Run;
+  /// For a kernel.
+  std::shared_ptr<const LaunchRequest> Launched = nullptr;
 };
 
 struct Job;

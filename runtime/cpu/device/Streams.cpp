@@ -20,13 +20,21 @@ static JobRef started(JobRef New) {
   throw Failure{Error};
 }
 
+static constexpr unsigned NodeIndexBits = 32;
+
 static void capture(Stream &S, Work What) {
   require(!S.Capturing->IsInvalid, cudaErrorStreamCaptureInvalidated);
   std::vector<Graph::Node> &Nodes = S.Capturing->Recorded->Nodes;
-  static uintptr_t LastNode = 0;
-  Nodes.push_back({std::move(What), S.Frontier,
-                   reinterpret_cast<cudaGraphNode_t>(LastNode += 16)});
+  auto *Handle = reinterpret_cast<cudaGraphNode_t>(
+      S.Capturing->Id << NodeIndexBits | Nodes.size());
+  Nodes.push_back({std::move(What), S.Frontier, Handle, std::nullopt});
   S.Frontier = {Nodes.size() - 1};
+}
+
+void Graph::listNodes(cudaGraphNode_t *Handles, size_t &Count) const {
+  for (size_t I = 0; Handles && I < Count; ++I)
+    Handles[I] = I < Nodes.size() ? Nodes[I].Handle : nullptr;
+  Count = Handles ? std::min(Count, Nodes.size()) : Nodes.size();
 }
 
 Streams::Streams() : Legacy(add(cudaStreamDefault)) {}
@@ -106,6 +114,25 @@ JobRef Streams::submit(cudaStream_t Handle, Work What) {
   return started(New);
 }
 
+void Streams::captureMemory(cudaStream_t Handle, Work What, NodeMemory Step) {
+  std::lock_guard Lock(Mutex);
+  Stream &S = find(Handle);
+  require(S.isCapturing(), cudaErrorIllegalState);
+  capture(S, std::move(What));
+  S.Capturing->Recorded->Nodes.back().Memory = std::move(Step);
+}
+
+std::pair<std::shared_ptr<Graph>, size_t>
+Streams::findNode(cudaGraphNode_t Handle) {
+  std::lock_guard Lock(Mutex);
+  auto Found = Captured.find(addressOf(Handle) >> NodeIndexBits);
+  std::shared_ptr<Graph> Owner =
+      Found == Captured.end() ? nullptr : Found->second.lock();
+  size_t Index = addressOf(Handle) % (uint64_t{1} << NodeIndexBits);
+  require(Owner && Index < Owner->Nodes.size());
+  return {Owner, Index};
+}
+
 void Streams::launch(cudaGraphExec_t Executable, cudaStream_t Handle) {
   std::shared_ptr<Graph> G = Executables.get(Executable);
   std::unique_lock Lock(Mutex);
@@ -119,6 +146,8 @@ void Streams::launch(cudaGraphExec_t Executable, cudaStream_t Handle) {
   Before.push_back(G->Last);
   std::vector<JobRef> Jobs = {queue().add({}, Before)};
   for (const Graph::Node &N : G->Nodes) {
+    if (N.Memory)
+      memory().setClaim(N.Memory->Block, N.Memory->Size != 0);
     Before = {Jobs.front()};
     for (size_t Earlier : N.After)
       Before.push_back(Jobs[Earlier + 1]);
@@ -146,6 +175,7 @@ void Streams::record(cudaEvent_t Which, cudaStream_t Handle) {
 
 void Streams::recordAll(cudaEvent_t Which) {
   std::shared_ptr<Event> E = Events.get(Which);
+  forbidBesideAnyCapture();
   JobRef End = endOfAll();
   std::lock_guard Lock(Mutex);
   static_cast<Position &>(*E) = {End, nullptr, {}};
@@ -192,15 +222,21 @@ JobRef Streams::end(cudaStream_t Handle) {
   Stream &S = find(Handle);
   if (S.isCapturing())
     spoil(*S.Capturing, cudaErrorStreamCaptureUnsupported);
-  return &S == Legacy.get() ? S.Last = join(predecessors(S)) : S.Last;
+  JobRef Last = &S == Legacy.get() ? S.Last = join(predecessors(S)) : S.Last;
+  Lock.unlock();
+  forbidDuringCapture();
+  return Last;
 }
 
 JobRef Streams::end(cudaEvent_t Which) {
   std::shared_ptr<Event> E = Events.get(Which);
-  std::lock_guard Lock(Mutex);
+  std::unique_lock Lock(Mutex);
   if (E->isCapturing())
     spoil(*E->Capturing, cudaErrorCapturedEvent);
-  return E->Last;
+  JobRef Last = E->Last;
+  Lock.unlock();
+  forbidDuringCapture();
+  return Last;
 }
 
 JobRef Streams::endOfAll() {
@@ -222,6 +258,9 @@ void Streams::beginCapture(cudaStream_t Handle, cudaStreamCaptureMode Mode) {
   S.Capturing = std::make_shared<Capture>(
       Capture{Recorded, Graphs.add(Recorded), ++LastId, Mode,
               std::this_thread::get_id(), &S});
+  for (auto It = Captured.begin(); It != Captured.end();)
+    It = It->second.expired() ? Captured.erase(It) : std::next(It);
+  Captured[LastId] = Recorded;
   S.Frontier.clear();
 }
 
@@ -298,12 +337,22 @@ void Streams::forbidDuringCapture() {
   }
 }
 
+void Streams::forbidBesideAnyCapture() {
+  std::lock_guard Lock(Mutex);
+  bool Any = false;
+  for (const auto &S : All)
+    if (S->isCapturing())
+      Any = S->Capturing->IsInvalid = true;
+  require(!Any, cudaErrorStreamCaptureUnsupported);
+}
+
 void Streams::reset() {
   Events.clear();
   Graphs.clear();
   Executables.clear();
   std::lock_guard Lock(Mutex);
   Named.clear();
+  Captured.clear();
   All.clear();
   Legacy = add(cudaStreamDefault);
 }

@@ -3,6 +3,7 @@
 #ifndef CUCHECK_CPU_DEVICE_STREAMS_H
 #define CUCHECK_CPU_DEVICE_STREAMS_H
 
+#include "device/Memory.h"
 #include "device/Queue.h"
 
 #include <set>
@@ -10,17 +11,25 @@
 
 namespace cucheck::cpu {
 
+/// What an allocation node makes, or with a size of 0, what a free node frees.
+struct NodeMemory {
+  AllocationRef Block;
+  uint64_t Size = 0;
+};
+
 struct Graph {
   struct Node {
     Work What;
     /// Always earlier nodes.
     std::set<size_t> After;
-    /// No function takes one, so it need only be distinct.
     cudaGraphNode_t Handle;
+    std::optional<NodeMemory> Memory;
   };
   std::vector<Node> Nodes;
   /// For an executable graph, its latest launch.
   JobRef Last;
+
+  void listNodes(cudaGraphNode_t *Handles, size_t &Count) const;
 };
 
 struct Capture {
@@ -71,12 +80,17 @@ public:
 
   /// Returns null if the work was captured.
   JobRef submit(cudaStream_t Handle, Work What);
+  /// For a stream that is being captured.
+  void captureMemory(cudaStream_t Handle, Work What, NodeMemory Step);
+  /// The graph that \p Handle was captured into, and the node's place in it.
+  std::pair<std::shared_ptr<Graph>, size_t> findNode(cudaGraphNode_t Handle);
   void launch(cudaGraphExec_t Executable, cudaStream_t Handle);
   void record(cudaEvent_t Which, cudaStream_t Handle);
   void recordAll(cudaEvent_t Which);
   void waitEvent(cudaStream_t Handle, cudaEvent_t Which);
 
   /// The job that ends what has been given to a stream, an event or the device.
+  /// To ask about a stream or an event is forbidden during some captures.
   JobRef end(cudaStream_t Handle);
   JobRef end(cudaEvent_t Which);
   JobRef endOfAll();
@@ -94,6 +108,8 @@ public:
   /// For a call that a graph could not replay: fails it, and spoils the
   /// captures whose mode forbids it.
   void forbidDuringCapture();
+  /// The same for a call that concerns every stream, which no mode allows.
+  void forbidBesideAnyCapture();
   static cudaStreamCaptureMode &threadCaptureMode();
 
   void reset();
@@ -107,6 +123,8 @@ private:
   Handles<Stream, cudaStream_t, cudaErrorInvalidResourceHandle> Named;
   /// Destroyed streams stay until their work is done.
   std::vector<std::shared_ptr<Stream>> All;
+  /// By the number of the capture, which is a part of each node's handle.
+  std::map<uint64_t, std::weak_ptr<Graph>> Captured;
   uint64_t LastId = 0;
   std::shared_ptr<Stream> Legacy;
 };

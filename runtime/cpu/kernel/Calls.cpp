@@ -1,17 +1,33 @@
 // What kernels call, but for printing and rounding.
 
+#include "Options.h"
 #include "device/Memory.h"
 #include "kernel/Block.h"
 #include "kernel/Heap.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 using namespace cucheck::cpu;
 
-static bool isRegistered(Block &B, uint64_t Address, uint64_t Size) {
+static std::optional<Allocation> findHostPage(uint64_t Address) {
+  uint64_t Size = sysconf(_SC_PAGESIZE);
+  Allocation Page{Address / Size * Size, Size};
+  unsigned char IsResident = 0;
+  if (arena().contains(Address) ||
+      mincore(pointerTo(Page.Base), Size, &IsResident) != 0)
+    return std::nullopt;
+  return Page;
+}
+
+static bool isReachableOnHost(Block &B, uint64_t Address, uint64_t Size) {
   for (uint64_t Done = 0; Done < Size;
        Done = B.RegisteredStart + B.RegisteredSize - Address) {
     if (Address + Done - B.RegisteredStart < B.RegisteredSize)
       continue;
     auto Pages = memory().findRegisteredPages(Address + Done);
+    if (!Pages && options().PageableMemory)
+      Pages = findHostPage(Address + Done);
     if (!Pages)
       return false;
     B.RegisteredStart = Pages->Base;
@@ -23,7 +39,7 @@ static bool isRegistered(Block &B, uint64_t Address, uint64_t Size) {
 void *__cucheck_cpu_reach(uint64_t Address, uint64_t Size, uint64_t Alignment) {
   Block &B = Block::current();
   if (Size && !arena().isPresent(Address, Size) &&
-      !isRegistered(B, Address, Size))
+      !isReachableOnHost(B, Address, Size))
     B.fail(cudaErrorIllegalAddress);
   if (Address & (Alignment - 1))
     B.fail(cudaErrorMisalignedAddress);

@@ -13,8 +13,8 @@ static bool fits(dim3 Size, dim3 Most) {
   return Size.x - 1 < Most.x && Size.y - 1 < Most.y && Size.z - 1 < Most.z;
 }
 
-void launch(const Function &F, dim3 GridSize, dim3 BlockSize, void **Arguments,
-            size_t SharedBytes, cudaStream_t Stream) {
+Work prepareLaunch(const Function &F, dim3 GridSize, dim3 BlockSize,
+                   void **Arguments, size_t SharedBytes) {
   const Kernel &Code = *F.Code;
   require(
       fits(GridSize, {MaxGridWidth, MaxGridHeight, MaxGridHeight}) &&
@@ -26,17 +26,32 @@ void launch(const Function &F, dim3 GridSize, dim3 BlockSize, void **Arguments,
           Code.LocalBytes <= MaxLocalBytes &&
           (Arguments || !Code.NumParameters));
 
-  auto Request = std::make_shared<LaunchRequest>(LaunchRequest{
-      &Code, GridSize, BlockSize, static_cast<uint32_t>(SharedBytes), {}});
+  auto Request = std::make_shared<LaunchRequest>(
+      LaunchRequest{&Code,
+                    GridSize,
+                    BlockSize,
+                    static_cast<uint32_t>(SharedBytes),
+                    {},
+                    &F,
+                    {}});
   for (uint32_t I = 0; I < Code.NumParameters; ++I) {
     auto [Offset, Size] = Code.Parameters[I];
     Request->Parameters.resize(Offset + Size);
     std::copy_n(static_cast<const char *>(Arguments[I]), Size,
                 Request->Parameters.begin() + Offset);
   }
-  streams().submit(Stream, {Work::Kernel, [Request] {
-                              return std::make_shared<Grid>(Request)->run();
-                            }});
+  for (uint32_t I = 0; I < Code.NumParameters; ++I)
+    Request->Arguments.push_back(Request->Parameters.data() +
+                                 Code.Parameters[I].Offset);
+  return {Work::Kernel,
+          [Request] { return std::make_shared<Grid>(Request)->run(); },
+          Request};
+}
+
+void launch(const Function &F, dim3 GridSize, dim3 BlockSize, void **Arguments,
+            size_t SharedBytes, cudaStream_t Stream) {
+  streams().submit(
+      Stream, prepareLaunch(F, GridSize, BlockSize, Arguments, SharedBytes));
 }
 
 Grid::Grid(std::shared_ptr<const LaunchRequest> Launched)

@@ -4,6 +4,7 @@
 #define CUCHECK_CPU_KERNEL_LAUNCH_H
 
 #include "device/Modules.h"
+#include "device/Queue.h"
 
 #include <condition_variable>
 
@@ -14,9 +15,15 @@ struct LaunchRequest {
   dim3 Grid, Block;
   uint32_t SharedBytes;
   std::vector<char> Parameters;
+  const Function *Of;
+  /// Into Parameters.
+  std::vector<void *> Arguments;
 };
 
-/// Checks a launch against the device's limits, and gives it to \p Stream.
+/// Checks a launch against the device's limits.
+Work prepareLaunch(const Function &F, dim3 Grid, dim3 Block, void **Arguments,
+                   size_t SharedBytes);
+/// The same, and gives it to \p Stream.
 void launch(const Function &F, dim3 Grid, dim3 Block, void **Arguments,
             size_t SharedBytes, cudaStream_t Stream);
 

@@ -103,9 +103,13 @@ static void track(const ApiCall &C, const AllocationRef &New,
   bool Eager = false;
   {
     StateLock Lock;
-    if (Context *Current = registry().currentContext())
-      New->ContextId = Current->Id;
-    orderedFrees().track(New, Stream);
+    Context *Current = registry().currentContext();
+    New->ContextId = Current ? Current->Id : 0;
+    // Such a GPU can also reach the part of a buffer that is not registered.
+    if (New->Open && Current && Current->ReachesPageableMemory)
+      registry().track(New, /*Hidden=*/true);
+    else
+      orderedFrees().track(New, Stream);
     Eager = !New->IsPooled && registry().size() <= MaxServedEagerly;
   }
   if (Eager)
@@ -247,7 +251,8 @@ cudaError_t registerHost(ApiCall &C, void *Pointer, size_t Size,
   cudaError_t Result = allocateWithRoom(C, Real);
   if (Result == cudaSuccess) {
     AllocationRef New = describe(C, Memory::Registered, Pointer, Size);
-    New->Open = true;
+    AllocationRef Whole = findHostObject(New->Base);
+    New->Open = !Whole || Whole->Base != New->Base || Whole->Size != Size;
     track(C, New);
   }
   return C.finish(Result);

@@ -1,7 +1,7 @@
 #include "api/CopySide.h"
 
 #include "Modules.h"
-#include "graph/GraphRecords.h"
+#include "graph/GraphMemory.h"
 #include "memory/BiasedPointers.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
@@ -25,10 +25,10 @@ static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
                                  cudaGraph_t Graph) {
   StateLock Lock;
   auto Find = [&](uintptr_t At) {
-    AllocationRef Own = graphRecords().findAllocation(Graph, At);
+    AllocationRef Own = findOwnAllocation(Graph, At);
     AllocationRef Found = Own ? Own : findCopyObject(At);
     // The driver may be describing another turn at a graph's own address.
-    if (Graph && Found && Found->Foreign)
+    if (Graph && Found && Found->Foreign && !Found->IsReservation)
       Found->Open = true;
     return Found;
   };

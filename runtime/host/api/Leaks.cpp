@@ -31,7 +31,7 @@ void reportLeaks(const std::vector<AllocationRef> &Allocations) {
   for (const AllocationRef &A : Allocations)
     if (!A->isFreed() && A->Kind != Memory::Registered &&
         A->Kind != Memory::Symbol && A->Kind != Memory::Imported &&
-        !A->Variable && !isCached(*A))
+        !A->Variable && !A->IsInGraph && !isCached(*A))
       ByStack[{A->Allocated.Site, A->Allocated.Stack}].add(
           {A.get(), 1, A->Size});
 

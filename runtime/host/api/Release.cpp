@@ -91,6 +91,12 @@ static bool checkRelease(const ApiCall &C, Deallocator With, uintptr_t Address,
                          AllocationRef &Freed) {
   StateLock Lock;
   Freed = registry().findConfirmed(Address);
+  // The record outlasts each launch's allocations, so the driver is the judge.
+  if (Freed && Freed->IsInGraph) {
+    if (askDriver(Address))
+      Freed->Freed = C.place();
+    Freed = nullptr;
+  }
   AllocationRef Seen = Freed ? Freed : findArray(Address);
   // Unchecked code may have registered a host object.
   if (!Seen && With != Deallocator::Unregister)

@@ -55,10 +55,14 @@ public:
   findAccess(cudaGraphExec_t Exec,
              FunctionRef<bool(const NodeAccess &)> Matches) const;
 
-  /// The graph's own allocations. They take turns at their addresses, so only
-  /// the copies that go into the graph are held to them.
+  /// The graph's own allocations take turns at their addresses. These have the
+  /// latest one at each.
   AllocationMap &allocationsOf(cudaGraph_t Graph) { return Graphs[Graph].Own; }
   AllocationRef findAllocation(cudaGraph_t Graph, uintptr_t Address) const;
+  /// All that checked code has added, oldest first.
+  std::vector<AllocationRef> &historyOf(cudaGraph_t Graph) {
+    return Graphs[Graph].History;
+  }
 
 private:
   struct Nodes {
@@ -69,6 +73,7 @@ private:
   };
   struct GraphRecord : Nodes {
     AllocationMap Own;
+    std::vector<AllocationRef> History;
   };
   struct ExecRecord : Nodes {
     std::set<cudaGraphNode_t> Disabled;

@@ -3,6 +3,7 @@
 #include "api/CopyChecks.h"
 #include "graph/Capture.h"
 #include "graph/GraphMemory.h"
+#include "graph/NodeBounds.h"
 #include "launch/Launch.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
@@ -137,6 +138,23 @@ cudaError_t destroyInGraphs(ApiCall &C, RealCall Real, GraphEdit Edit) {
     Edit(graphRecords());
   }
   return C.finish(Real());
+}
+
+cudaError_t instantiateGraph(ApiCall &C, const cudaGraphExec_t *Exec,
+                             cudaGraph_t Graph, RealCall Real) {
+  return editGraphs(C, Real, [&](GraphRecords &Records) {
+    Records.instantiate(*Exec, Graph);
+    trackGraphMemory(Graph);
+    giveNodesBounds(*Exec, Graph);
+  });
+}
+
+cudaError_t updateGraph(ApiCall &C, cudaGraphExec_t Exec, cudaGraph_t Graph,
+                        RealCall Real) {
+  return editGraphs(C, Real, [&](GraphRecords &Records) {
+    Records.update(Exec, Graph);
+    trackGraphMemory(Graph);
+  });
 }
 
 void forgetGraphs() {

@@ -49,6 +49,12 @@ cudaError_t editGraphs(ApiCall &C, RealCall Real, GraphEdit Edit);
 /// Applies \p Edit first: once a handle is dead, another thread may get it.
 cudaError_t destroyInGraphs(ApiCall &C, RealCall Real, GraphEdit Edit);
 
+/// For the calls that make an executable graph, and the one that updates it.
+cudaError_t instantiateGraph(ApiCall &C, const cudaGraphExec_t *Exec,
+                             cudaGraph_t Graph, RealCall Real);
+cudaError_t updateGraph(ApiCall &C, cudaGraphExec_t Exec, cudaGraph_t Graph,
+                        RealCall Real);
+
 /// After code that cannot be followed may have changed any graph.
 void forgetGraphs();
 

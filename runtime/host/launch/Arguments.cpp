@@ -1,5 +1,6 @@
 #include "launch/Arguments.h"
 
+#include "launch/UntrackedBounds.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
 #include "pool/Footprints.h"
@@ -25,32 +26,15 @@ static Bounds ofTracked(const Allocation &A, uintptr_t Root) {
   return {A.Base, A.isFreed() ? 0 : A.Size, makeOrigin(Kind, Root)};
 }
 
-/// The table does not have what unchecked code allocated, so a kernel cannot
-/// tell whether an access that left its bounds reached such a neighbour.
-static Bounds ofForeign(const Allocation &A, uintptr_t Root) {
-  constexpr uintptr_t Granule = 512;
-  if (A.Open)
-    return abi::Unbounded;
-  if (Root != A.Base) {
-    bool HasNeighbour =
-        askDriver((A.end() + Granule - 1) & -Granule) != nullptr;
-    return {A.Base, A.Size,
-            makeOrigin(HasNeighbour ? OriginKind::Lenient : OriginKind::Pointer,
-                       Root)};
-  }
-  AllocationRef Before = askDriver(Root - 1);
-  uintptr_t Lo = Before && Before->end() == Root ? Before->Base : Root;
-  return {Lo, A.end() - Lo, makeOrigin(OriginKind::Exact, Root)};
-}
-
 static bool resolveGpuMemory(LaunchArgument &Result, uintptr_t Root,
                              const Context &Current) {
   if ((Result.Object = registry().findConfirmed(Root)))
-    Result.Bounds = Result.Object->Open && Current.ReachesPageableMemory
-                        ? abi::Unbounded
-                        : ofTracked(*Result.Object, Root);
+    Result.Bounds = ofTracked(*Result.Object, Root);
   else if ((Result.Object = askDriver(Root)))
-    Result.Bounds = ofForeign(*Result.Object, Root);
+    Result.Bounds = boundsOfForeign(*Result.Object, Root);
+  // Such a GPU can also reach the part of a buffer that is not registered.
+  if (Result.Object && Result.Object->Open && Current.ReachesPageableMemory)
+    holdToHostObject(Result, Root);
   return Result.Object != nullptr;
 }
 
@@ -69,7 +53,7 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
       (Origin != Value && resolveGpuMemory(Result, Value, Current)))
     return Result;
   if (Current.ReachesPageableMemory) {
-    Result.Bounds = abi::Unbounded;
+    holdToHostObject(Result, Origin);
     return Result;
   }
   Result.Object = findHostObject(Origin);

@@ -7,6 +7,8 @@
 #include "report/Sink.h"
 #include "shadow/DeviceShadow.h"
 
+#include <chrono>
+
 namespace cucheck {
 
 static constexpr size_t StateBytes = sizeof(abi::DeviceState);
@@ -98,13 +100,38 @@ void Context::publish(DeviceTable &Table) {
   }
   Table.publish(TableChanges, Write);
   if (Scope)
-    driver().cuStreamSynchronize(Stream);
+    awaitUploads();
+}
+
+/// A GPU has only a few queues. If the program has more streams, this one may
+/// be stuck behind work that waits for the host, so the wait must end.
+void Context::awaitUploads() {
+  constexpr std::chrono::milliseconds Patience(20);
+  const Driver &D = driver();
+  if (!Uploaded)
+    D.cuEventCreate(&Uploaded, CU_EVENT_DISABLE_TIMING);
+  bool WasBehind = IsBehind && D.cuEventQuery(Uploaded) == CUDA_ERROR_NOT_READY;
+  D.cuEventRecord(Uploaded, Stream);
+  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  do
+    IsBehind = D.cuEventQuery(Uploaded) == CUDA_ERROR_NOT_READY;
+  while (IsBehind && !WasBehind && std::chrono::steady_clock::now() < Deadline);
+}
+
+void Context::orderAfterUploads(CUstream On) {
+  if (!IsBehind || isCapturing(On))
+    return;
+  RelaxedCapture Relaxed;
+  IsBehind = driver().cuEventQuery(Uploaded) == CUDA_ERROR_NOT_READY;
+  if (IsBehind)
+    driver().cuStreamWaitEvent(On, Uploaded, 0);
 }
 
 void Context::publishInOrder(uint32_t Index, uint64_t LengthAndFlags,
                              CUstream On) {
   if (!State || !HasWholeTable)
     return;
+  orderAfterUploads(On);
   CUdeviceptr Field = tableAddress() + size_t{4} * Index +
                       offsetof(abi::TableRecord, LengthAndFlags);
   // Unlike a copy from pageable memory, a memset never waits for its stream.

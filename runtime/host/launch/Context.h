@@ -43,6 +43,9 @@ public:
   /// pointers, up to date.
   void publish(DeviceTable &Table);
 
+  /// Has \p On wait for what publish() could not wait for, if anything.
+  void orderAfterUploads(CUstream On);
+
   /// Has the copy's record \p Index changed when the stream \p On gets there.
   void publishInOrder(uint32_t Index, uint64_t LengthAndFlags, CUstream On);
 
@@ -76,6 +79,7 @@ public:
 
 private:
   bool createState();
+  void awaitUploads();
   CUdeviceptr tableAddress() const;
 
   CUdeviceptr State = 0;
@@ -83,6 +87,9 @@ private:
   bool HasWholeTable = false;
   bool HasHeap = false;
   uint64_t BiasVersion = 0;
+  /// Follows the latest change of the table; IsBehind if it was not awaited.
+  CUevent Uploaded = nullptr;
+  bool IsBehind = false;
   std::set<CUmodule> Bound;
   std::deque<int> FreeWatches;
   int UnusedWatch = 0;

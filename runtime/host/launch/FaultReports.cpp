@@ -214,10 +214,16 @@ Report explainFault(const abi::Fault &Found) {
     return explainMisalignment(S);
   if (What == Kind::UseAfterScope)
     return explainUseAfterScope(S);
-  if (S.Object && S.Object->isHostOnly())
+  // A host object has bounds only where kernels can reach it.
+  bool IsBounded =
+      S.Object && F.Asked.Object.Lo &&
+      abi::kindOf(F.Asked.Object.Origin) != abi::OriginKind::Unreachable;
+  if (S.Object && S.Object->isHostOnly() && !IsBounded)
     return explainHostPointer(S);
   if (F.What == abi::Problem::Unknown && !S.Text.Variable &&
       !S.Text.Allocated) {
+    if (IsBounded && S.Object->IsReservation)
+      return explainOverrun(S);
     if (isHostReadable(F.Asked.Address))
       return explainHostPointer(S);
     return S.Object && S.Object->isFreed() ? explainUseAfterFree(S)

@@ -5,6 +5,7 @@
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "memory/Untracked.h"
+#include "memory/UntrackedRecords.h"
 #include "pool/Footprints.h"
 #include "report/ShortName.h"
 
@@ -43,11 +44,20 @@ void FaultScene::findLaunches(LaunchFinder Find) {
   // Only a twin is told its launch. Otherwise the name and shape must do.
   std::string Function = Text.Frames.empty() ? "" : Text.Frames.back().Function;
   Function = Function.substr(0, Function.find('<'));
-  Launched = Find([&](const Launch &L) {
+  auto IsAlike = [&](const Launch &L) {
     return L.Stub && sameShape(L.Grid, F.Asked.GridSize) &&
            sameShape(L.Block, F.Asked.BlockSize) &&
            L.name().find(Function) != std::string::npos;
+  };
+  auto IsRoot = [&](const LaunchArgument &A) {
+    return A.Value == (F.Asked.Object.Origin & abi::PayloadMask);
+  };
+  Launched = Find([&](const Launch &L) {
+    return std::any_of(L.Arguments.begin(), L.Arguments.end(), IsRoot) &&
+           IsAlike(L);
   });
+  if (!Launched)
+    Launched = Find(IsAlike);
   if (!Launched || Launched->IsCaptured)
     Replayed = Find([](const Launch &L) { return !L.Stub; });
 }
@@ -101,9 +111,16 @@ void FaultScene::findObject() {
     bool WasLive = holds(B.Lo, B.Length, Object->Base, Object->Size);
     B = {Object->Base, WasLive ? Object->Size : 0, B.Origin};
   }
+  // The bounds took in what lies before, whose end the pointer might have been.
+  if (abi::Bounds &B = F.Asked.Object; Object && B.Length && B.Lo &&
+                                       B.Lo < Object->Base &&
+                                       B.Lo + B.Length == Object->end())
+    B = {Object->Base, Object->Size, B.Origin};
   uintptr_t Address = F.Asked.Object.Lo ? F.Asked.Object.Lo : F.Asked.Address;
   if (!Object)
     Object = registry().find(Address);
+  if (!Object)
+    Object = untrackedRecords().find(Address);
   if (!Object && !F.Asked.Object.Lo)
     Object = findHostObject(Address);
   if (F.Asked.Object.Lo)

@@ -111,6 +111,7 @@ static std::shared_ptr<Kernel> load(const void *Stub, CUfunction Entry,
   LoadTwin(K->Tracing, order::isTracked(), abi::order::TwinSuffix);
 
   StateLock Lock;
+  Current.HasOpenStack |= K->has(abi::KernelInfo::HasOpenStack);
   std::vector<CUfunction> Versions = K->twins();
   Versions.push_back(Entry);
   for (CUfunction Version : Versions)

@@ -1,6 +1,8 @@
 #include "launch/Launch.h"
 
 #include "api/Usage.h"
+#include "graph/Capture.h"
+#include "graph/GraphMemory.h"
 #include "launch/Arguments.h"
 #include "launch/Attributes.h"
 #include "launch/LaunchErrors.h"
@@ -9,6 +11,7 @@
 #include "launch/Stack.h"
 #include "launch/SuppressedAccesses.h"
 #include "launch/TwinChoice.h"
+#include "launch/UntrackedBounds.h"
 #include "memory/Registry.h"
 #include "order/Submissions.h"
 #include "pool/Footprints.h"
@@ -73,6 +76,8 @@ static void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
     settleOwner(L, L.Arguments.size() - 1, C.originOf(Value), Values, Current);
   }
   for (LaunchArgument &A : L.Arguments) {
+    if (A.Object && A.Object->IsInGraph)
+      resolveGraphMemory(A, L.IsCaptured, captureOf(L.Stream).Graph);
     if (A.Object && !A.Object->Slices)
       noteWholeUse(*A.Object, A.Value);
     if (!A.Object || !A.Object->Slices)
@@ -142,10 +147,14 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
   }
   L.Code->WasProved = Twin.IsProved;
   noteLaunch(L);
+  if (!Twin.Function)
+    publishUntrackedArguments(L);
   if (!Twin.Function || L.Code->Info.Flags & abi::KernelInfo::UsesTable ||
       (!Twin.IsProved &&
        std::any_of(L.Arguments.begin(), L.Arguments.end(), needsTable)))
     registry().publish(*Current);
+  if (!IsCaptured)
+    Current->orderAfterUploads(Stream);
   return Twin;
 }
 
@@ -199,10 +208,12 @@ static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
                                    nullptr) == CUDA_SUCCESS;
 }
 
-static void publishTable() {
+static void publishTable(cudaStream_t For) {
   StateLock Lock;
-  if (Context *Current = registry().currentContext())
+  if (Context *Current = registry().currentContext()) {
     registry().publish(*Current);
+    Current->orderAfterUploads(For);
+  }
 }
 
 cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real) {
@@ -218,7 +229,7 @@ cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real) {
         launchVersion(*Code, Request, C.resolve(Request.Stream), Twin))
       return cudaSuccess;
     if (Twin.Function)
-      publishTable();
+      publishTable(C.resolve(Request.Stream));
     return Real();
   };
   auto RunTraced = [&](order::TracingTwin &Tracing) {
@@ -252,7 +263,7 @@ cudaError_t launchGraph(ApiCall &C, cudaStream_t Stream, RealCall Real) {
     if (Current && !isCapturing(L.Stream))
       widenStack(*Current);
   }
-  publishTable();
+  publishTable(C.resolve(Stream));
   return C.finish(Real());
 }
 

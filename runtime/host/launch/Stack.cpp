@@ -50,6 +50,7 @@ void widenStack(Context &Current) {
 }
 
 void reserveFrames(Context &Current) {
+  widenStack(Current);
   raiseLimit(Current, ownLimit(Current), Current.LargestFrame);
 }
 

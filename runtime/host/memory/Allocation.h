@@ -83,6 +83,10 @@ struct Allocation {
   bool OwnsTail = false;
   /// From a stream-ordered allocator, or a graph's allocation node.
   bool IsPooled = false;
+  /// It stands for all that a graph allocates at these addresses.
+  bool IsInGraph = false;
+  /// A range from cuMemAddressReserve, which may be mapped only in part.
+  bool IsReservation = false;
   /// Known only from the driver: unchecked code allocated it.
   bool Foreign = false;
   /// It may be used as one array with its neighbour.

@@ -10,20 +10,26 @@ std::vector<AllocationRef> AllocationMap::insert(const AllocationRef &New) {
   return Displaced;
 }
 
-std::vector<AllocationRef> AllocationMap::eraseRange(uintptr_t Base,
-                                                     size_t Size) {
-  std::vector<AllocationRef> Erased;
+std::vector<AllocationRef> AllocationMap::overlapping(uintptr_t Base,
+                                                      size_t Size) const {
+  std::vector<AllocationRef> Found;
   auto It = Entries.lower_bound(Base);
   if (It != Entries.begin()) {
     const Allocation &Before = *std::prev(It)->second;
     if (Base - Before.Base < Before.reach())
       --It;
   }
-  while (It != Entries.end() && (It->first < Base || It->first - Base < Size)) {
-    Erased.push_back(std::move(It->second));
-    ByStart.erase(It->first);
-    It = Entries.erase(It);
-  }
+  for (; It != Entries.end() && (It->first < Base || It->first - Base < Size);
+       ++It)
+    Found.push_back(It->second);
+  return Found;
+}
+
+std::vector<AllocationRef> AllocationMap::eraseRange(uintptr_t Base,
+                                                     size_t Size) {
+  std::vector<AllocationRef> Erased = overlapping(Base, Size);
+  for (const AllocationRef &Each : Erased)
+    erase(*Each);
   return Erased;
 }
 

@@ -24,6 +24,9 @@ public:
   /// Removes and returns the entries that reach into a range, not empty.
   std::vector<AllocationRef> eraseRange(uintptr_t Base, size_t Size);
 
+  /// The entries that reach into a range, not empty.
+  std::vector<AllocationRef> overlapping(uintptr_t Base, size_t Size) const;
+
   /// Does nothing if another has taken its place.
   void erase(const Allocation &Old);
 

@@ -4,6 +4,7 @@
 #include "memory/BiasedPointers.h"
 #include "memory/OrderedFrees.h"
 #include "memory/Untracked.h"
+#include "memory/UntrackedRecords.h"
 #include "report/Sink.h"
 
 #include <algorithm>
@@ -106,6 +107,7 @@ static uint64_t lengthAndFlags(const Allocation &A) {
 void Registry::enter(Allocation &A) {
   if (A.TableIndex)
     Table.erase(std::exchange(A.TableIndex, 0));
+  untrackedRecords().dropOverlapping(A);
   uint64_t Length = lengthAndFlags(A);
   if (Length && !(A.TableIndex = Table.insert({A.Base, Length})))
     announce("the allocation table is full; pointers that kernels load "
@@ -138,11 +140,6 @@ void Registry::forget(Allocation &Old) {
   Map.erase(Old);
 }
 
-void Registry::forgetRange(uintptr_t Base, size_t Size) {
-  for (const AllocationRef &Stale : Map.eraseRange(Base, Size))
-    withdraw(*Stale);
-}
-
 void Registry::markFreed(Allocation &A, const Place &At) {
   A.State = Life::Quarantined;
   A.Freed = At;
@@ -173,12 +170,22 @@ void Registry::revive(Allocation &A) {
   track(Again);
 }
 
-bool Registry::confirm(Allocation &A) {
+static bool agreesWithDriver(const Allocation &A) {
+  // Each launch of a graph makes its allocations anew.
+  if (A.IsInGraph) {
+    AllocationRef Now = askDriver(A.Base);
+    return !Now || holds(A.Base, A.Size, Now->Base, Now->Size);
+  }
   std::optional<uint64_t> Id = bufferIdAt(A.Base);
-  bool Agrees = !Id || *Id == A.BufferId;
-  // Stream-ordered memory stays mapped for a while after it is freed.
+  // The host's allocator may have the address by now, unless a pool keeps it.
   if (A.isGivenBack() && (!Id || !*Id))
-    Agrees = !isHostReadable(A.Base);
+    return A.IsPooled && !A.isDeviceOnly() ? !findHostObject(A.Base)
+                                           : !isHostReadable(A.Base);
+  return !Id || *Id == A.BufferId;
+}
+
+bool Registry::confirm(Allocation &A) {
+  bool Agrees = agreesWithDriver(A);
   if (!Agrees)
     forget(A);
   return Agrees;
@@ -205,6 +212,7 @@ void Registry::publish(Context &Target) {
         confirm(*Next);
     }
   orderedFrees().refresh();
+  untrackedRecords().refresh();
   Target.publish(Table);
 }
 

@@ -35,7 +35,6 @@ public:
   /// Gives \p A a new record in the table, for its present state.
   void enter(Allocation &A);
   void forget(Allocation &Old);
-  void forgetRange(uintptr_t Base, size_t Size);
 
   /// Kernels that look \p A up from now on find it freed.
   void markFreed(Allocation &A, const Place &At);
@@ -51,7 +50,10 @@ public:
   const AllocationRef &find(uintptr_t Address) const {
     return Map.find(Address);
   }
-  /// The same, but only if the driver agrees.
+  std::vector<AllocationRef> overlapping(const Allocation &A) const {
+    return Map.overlapping(A.Base, A.reach());
+  }
+  /// Like find, but only if the driver agrees.
   AllocationRef findConfirmed(uintptr_t Address);
   /// Forgets \p A, and returns false, if it is stale.
   bool confirm(Allocation &A);

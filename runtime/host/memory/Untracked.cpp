@@ -3,6 +3,7 @@
 #include "Driver.h"
 #include "Modules.h"
 #include "heap/HostHeap.h"
+#include "memory/MappedRanges.h"
 #include "memory/StackVariables.h"
 #include "support/Basics.h"
 
@@ -46,29 +47,28 @@ AllocationRef findHostObject(uintptr_t Address) {
   return nullptr;
 }
 
-/// Memory that the program mapped itself can run on across mappings.
-static bool isMappedByHand(uintptr_t Address) {
-  CUmemGenericAllocationHandle Handle = 0;
-  if (driver().cuMemRetainAllocationHandle(
-          &Handle, reinterpret_cast<void *>(Address)) != CUDA_SUCCESS)
-    return false;
-  driver().cuMemRelease(Handle);
-  return true;
-}
-
 AllocationRef askDriver(uintptr_t Address) {
   unsigned Type = 0;
   unsigned IsManaged = 0;
   CUdeviceptr Base = 0;
   size_t Size = 0;
-  CUpointer_attribute Questions[] = {
-      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  void *Answers[] = {&Type, &IsManaged, &Base, &Size};
+  unsigned long long Id = 0;
+  CUmemoryPool Pool = nullptr;
+  CUpointer_attribute Questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                     CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                     CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                                     CU_POINTER_ATTRIBUTE_BUFFER_ID,
+                                     CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  void *Answers[] = {&Type, &IsManaged, &Base, &Size, &Id, &Pool};
   if (driver().cuPointerGetAttributes(std::size(Questions), Questions, Answers,
                                       Address) != CUDA_SUCCESS ||
       !Type)
     return nullptr;
+
+  // For a pool on the host, CUDA 13.0 gives an offset in place of the start.
+  if (Pool && !holds(Base, Size, Address, 1))
+    driver().cuMemGetAddressRange(&Base, &Size, Address);
 
   auto Found = std::make_shared<Allocation>();
   Found->Foreign = true;
@@ -77,8 +77,14 @@ AllocationRef askDriver(uintptr_t Address) {
   Found->Kind = IsManaged                    ? Memory::Managed
                 : Type == CU_MEMORYTYPE_HOST ? Memory::Pinned
                                              : Memory::Device;
-  Found->Open = Found->Kind == Memory::Pinned ||
-                !holds(Base, Size, Address, 1) || isMappedByHand(Address);
+  Found->BufferId = Id;
+  Found->IsPooled = Pool != nullptr;
+  bool IsSound = holds(Base, Size, Address, 1);
+  if (IsSound && !Pool)
+    describeReservation(*Found, Address);
+  // What was registered may be a part of a larger buffer.
+  Found->Open = !IsSound || (Found->Kind == Memory::Pinned && !Pool &&
+                             !Found->IsReservation);
   return Found;
 }
 
