@@ -131,7 +131,10 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
       Request.IsCooperative && fitsOnlyUnchecked(L, Current->Device);
 
   // A graph can outlive the bounds, so it gets the kernel, which looks them up.
-  bool MayUseTwin = !L.IsCaptured;
+  // So does a cooperative launch under the race check: the tracing twin might
+  // not fit, and the kernel can record its own accesses.
+  bool MayUseTwin =
+      !L.IsCaptured && !(Request.IsCooperative && order::isTracked());
   if (MayUseTwin)
     catchUpWithAttributes(*L.Code, L.SharedBytes);
   // A proved launch accuses no one, so the driver need not confirm its records.

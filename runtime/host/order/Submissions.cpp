@@ -101,8 +101,7 @@ static bool canRunTwin(const TracedKernel &Traced, const LaunchRequest &Request,
   auto Threads =
       static_cast<int>(Request.Block.x * Request.Block.y * Request.Block.z);
   // It may fit fewer blocks at once, but none that is traced waits for another.
-  return Chosen && T.Function && Threads <= T.MaxThreads &&
-         !Request.IsCooperative;
+  return Chosen && T.Function && Threads <= T.MaxThreads;
 }
 
 /// The events that a launch's attributes have it record.
