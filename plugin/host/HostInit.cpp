@@ -166,6 +166,12 @@ public:
       B.CreateStore(Constant::getNullValue(T), Shadow);
       ScalarShadows[Slot] = Shadow;
     }
+    for (Argument &Each : F.args())
+      if (Each.hasByValAttr())
+        callIf(B, B.CreateIsNotNull(loadMask(B)), "received_struct",
+               {B.getInt64(Each.getArgNo()), addressOf(B, &Each),
+                B.getInt64(
+                    Each.getPassPointeeByValueCopySize(F.getDataLayout()))});
     for (Instruction *I : Original)
       visit(*I);
     for (auto [Call, Condition] : Guarded)
@@ -200,8 +206,16 @@ private:
     if (std::optional<MemoryCall> Given = asMemoryCall(*Call))
       followMemoryCall(*Call, *Given);
     else if (Values.passesValues(I))
-      for (Value *Argument : Call->args())
-        pass(Argument, I);
+      for (Use &Argument : Call->args())
+        passArgument(*Call, Argument.getOperandNo());
+  }
+
+  void passArgument(CallBase &Call, unsigned Number) {
+    if (!Call.isByValArgument(Number))
+      return pass(Call.getArgOperand(Number), Call);
+    IRBuilder<> B(&Call);
+    callIf(B, B.CreateIsNotNull(loadMask(B)), "passes_struct",
+           {B.getInt64(Number), addressOf(B, Call.getArgOperand(Number))});
   }
 
   static bool isTailCall(const Value *V) {

@@ -175,6 +175,11 @@ SCENARIO(Returned) {
   // CHECK: :[[@LINE-2]]:{{.*}} uses 4 bytes in 'From', {{.*}} [cucheck-uninitialized-read]
 }
 
+__attribute__((noinline)) int rankOf(Record R) { return R.Rank + 1; }
+// CHECK-LABEL: scenario ByValue
+// CHECK: :[[@LINE-2]]:{{.*}} in element 9 of {{.*}} [cucheck-uninitialized-read]
+SCENARIO(ByValue) { Sink = rankOf(fetchRecords(256, !Extra)[9]); }
+
 SCENARIO(Rows) {
   Fresh<int> Device(3 * 32);
   int *Host;

@@ -304,6 +304,14 @@ __global__ void punned(const int *In, float *Out) {
 }
 SCENARIO(Punned) { runOn(punned, Extra); }
 
+__global__ void printed(const int *In, float *) {
+  if (threadIdx.x == 31)
+    printf("the last is %d\n", In[31]);
+  // CHECK-LABEL: scenario Printed
+  // CHECK: :[[@LINE-2]]:{{.*}} element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
+}
+SCENARIO(Printed) { runOn(printed, Extra); }
+
 // The optimiser keeps the sum in a register, and reads the step just once.
 __global__ void accumulate(int *__restrict__ Sums, const int *__restrict__ Step, int Count) {
   int Last = 0;

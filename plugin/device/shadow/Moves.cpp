@@ -170,13 +170,23 @@ static bool callComputes(const CallBase &Call, const Use &U) {
          isSureToCompute(*Callee->getArg(U.getOperandNo()));
 }
 
+/// Whether \p Pointer is into the struct in which clang packs the arguments of
+/// a kernel's printf.
+static bool isPrintfArgument(const Value *Pointer) {
+  const Value *Slot = Pointer->stripInBoundsConstantOffsets();
+  return isa<AllocaInst>(Slot) && any_of(Slot->uses(), [](const Use &U) {
+           return U.getOperandNo() == 1 &&
+                  calleeName(*U.getUser()) == "vprintf";
+         });
+}
+
 bool isComputation(const Use &U) {
   const User *By = U.getUser();
   if (isMove(U) || isa<ReturnInst>(By))
     return false;
   if (isa<StoreInst>(By))
     return U.getOperandNo() == StoreInst::getPointerOperandIndex() ||
-           isBitArithmetic(U.get());
+           isBitArithmetic(U.get()) || isPrintfArgument(By->getOperand(1));
   if (const auto *Update = dyn_cast<AtomicRMWInst>(By))
     return !U.getOperandNo() || Update->getOperation() != AtomicRMWInst::Xchg;
   const auto *Call = dyn_cast<CallBase>(By);

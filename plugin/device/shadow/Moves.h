@@ -11,7 +11,7 @@ namespace cucheck {
 /// and shifts do: they are how bit-fields and parts of structs are reached.
 bool isMove(const llvm::Use &U);
 
-/// Whether it computes with them. Some users do neither.
+/// Whether it computes with them, or prints them. Some users do neither.
 bool isComputation(const llvm::Use &U);
 
 /// The bits of \p Shadow, that of \p U, which its user computes with.

@@ -29,6 +29,15 @@ uint64_t __cucheck_host_received(uint64_t Bits, size_t Size) {
   return shadowOfReceivedValue(Bits, Size);
 }
 
+void __cucheck_host_passes_struct(size_t Number, uintptr_t Address) {
+  notePassedStruct(Number, Address);
+}
+
+void __cucheck_host_received_struct(size_t Number, uintptr_t Address,
+                                    size_t Size) {
+  noteReceivedStruct(Number, Address, Size);
+}
+
 void __cucheck_host_uses(uint64_t Shadow, abi::Site *Site) {
   ErrnoGuard Guard;
   reportHostUse(Shadow, Site, __builtin_frame_address(0));

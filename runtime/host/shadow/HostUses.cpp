@@ -30,6 +30,9 @@ using UseTallies =
 /// also runs after a thread's destructors.
 static thread_local LatestRead *Latest;
 
+/// Where the latest structs that the thread has passed by value lie.
+static thread_local std::array<uintptr_t, 8> PassedStructs;
+
 /// 0xff for each byte of each word of \p Bits that equals the pattern. A value
 /// of two bytes may be either half of it.
 static uint64_t patternIn(uint64_t Bits, size_t Size) {
@@ -82,6 +85,16 @@ void notePassedValue(uint64_t Bits, size_t Size, uint64_t Shadow) {
 
 uint64_t shadowOfReceivedValue(uint64_t Bits, size_t Size) {
   return Latest && Latest->WasPassedOn[Size > 2] ? patternIn(Bits, Size) : 0;
+}
+
+void notePassedStruct(size_t Number, uintptr_t Address) {
+  PassedStructs[Number % PassedStructs.size()] = Address;
+}
+
+void noteReceivedStruct(size_t Number, uintptr_t Address, size_t Size) {
+  noteHostCopy(Address,
+               std::exchange(PassedStructs[Number % PassedStructs.size()], 0),
+               Size);
 }
 
 /// "element 3 of 'out'"

@@ -23,6 +23,11 @@ void noteHostCopy(uintptr_t To, uintptr_t From, size_t Size);
 void notePassedValue(uint64_t Bits, size_t Size, uint64_t Shadow);
 uint64_t shadowOfReceivedValue(uint64_t Bits, size_t Size);
 
+/// A large struct that is passed by value is copied between the two calls.
+/// \p Number is that of the argument.
+void notePassedStruct(size_t Number, uintptr_t Address);
+void noteReceivedStruct(size_t Number, uintptr_t Address, size_t Size);
+
 void reportHostUse(uint64_t Shadow, abi::Site *Site, const void *Frame);
 
 /// Before bytes are written to a file, and before memcmp.
