@@ -15,7 +15,7 @@ write_basic_package_version_file("${share}/cucheckConfigVersion.cmake"
 # cucheck++ looks in lib, whatever the distribution's habit.
 install(PROGRAMS $<TARGET_FILE:cucheck++> DESTINATION bin)
 install(FILES $<TARGET_FILE:cucheck_plugin> $<TARGET_FILE:cucheck_rt> $<TARGET_FILE:cucheck_cpu>
-  DESTINATION lib)
+  $<TARGET_LINKER_FILE:cucheck_rt> $<TARGET_LINKER_FILE:cucheck_cpu> DESTINATION lib)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share" DESTINATION .)
 install(DIRECTORY docs/ DESTINATION share/doc/cucheck)
 install(FILES LICENSE DESTINATION share/doc/cucheck)

@@ -36,3 +36,9 @@ configure_file(include/cucheck/cucheck.h "${PROJECT_BINARY_DIR}/include/cucheck/
   COPYONLY)
 
 add_subdirectory(cpu)
+
+set(version_header "${CMAKE_CURRENT_SOURCE_DIR}/include/cucheck/abi/Version.h")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${version_header}")
+file(STRINGS "${version_header}" abi_version REGEX " Version = ")
+string(REGEX REPLACE ".* = ([0-9]+).*" "\\1" abi_version "${abi_version}")
+set_target_properties(cucheck_rt cucheck_cpu PROPERTIES SOVERSION ${abi_version})

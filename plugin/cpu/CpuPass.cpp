@@ -3,6 +3,7 @@
 #include "common/Locations.h"
 #include "cpu/Steps.h"
 #include "device/Fusion.h"
+#include "host/VersionStamp.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/AttributeMask.h"
@@ -276,6 +277,7 @@ void embedDeviceCode(Module &Host, const SourceFacts &Facts, bool Optimized) {
   Result->setLinkage(GlobalValue::InternalLinkage);
   Bitcode->replaceAllUsesWith(Result);
   Bitcode->eraseFromParent();
+  stampVersion(Host);
   if (Register)
     defineLinkedRegistration(*Register, Wrapper, Result);
 }

@@ -6,6 +6,7 @@
 #include "common/Locations.h"
 #include "host/CallFinder.h"
 #include "host/HostPass.h"
+#include "host/VersionStamp.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -46,7 +47,7 @@ static void tagHeapBlocks(Function &F, Records &Emit,
     if (Site.Flags & abi::Site::InLibrary)
       continue;
     IRBuilder<> B(&*afterCall(*Call));
-    B.CreateCall(Emit.hook("__cucheck_tag_heap", {B.getPtrTy(), B.getPtrTy()}),
+    B.CreateCall(Emit.hook("__cucheck_tag_block", {B.getPtrTy(), B.getPtrTy()}),
                  {Call, Emit.site(Site)});
   }
 }
@@ -104,10 +105,10 @@ static void announceBuffer(AllocaInst &Buffer, Records &Emit,
                                      Size ? Size->getFixedValue() : 0);
   for (Instruction *Start : Starts)
     IRBuilder<>(Start->getNextNode())
-        .CreateCall(Emit.hook("__cucheck_enter_variable", {Pointer, Pointer}),
+        .CreateCall(Emit.hook("__cucheck_enter_scope", {Pointer, Pointer}),
                     {&Buffer, Variable});
   for (Instruction *End : Ends)
-    IRBuilder<>(End).CreateCall(Emit.hook("__cucheck_leave_variable", Pointer),
+    IRBuilder<>(End).CreateCall(Emit.hook("__cucheck_leave_scope", Pointer),
                                 &Buffer);
 }
 
@@ -220,7 +221,8 @@ static void registerModule(Module &M, Records &Emit, const SourceFacts &Facts) {
   constexpr int BeforeUserCode = 1;
   Type *Pointer = Record->getType();
   appendToGlobalCtors(M,
-                      callerOf(M, Emit.hook("__cucheck_add_module", Pointer),
+                      callerOf(M,
+                               Emit.hook("__cucheck_register_module", Pointer),
                                Record, "cucheck.load"),
                       BeforeUserCode);
   if (Facts.CheckInit)
@@ -247,6 +249,8 @@ void describeHostMemory(Module &M, const SourceFacts &Facts) {
       announceBuffer(*Buffer, Emit, Facts);
   }
   registerModule(M, Emit, Facts);
+  if (usesRuntime(M))
+    stampVersion(M);
 }
 
 } // namespace cucheck

@@ -49,10 +49,10 @@ extern "C" void *buffers(void (*Use)(int *)) {
   Use(Array);
   return malloc(4);
 }
-// CHECK: call void @__cucheck_enter_variable(ptr [[ARRAY:%[^,]*]],
+// CHECK: call void @__cucheck_enter_scope(ptr [[ARRAY:%[^,]*]],
 // CHECK: [[BLOCK:%.*]] = call {{.*}} @malloc(
-// CHECK-NEXT: call void @__cucheck_tag_heap(ptr [[BLOCK]],
-// CHECK: call void @__cucheck_leave_variable(ptr [[ARRAY]])
+// CHECK-NEXT: call void @__cucheck_tag_block(ptr [[BLOCK]],
+// CHECK: call void @__cucheck_leave_scope(ptr [[ARRAY]])
 
 // CHECK-LABEL: define {{.*}} @deleter(
 extern "C" auto deleter() { return &cudaFree; }

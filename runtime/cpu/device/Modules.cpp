@@ -35,6 +35,9 @@ static void checkProcessor([[maybe_unused]] const Image &Code) {
 }
 
 void Modules::add(const Image *Code) {
+  if (Code->Magic == Image::RetiredSignature)
+    stop("cucheck: error: another version of cucheck compiled some kernels of "
+         "this program; rebuild them with this version");
   if (Code->Magic != Image::Signature)
     return;
   checkProcessor(*Code);

@@ -24,7 +24,7 @@ __attribute__((destructor)) static void onUnload() { finish(); }
 #pragma GCC visibility push(default)
 extern "C" {
 
-void __cucheck_add_module(const abi::Module *Module) {
+void __cucheck_register_module(const abi::Module *Module) {
   RuntimeScope Scope;
   findProgramStreams();
   addModule(*Module);
@@ -68,18 +68,18 @@ void __cucheck_report_deadlock(const abi::Deadlock *Found) {
   reportDeadlock(*Found);
 }
 
-void __cucheck_tag_heap(const void *Block, abi::Site *Site) {
+void __cucheck_tag_block(const void *Block, abi::Site *Site) {
   if (RuntimeScope Scope; !Scope.isNested())
     tagHeapBlock(Block, intern(*Site));
 }
 
-void __cucheck_enter_variable(const void *Address,
-                              const abi::HostVariable *Variable) {
+void __cucheck_enter_scope(const void *Address,
+                           const abi::HostVariable *Variable) {
   if (RuntimeScope Scope; !Scope.isNested())
     enterVariable({Address, Variable}, callerFrame(__builtin_frame_address(0)));
 }
 
-void __cucheck_leave_variable(const void *Address) { leaveVariable(Address); }
+void __cucheck_leave_scope(const void *Address) { leaveVariable(Address); }
 
 void __cucheck_uncover_signal(int Signal) { uncoverSignal(Signal); }
 

@@ -139,7 +139,9 @@ struct Kernel {
 
 /// Takes the place of the fat binary.
 struct Image {
-  static constexpr uint32_t Signature = 0x55504363;
+  static constexpr uint32_t Signature = 0x55504364;
+  /// That of objects from before there was a Version.
+  static constexpr uint32_t RetiredSignature = 0x55504363;
   uint32_t Magic;
   /// Whether the code has x86's fused multiply-add instructions.
   uint32_t UsesFma;
