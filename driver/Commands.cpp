@@ -84,12 +84,9 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
   // Only the old offloading driver writes objects that nvlink can read.
   add(Cmd, {"--no-offload-new-driver", "-include", J.Cucheck.Prelude,
             "-cuid=" + unitIdentifier(J.Args, Source)});
-  // What clang warns about or rejects in code that nvcc accepts.
-  add(Cmd,
-      {"-Wno-pass-failed", "-Wno-unknown-pragmas", "-Wno-cuda-compat",
-       "-Wno-implicit-const-int-float-conversion", "-Wno-error=c++11-narrowing",
-       "-Wno-vla-cxx-extension", "-Wno-error=register",
-       "-Wno-error=missing-template-arg-list-after-template-kw"});
+  // What clang warns about in code that nvcc accepts.
+  add(Cmd, {"-Wno-pass-failed", "-Wno-unknown-pragmas", "-Wno-cuda-compat",
+            "-Wno-implicit-const-int-float-conversion"});
   // To clang, a __shared__ variable that is not constructed seems undefined.
   add(Cmd, {"-Wno-undefined-internal"});
   // If CMake took this driver for nvcc, it would expect nvcc's -v output.
@@ -104,6 +101,19 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
     add(Cmd, {"-D__CUDACC_DEBUG__"});
   if (J.Args.ForCpu)
     add(Cmd, cpuCompilerOptions());
+}
+
+/// Clang's warnings that are errors by default, where nvcc and gcc 12 go on.
+static void demoteErrors(Command &Cmd) {
+  for (StringRef Group :
+       {"c++11-narrowing", "elaborated-enum-class",
+        "implicit-function-declaration", "implicit-int",
+        "incompatible-function-pointer-types", "incompatible-pointer-types",
+        "int-conversion", "invalid-constexpr",
+        "missing-template-arg-list-after-template-kw", "parentheses",
+        "register", "reserved-user-defined-literal", "return-mismatch"})
+    Cmd.push_back("-Wno-error=" + Group.str());
+  Cmd.emplace_back("-Wno-vla-cxx-extension");
 }
 
 /// Code that is undefined in C++, but does what its author meant with nvcc,
@@ -132,6 +142,7 @@ static Command compileCommand(const Job &J, const Argument &Source) {
             "-Wno-ignored-optimization-argument"});
   if (J.Cuda.ToolFolder != joinPath(J.Cuda.Root, "bin"))
     Cmd.push_back("-B" + J.Cuda.ToolFolder);
+  demoteErrors(Cmd);
   addLeniency(Cmd, J.Args);
   bool IsCuda = Source.Role == Kind::CudaSource;
   if (IsCuda)

@@ -144,6 +144,15 @@ void Translator::rename(const opt::Arg &A) {
   }
 }
 
+static bool isKnownToClang(const std::string &Word) {
+  const char *Words[] = {Word.c_str(), ""};
+  opt::InputArgList List(std::begin(Words), std::end(Words));
+  unsigned Index = 0;
+  std::unique_ptr<opt::Arg> A = clang::getDriverOptTable().ParseOneArg(
+      List, Index, opt::Visibility(clang::options::ClangOption));
+  return !A || !A->getOption().matches(clang::options::OPT_UNKNOWN);
+}
+
 /// Macros, folders and the language must agree on both sides, so only options
 /// about warnings and generated code are kept from the device.
 void Translator::addHostOption(const std::string &Word) {
@@ -155,6 +164,8 @@ void Translator::addHostOption(const std::string &Word) {
   }
   if (Option == "-Werror")
     return;
+  if (Option.starts_with("-f") && !isKnownToClang(Word))
+    return warn("ignoring '" + Word + "', which only gcc has");
   auto Begins = [&](StringRef Prefix) { return Option.starts_with(Prefix); };
   static constexpr StringRef HostOnly[] = {
       "-O",         "-W",        "-g",       "-pedantic",     "-pg",

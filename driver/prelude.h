@@ -36,6 +36,10 @@ __device__ __attribute__((weak)) void __cxa_deleted_virtual() {
 }
 #endif
 
+// The plugin ends this with the source.
+#pragma clang attribute cucheck.push(__attribute__((cucheck_may_redeclare)),   \
+                                     apply_to = function)
+
 #endif // __CUDA__
 
 #endif // CUCHECK_PRELUDE_H

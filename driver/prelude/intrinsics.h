@@ -5,10 +5,33 @@
 
 #pragma clang system_header
 
+#if CUDA_VERSION >= 12080
+extern "C" __device__ float __nv_fast_tanhf(float);
 // A template, so that a program's own is preferred.
 template <int = 0> __device__ __forceinline__ float __tanhf(float Value) {
-  return tanhf(Value);
+  return __nv_fast_tanhf(Value);
 }
+#endif
+
+// With --use_fast_math, clang keeps these precise. A definition here takes the
+// place of libdevice's.
+#ifdef __CLANG_GPU_APPROX_TRANSCENDENTALS__
+#define CUCHECK_FAST(Name)                                                     \
+  extern "C" __device__ __forceinline__ float __nv_##Name(float Value) {       \
+    return __nv_fast_##Name(Value);                                            \
+  }
+CUCHECK_FAST(expf)
+CUCHECK_FAST(exp10f)
+CUCHECK_FAST(log10f)
+CUCHECK_FAST(tanf)
+#if CUDA_VERSION >= 12080
+CUCHECK_FAST(tanhf)
+#endif
+#undef CUCHECK_FAST
+extern "C" __device__ __forceinline__ float __nv_powf(float Base, float Power) {
+  return __nv_fast_powf(Base, Power);
+}
+#endif
 
 // Clang only declares these.
 static inline __device__ double nan(const char *Tag) {

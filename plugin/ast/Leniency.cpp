@@ -1,8 +1,14 @@
 #include "ast/Leniency.h"
 
+#include "ast/ExecutionSpaces.h"
+#include "ast/MemberTemplates.h"
+#include "ast/ZeroedArrays.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Lex/Preprocessor.h"
+#include "clang/Sema/SemaConsumer.h"
 
 using namespace clang;
 
@@ -30,7 +36,33 @@ static void preferOverRaw(CXXMethodDecl &Method) {
 
 namespace {
 
-class DeclarationAdjuster : public ASTConsumer {
+class DeclarationAdjuster : public SemaConsumer {
+  TemplateKeywordSupplier Keywords;
+  ArrayZeroer Arrays;
+  Preprocessor *Reader = nullptr;
+
+  void InitializeSema(Sema &S) override {
+    Reader = &S.getPreprocessor();
+    Reader->setTokenWatcher([this, &S](const Token &Read) {
+      if (!S.CurContext)
+        return;
+      Arrays.afterToken(Read, S);
+      if (S.getLangOpts().CUDA) {
+        relaxExecutionSpaces(Read, S);
+        Keywords.afterToken(Read, S);
+      }
+    });
+  }
+
+  void ForgetSema() override {
+    if (Reader)
+      Reader->setTokenWatcher(nullptr);
+  }
+
+  void HandleTagDeclDefinition(TagDecl *Class) override {
+    Keywords.noteMembers(*Class);
+  }
+
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override {
     if (auto *Method = dyn_cast<CXXMethodDecl>(Function))
       preferOverRaw(*Method);

@@ -1,5 +1,5 @@
-// Adjusts declarations as they are parsed, so that clang accepts the uses of
-// them that nvcc accepts.
+// Adjusts declarations and tokens as they are parsed, so that clang accepts
+// what nvcc and gcc accept.
 
 #ifndef CUCHECK_AST_LENIENCY_H
 #define CUCHECK_AST_LENIENCY_H

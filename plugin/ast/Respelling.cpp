@@ -33,6 +33,8 @@ public:
       else if (Word == "<<<" || (Word == "<<" && text(At + 1) == "<" &&
                                  text(At - 1) != "operator"))
         mendLaunch(At);
+      else if (Word == "__shared__")
+        mendShared(At);
       else if (isUnrollPragma(At))
         mendUnrollPragma(At);
     }
@@ -130,6 +132,38 @@ private:
     return Words[At - 1].Kind == tok::string_literal;
   }
 
+  void blank(size_t At) {
+    Edits[text(At).begin()] = {
+        text(At).size(), StringRef("          ").take_front(text(At).size())};
+  }
+
+  /// Whether a declaration that goes on at \p At ends without an empty [].
+  bool hasSize(size_t At) const {
+    for (; At < Words.size() && text(At) != "#"; ++At) {
+      if (text(At) == ";")
+        return true;
+      if (text(At) == "[" && text(At + 1) == "]")
+        break;
+    }
+    return false;
+  }
+
+  /// In a directive, the neighbours may be a macro's name or another line's.
+  bool isInDirective(size_t At) const {
+    while (At && !Words[At].StartsLine)
+      --At;
+    return text(At) == "#";
+  }
+
+  void mendShared(size_t At) {
+    for (size_t Near : {At - 1, At + 1})
+      if (Near < Words.size() && !isInDirective(At) && !isInDirective(Near) &&
+          (text(Near) == "__device__" ||
+           (text(Near) == "extern" && hasSize(At) &&
+            !Reader.getLangOpts().GPURelocatableDeviceCode)))
+        blank(Near);
+  }
+
   bool isUnrollPragma(size_t At) const {
     return text(At) == "#" && text(At + 1) == "pragma" &&
            text(At + 2) == "unroll";
@@ -170,7 +204,7 @@ public:
       return Old->getBuffer().contains(Word);
     };
     if (!Old || !(Mentions("asm") || Mentions("unroll") || Mentions("<<<") ||
-                  Mentions("<< <")))
+                  Mentions("<< <") || Mentions("__shared__")))
       return false;
     std::optional<std::string> New = Respeller(Old->getBuffer(), Reader).run();
     if (New)

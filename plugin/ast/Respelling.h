@@ -4,6 +4,8 @@
 //   k<< <1, 1>> >()                       k<<< 1, 1>>> ()
 //   asm("mov.u32 %0, %laneid;" : ...)     asm("mov.u32 %0, %%laneid;" : ...)
 //   asm("..." :: "r"(a) "l"(b))           asm("..." :: "r"(a), "l"(b))
+//   __device__ __shared__                 __shared__
+//   extern __shared__ int a[8];           __shared__ int a[8];
 //   #pragma unroll, before no loop        an unknown pragma
 
 #ifndef CUCHECK_AST_RESPELLING_H
