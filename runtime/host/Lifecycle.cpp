@@ -8,12 +8,14 @@
 #include "api/Usage.h"
 #include "heap/HostHeap.h"
 #include "launch/Faults.h"
+#include "launch/LaunchLog.h"
 #include "memory/LibraryBlocks.h"
 #include "memory/Registry.h"
 #include "order/Verdicts.h"
 #include "report/Sink.h"
 #include "support/Reentry.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <unistd.h>
@@ -69,6 +71,23 @@ void watchForExit() {
 }
 
 bool isExiting() { return Exiting; }
+
+void finishModule(const abi::Module &Module) {
+  distrustLastErrors();
+  if (Owner != getpid() || Exiting || !Module.NumStubs)
+    return;
+  RuntimeScope Scope;
+  for (const Launch &L : unfinishedLaunches()) {
+    bool IsOwn = std::any_of(
+        Module.Stubs, Module.Stubs + Module.NumStubs,
+        [&](const abi::Stub &Each) { return Each.Address == L.Stub; });
+    std::unique_lock Lock(stateMutex());
+    Context *Its = IsOwn ? registry().findContext(L.ContextId) : nullptr;
+    Lock.unlock();
+    if (Its)
+      finishKernels(*Its);
+  }
+}
 
 void finish() {
   if (Owner && Owner != getpid())

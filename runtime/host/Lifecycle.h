@@ -3,6 +3,8 @@
 #ifndef CUCHECK_HOST_LIFECYCLE_H
 #define CUCHECK_HOST_LIFECYCLE_H
 
+#include "cucheck/abi/Abi.h"
+
 namespace cucheck {
 
 /// When the library is loaded.
@@ -14,6 +16,10 @@ void watchForExit();
 
 /// Whether that look has been taken, so that CUDA may be gone.
 bool isExiting();
+
+/// Before dlclose takes \p Module away: waits for its kernels, and reports what
+/// they have found.
+void finishModule(const abi::Module &Module);
 
 /// After the program's own destructors: the last reports, and the exit status.
 void finish();

@@ -13,6 +13,7 @@
 // RUN: %fails %go_on %t close bugs %t.so %t.so | %only_these
 // RUN: %fails %go_on LD_PRELOAD=%libdir/libcucheck_rt.so %t local bugs %t.so | %only_these
 // RUN: %fails %t close late %t.so | %only_these --check-prefix=LATE
+// RUN: %fails %t close running %t.so | %only_these --check-prefix=RUNNING
 // RUN: %fails %t close unwritten %t.all.so %t.all.so | %only_these --check-prefix=UNWRITTEN
 //
 // The same behind an unchecked library, which puts the C library ahead of the runtime.
@@ -41,7 +42,16 @@ static __global__ void square(int *Values) {
   // UNWRITTEN: dlopen.cu:[[@LINE-3]]:{{.*}} [cucheck-uninitialized-read]
 }
 
+static __global__ void linger(int *Values) {
+  for (long long Start = clock64(); clock64() - Start < 50000000;)
+    __nanosleep(100000);
+  Values[1] = 0;
+  // RUNNING: dlopen.cu:[[@LINE-1]]:{{.*}} [cucheck-out-of-bounds]
+}
+
 extern "C" void run(const char *Scenario, char *Callers) {
+  if (!strcmp(Scenario, "running"))
+    return linger<<<1, 1>>>(onDevice<int>(1));
   int *Device = onDevice<int>(1001);
   int *Few = onDevice<int>(10);
   if (!strcmp(Scenario, "unwritten"))

@@ -6,7 +6,6 @@
 #include "Modules.h"
 #include "Signals.h"
 #include "api/Devices.h"
-#include "api/Failures.h"
 #include "graph/Graphs.h"
 #include "heap/HostHeap.h"
 #include "launch/Launch.h"
@@ -40,7 +39,7 @@ void __cucheck_check_init(const abi::Module *Module) {
 }
 
 void __cucheck_remove_module(const abi::Module *Module) {
-  distrustLastErrors();
+  finishModule(*Module);
   removeModule(*Module);
 }
 
