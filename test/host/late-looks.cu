@@ -94,6 +94,10 @@ void handled() {
     EXPECT(fetchUnchecked() != cudaSuccess);
   }).join();
 
+  failToLaunch();
+  OK(cudaDeviceReset());
+  EXPECT(cudaGetLastError() != cudaSuccess);
+
   probeAndClear();
   EXPECT(!Pair().reserve());
   int HasPeer = 0;

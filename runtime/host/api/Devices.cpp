@@ -42,7 +42,6 @@ cudaError_t resetDevice(ApiCall &C, RealCall Real) {
     markFinished(latestLaunch(), std::nullopt);
   }
   cudaError_t Result = Real();
-  distrustLastErrors();
   if (Current && Result == cudaSuccess) {
     StateLock Lock;
     registry().dropContext(*Current, C.place());

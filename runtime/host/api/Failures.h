@@ -20,8 +20,8 @@ cudaError_t fetchError(const ApiCall &C, cudaError_t Error);
 /// Drops the failures of this thread that unchecked code has fetched, which
 /// shows in that the last error is clear again.
 void noticeUncheckedFetches();
-/// Stops that for the failures so far: the last error has been cleared by
-/// something else than a fetch, or its cudart is being unloaded.
+/// Stops that for the failures so far: a library has dropped the last error,
+/// or a cudart is being unloaded.
 void distrustLastErrors();
 
 /// Whether any thread has a failure that it has not looked at.
