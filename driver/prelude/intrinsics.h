@@ -91,7 +91,9 @@ __nv_isGridConstant_impl(const void *Address) {
 extern "C" __device__ void *__cuda_syscall_aligned_malloc(size_t, size_t);
 __device__ __forceinline__ void *__nv_aligned_device_malloc(size_t Size,
                                                             size_t Alignment) {
-  return __cuda_syscall_aligned_malloc(Size, Alignment);
+  // Only the blocks from malloc have their bounds checked.
+  return Alignment <= 16 ? malloc(Size)
+                         : __cuda_syscall_aligned_malloc(Size, Alignment);
 }
 
 // Arithmetic on pairs, which rounds each half as the scalar function does.

@@ -97,6 +97,21 @@ SCENARIO(CacheHints) {
   cudaFree(Unset);
 }
 
+__global__ void allocate(size_t *Out, int Last) {
+  char *Small = (char *)__nv_aligned_device_malloc(5, 8);
+  void *Large = __nv_aligned_device_malloc(5, 256);
+  Small[Last] = 1;
+  // CHECK: :[[@LINE-1]]:{{.*}} write of 1 byte just past the end {{.*}} [cucheck-out-of-bounds]
+  *Out = (size_t)Large;
+  free(Large);
+  free(Small);
+}
+SCENARIO(AlignedBlocks) {
+  Buffer<size_t> Address(1);
+  allocate<<<1, 1>>>(Address, 4 + Extra);
+  EXPECT(Address.get() && Address.get() % 256 == 0);
+}
+
 __global__ void others(int *Out) {
   half2 Pair = __floats2half2_rn(1, 2);
   __nv_bfloat162 Brain;
