@@ -1,6 +1,7 @@
 // Holds a stream back, so that the host is sure to run ahead of it.
 
 #include <atomic>
+#include <chrono>
 #include <cuda_runtime.h>
 #include <thread>
 
@@ -16,8 +17,14 @@ public:
 
 private:
   static void wait(void *Self) {
-    while (!static_cast<Gate *>(Self)->IsOpen)
-      std::this_thread::yield();
+    auto Deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+    while (!static_cast<Gate *>(Self)->IsOpen) {
+      if (std::chrono::steady_clock::now() > Deadline) {
+        fputs("the host is waiting for a stream that it holds back\n", stderr);
+        _Exit(1);
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
   }
 
   cudaStream_t Stream;
