@@ -13,6 +13,8 @@ cudaStream_t fake::CapturedStream;
 cudaGraph_t fake::CapturedGraph;
 cudaGraphNode_t fake::CapturedNode;
 size_t fake::AttachedLength;
+std::map<uintptr_t, size_t> fake::Reservations;
+std::map<uintptr_t, CUmemLocationType> fake::Mappings;
 
 namespace {
 
@@ -156,9 +158,43 @@ CUresult cuMemFree(CUdeviceptr Base) {
   return release(Base) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+// A mapping's handle is its start.
+CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *Out,
+                                     void *Address) {
+  *Out = reinterpret_cast<uintptr_t>(Address) & -fake::MappingBytes;
+  return fake::Mappings.count(*Out) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult
+cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *Out,
+                                       CUmemGenericAllocationHandle Handle) {
+  return answer(&Out->location.type, fake::Mappings.at(Handle));
+}
+
+static void describeMapping(CUpointer_attribute Question, void *Answer,
+                            uintptr_t Mapping) {
+  const auto &[Base, Size] =
+      *std::prev(fake::Reservations.upper_bound(Mapping));
+  auto *Wide = static_cast<uint64_t *>(Answer);
+  if (Question == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    *static_cast<unsigned *>(Answer) = CU_MEMORYTYPE_DEVICE;
+  else if (Question == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+    *Wide = Base;
+  else if (Question == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+    *Wide = Size;
+  else if (Question == CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR)
+    *Wide = Mapping;
+  else if (Question == CU_POINTER_ATTRIBUTE_MAPPING_SIZE)
+    *Wide = fake::MappingBytes;
+}
+
 CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Questions,
                                 void **Answers, CUdeviceptr Address) {
   std::lock_guard Lock(Mutex);
+  if (uintptr_t Mapping = Address & -fake::MappingBytes;
+      fake::Mappings.count(Mapping))
+    for (unsigned I = 0; I < Count; ++I)
+      describeMapping(Questions[I], Answers[I], Mapping);
   auto After = Blocks.upper_bound(Address);
   if (After == Blocks.begin())
     return CUDA_SUCCESS;

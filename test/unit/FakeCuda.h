@@ -24,6 +24,12 @@ extern size_t AttachedLength;
 /// The size of what cudaIpcOpenMemHandle maps.
 constexpr size_t ImportedBytes = 4096;
 
+/// Memory that is mapped by hand: the size of each reservation, and where the
+/// memory of each mapping is, by their starts.
+constexpr size_t MappingBytes = 2 << 20;
+extern std::map<uintptr_t, size_t> Reservations;
+extern std::map<uintptr_t, CUmemLocationType> Mappings;
+
 /// Allocations fail beyond \p Bytes more than is in use now.
 void limitMemory(size_t Bytes);
 size_t bytesInUse();

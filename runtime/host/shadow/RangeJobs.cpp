@@ -5,6 +5,8 @@
 #include "memory/Registry.h"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 using cucheck::abi::shadow::RangeJob;
 
@@ -15,6 +17,9 @@ struct RangeKernels {
   uint64_t Generation = 0;
   std::map<uint64_t, CUfunction> ByContext;
 };
+
+/// By context, the end of an empty job that did not run in time.
+struct StuckJobs : std::map<uint64_t, CUevent> {};
 
 } // namespace
 
@@ -81,6 +86,44 @@ bool launchRangeJob(CUfunction Kernel, RangeJob Job, CUstream Stream) {
     return false;
   Job.What = RangeJob::Conclude;
   return Run(1, 1);
+}
+
+bool canRunOwnJobs(CUfunction Kernel) {
+  constexpr std::chrono::seconds Patience(2);
+  constexpr unsigned Threads = 256;
+  const Driver &D = driver();
+  RelaxedCapture Relaxed;
+  std::unique_lock Lock(stateMutex());
+  Context *Current = registry().currentContext();
+  if (!Current)
+    return false;
+  auto &Stuck = singleton<StuckJobs>();
+  uint64_t Id = Current->Id;
+  if (auto Found = Stuck.find(Id); Found != Stuck.end()) {
+    if (D.cuEventQuery(Found->second) == CUDA_ERROR_NOT_READY)
+      return false;
+    D.cuEventDestroy(Stuck.extract(Found).mapped());
+  }
+  CUstream Own = Current->Stream;
+  Lock.unlock();
+
+  RangeJob Empty{};
+  void *Parameters[] = {&Empty};
+  CUevent Done = nullptr;
+  if (D.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return false;
+  D.cuLaunchKernel(Kernel, 1, 1, 1, Threads, 1, 1, 0, Own, Parameters, nullptr);
+  D.cuEventRecord(Done, Own);
+  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  bool IsStuck = false;
+  while (!IsStuck && D.cuEventQuery(Done) == CUDA_ERROR_NOT_READY) {
+    std::this_thread::yield();
+    IsStuck = std::chrono::steady_clock::now() > Deadline;
+  }
+  Lock.lock();
+  if (!IsStuck || !Stuck.emplace(Id, Done).second)
+    D.cuEventDestroy(Done);
+  return !IsStuck;
 }
 
 } // namespace cucheck

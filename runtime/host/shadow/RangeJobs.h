@@ -21,6 +21,11 @@ abi::shadow::RangeJob rangeJob(uint32_t What, const Region &Target,
 bool launchRangeJob(CUfunction Kernel, abi::shadow::RangeJob Job,
                     CUstream Stream);
 
+/// Whether the current context's own stream gets to run a job soon. It may be
+/// behind work that fills the device, or its queue, and waits for this thread.
+/// Call it without the state lock.
+bool canRunOwnJobs(CUfunction Kernel);
+
 } // namespace cucheck
 
 #endif

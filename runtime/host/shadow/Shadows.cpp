@@ -78,7 +78,7 @@ static void fillFromHost(const Region &Bytes) {
 void shadowAllocation(const ApiCall &C, const void *Address,
                       std::optional<cudaStream_t> Stream) {
   CUfunction Kernel = hasInitCheck() ? findRangeKernel(C) : nullptr;
-  if (!Kernel)
+  if (!Kernel || (!Stream && !canRunOwnJobs(Kernel)))
     return;
   RelaxedCapture Relaxed;
   std::unique_lock Lock(stateMutex());
