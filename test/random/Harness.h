@@ -17,6 +17,16 @@ struct View {
   T *Data;
 };
 
+template <typename T>
+__attribute__((noinline)) View<T> viewOf(T *Data, int Offset) {
+  return {1, Data + Offset};
+}
+
+template <typename T>
+__global__ void storePointer(T **Table, T *Data, int Offset) {
+  *Table = Data + Offset;
+}
+
 template <typename T, int Count>
 struct Holder {
   T Before;
@@ -108,7 +118,7 @@ void fill(Holder<T, Count> &Value, unsigned Seed) {
 
 /// One launch, with fresh memory, of which it hashes all that the kernel can write.
 struct Launch {
-  int InGraph, A, B, N;
+  int InGraph, Unwritten, A, B, N;
   unsigned U;
   Long W;
   dim3 Grid, Block;
@@ -128,16 +138,31 @@ struct Launch {
   }
 
   template <typename T>
-  T *input(const std::vector<T> &Values) {
+  T *allocate(size_t Count) {
     T *Data = nullptr;
-    require(cudaMalloc(&Data, Values.size() * sizeof(T)));
-    require(cudaMemcpy(Data, Values.data(), Values.size() * sizeof(T), cudaMemcpyHostToDevice));
+    require(cudaMalloc(&Data, Count * sizeof(T)));
     Allocations.push_back(Data);
     return Data;
   }
 
   template <typename T>
-  T *buffer(size_t Count) {
+  T *input(const std::vector<T> &Values) {
+    T *Data = allocate<T>(Values.size());
+    require(cudaMemcpy(Data, Values.data(), Values.size() * sizeof(T), cudaMemcpyHostToDevice));
+    return Data;
+  }
+
+  template <typename T>
+  T **tableByKernel(T *Data, int Offset) {
+    T **Table = allocate<T *>(1);
+    storePointer<<<1, 1>>>(Table, Data, Offset);
+    return Table;
+  }
+
+  template <typename T>
+  T *buffer(size_t Count, bool IsWritten = true) {
+    if (!IsWritten)
+      return allocate<T>(Count);
     T *Data = input(values<T>(Count));
     Results.emplace_back(Data, Count * sizeof(T));
     return Data;
@@ -195,6 +220,7 @@ void runLaunches(const std::map<std::string, void (*)(Launch &)> &Launchers) {
   for (char Name[32]; scanf("%31s", Name) == 1;) {
     Launch L;
     L.InGraph = readNumber();
+    L.Unwritten = readNumber();
     for (unsigned *Extent : {&L.Grid.x, &L.Grid.y, &L.Block.x, &L.Block.y})
       *Extent = readNumber();
     for (int *Argument : {&L.A, &L.B, &L.N})

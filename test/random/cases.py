@@ -9,7 +9,19 @@ from random import Random
 
 from expressions import ARGUMENTS, FUNCTIONS, POSITION, SHAPE, TABLE, Unsuitable
 from kernels import random_kernel
-from model import PER_BLOCK, PER_THREAD, SIZED_AT_LAUNCH, Array, Kernel, Launch, Site, Space
+from model import (
+    ALLOCATED,
+    BIASED,
+    OFFSET,
+    PER_BLOCK,
+    PER_THREAD,
+    SIZED_AT_LAUNCH,
+    Array,
+    Kernel,
+    Launch,
+    Site,
+    Space,
+)
 
 MAX_STEPS = 3000
 MAX_INDEX = 2000
@@ -31,6 +43,8 @@ class Case:
     # None is clean if the bug is in the size of a variable.
     clean: list[Launch]
     bugs: list[Bug]
+    # A launch that computes with an array which nothing has written.
+    unwritten: Launch | None = None
 
 
 class Interpreter:
@@ -76,7 +90,11 @@ def fit_arrays(rng: Random, kernel: Kernel, traces: list[Trace]) -> None:
         is_scarce = array.space in (*PER_THREAD, Space.CONSTANT)
         if len(array.indices) > (48 if is_scarce else 500):
             raise Unsuitable
-        if array.space == Space.INTERIOR:
+        if array.space in BIASED:
+            # Allocations start at multiples of 256 bytes, so some of these hit one.
+            distance = rng.choice([1, rng.randint(2, 600), 64 * rng.randint(1, 16)])
+            array.offset = rng.choice([-distance, -distance, len(array.indices) + distance])
+        elif array.space == Space.INTERIOR or (array.space in OFFSET and rng.random() < 0.5):
             array.offset = -min(used) if 0 in array.indices else rng.randrange(len(array.indices))
 
 
@@ -115,12 +133,25 @@ def only_bug(launch: Launch, trace: Trace) -> Bug | None:
         for (site, array), touched in trace.items()
         if any(index not in launch.indices(array) for index in touched)
     ]
-    return bad[0] if len(bad) == 1 else None
+    if len(bad) != 1:
+        return None
+    # A biased pointer may be the neighbour's that it points into, so its bug must miss that.
+    site, array = bad[0].site, bad[0].array
+    is_sure = array.space not in BIASED or launch.indices(array).stop in trace[site, array]
+    return bad[0] if is_sure else None
+
+
+def left_unwritten(kernel: Kernel, launch: Launch, trace: Trace) -> Launch | None:
+    for _, array in trace:
+        sites = [site for site in kernel.sites if array in site.arrays]
+        if array.space in ALLOCATED and all(site.action == "read" for site in sites):
+            return replace(launch, unwritten=array)
+    return None
 
 
 def shortened(arrays: list[Array], launch: Launch) -> Iterator[Launch]:
     for array in arrays:
-        if len(array.indices) > array.offset + 1:
+        if len(array.indices) > (1 if array.space in BIASED else array.offset + 1):
             yield replace(launch, resized=(array, array.indices[:-1]))
         if len(array.indices) > 1 and (array.offset or array.space not in SIZED_AT_LAUNCH):
             yield replace(launch, resized=(array, array.indices[1:]))
@@ -162,7 +193,8 @@ def try_case(rng: Random, name: str, space: Space) -> Case:
         with suppress(Unsuitable):
             if bug := only_bug(launch, interpreter.run(launch)):
                 bugs.append(bug)
-    return Case(kernel, clean, rng.sample(bugs, min(len(bugs), 3)))
+    bugs = rng.sample(bugs, min(len(bugs), 3))
+    return Case(kernel, clean, bugs, left_unwritten(kernel, clean[0], traces[0]))
 
 
 def random_cases(seed: int, count: int) -> list[Case]:

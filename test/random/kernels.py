@@ -14,7 +14,7 @@ from expressions import (
     random_condition,
     random_value,
 )
-from model import PER_BLOCK, PER_THREAD, Array, Kernel, Site, Space
+from model import OFFSET, PER_BLOCK, PER_THREAD, Array, Kernel, Site, Space
 
 ELEMENTS = ["unsigned", "unsigned", "float", "float", "Byte", "short", "double", "float4"]
 SHIFT, _, COUNT, STEP, _ = ARGUMENTS
@@ -63,7 +63,7 @@ class Builder:
         index = self.value(rng.randint(0, 3))
         if any(a.space in PER_THREAD for a in arrays) and rng.random() < 0.4:
             index = binary(index, rng.choice("&%"), constant(rng.choice([3, 7])))
-        if walks or any(a.space == Space.INTERIOR for a in arrays):
+        if walks or any(a.space in OFFSET for a in arrays):
             index = index if index.type.is_signed else index.to(Type.INT)
         site = Site(
             f"{self.kernel.name}Site{len(self.kernel.sites)}",

@@ -11,6 +11,10 @@ class Space(Enum):
     INTERIOR = auto()  # The kernel is given a pointer into the middle of an allocation.
     EMBEDDED = auto()  # The pointer is in a struct that is passed by value.
     LOADED = auto()  # The pointer is in device memory.
+    # The pointer lies outside its allocation, and reaches the kernel...
+    BIASED = auto()  # ...in a struct that a host function returns,
+    BIASED_LOADED = auto()  # ...through a table that the host fills,
+    BIASED_BY_KERNEL = auto()  # ...or through one that an earlier kernel fills.
     DEVICE = auto()
     CONSTANT = auto()
     SHARED = auto()
@@ -22,7 +26,10 @@ class Space(Enum):
     LOCAL_MEMBER = auto()
 
 
-ALLOCATED = (Space.GLOBAL, Space.INTERIOR, Space.EMBEDDED, Space.LOADED)
+BIASED = (Space.BIASED, Space.BIASED_LOADED, Space.BIASED_BY_KERNEL)
+# The pointer need not be to the first element.
+OFFSET = (Space.INTERIOR, Space.EMBEDDED, Space.LOADED, *BIASED)
+ALLOCATED = (Space.GLOBAL, *OFFSET)
 SIZED_AT_LAUNCH = (*ALLOCATED, Space.DYNAMIC, Space.HEAP)
 PER_BLOCK = (Space.SHARED, Space.DYNAMIC, Space.SHARED_MEMBER)
 PER_THREAD = (Space.LOCAL, Space.LOCAL_MEMBER, Space.HEAP)
@@ -81,6 +88,8 @@ class Launch:
     arguments: tuple[int, ...]
     # An array that holds other indices than usual in this launch.
     resized: tuple[Array, range] | None = None
+    # An allocation that the host does not fill in this launch.
+    unwritten: Array | None = None
 
     def indices(self, array: Array) -> range:
         return self.resized[1] if self.resized and self.resized[0] is array else array.indices

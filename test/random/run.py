@@ -22,7 +22,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--seed", type=int, default=1, help="of the first program; the others count up from it")
     add("--programs", type=int, default=1, help="how many programs to try")
-    add("--kernels", type=int, default=39, help=f"in each program, at most {MAX_KERNELS}")
+    add("--kernels", type=int, default=48, help=f"in each program, at most {MAX_KERNELS}")
     add("--jobs", type=int, default=1, help="how many programs to try at a time")
     add("--level", action="append", help="such as --level=-O3 (default: -O2, and -O0 -g)")
     add("--keep", type=Path, help="the folder for failing programs (default: a temporary one)")

@@ -22,6 +22,9 @@ def pointer(array: Array) -> str:
     member = {
         Space.EMBEDDED: ".Data",
         Space.LOADED: "[0]",
+        Space.BIASED: ".Data",
+        Space.BIASED_LOADED: "[0]",
+        Space.BIASED_BY_KERNEL: "[0]",
         Space.GLOBAL_MEMBER: "->Items",
         Space.SHARED_MEMBER: ".Items",
         Space.LOCAL_MEMBER: ".Items",
@@ -62,7 +65,8 @@ def provide(array: Array, number: int, parts: dict[str, list[str]]) -> None:
     """Adds what the array needs to the parts of the kernel and of its launcher."""
     name, element, count = array.name, array.element, str(len(array.indices))
     holder = f"Holder<{element}, {count}>"
-    buffer = f"L.buffer<{element}>(L.Counts[{number}])"
+    buffer = f"L.buffer<{element}>(L.Counts[{number}], L.Unwritten != {number})"
+    offset = f"L.Offsets[{number}]"
 
     def parameter(declaration: str, argument: str) -> None:
         parts["parameters"].append(declaration)
@@ -73,11 +77,13 @@ def provide(array: Array, number: int, parts: dict[str, list[str]]) -> None:
         case Space.GLOBAL:
             parameter(f"{element} *{'__restrict__ ' * (number % 2)}{name}", buffer)
         case Space.INTERIOR:
-            parameter(f"{element} *{name}", f"{buffer} + L.Offsets[{number}]")
-        case Space.EMBEDDED:
-            parameter(f"View<{element}> {name}", f"View<{element}>{{1, {buffer}}}")
-        case Space.LOADED:
-            parameter(f"{element} **{name}", f"L.input(std::vector{{{buffer}}})")
+            parameter(f"{element} *{name}", f"{buffer} + {offset}")
+        case Space.EMBEDDED | Space.BIASED:
+            parameter(f"View<{element}> {name}", f"viewOf({buffer}, {offset})")
+        case Space.LOADED | Space.BIASED_LOADED:
+            parameter(f"{element} **{name}", f"L.input(std::vector{{{buffer} + {offset}}})")
+        case Space.BIASED_BY_KERNEL:
+            parameter(f"{element} **{name}", f"L.tableByKernel({buffer}, {offset})")
         case Space.GLOBAL_MEMBER:
             parameter(f"{holder} *{name}", f"L.buffer<{holder}>(1)")
         case Space.DEVICE | Space.CONSTANT:
@@ -150,7 +156,8 @@ def program(kernels: list[Kernel]) -> str:
 
 def command(kernel: Kernel, launch: Launch, in_graph: bool = False) -> str:
     """A line of input, as runLaunches reads it."""
-    numbers = [int(in_graph), *launch.shape, *launch.arguments, len(kernel.arrays)]
+    unwritten = kernel.arrays.index(launch.unwritten) if launch.unwritten else -1
+    numbers = [int(in_graph), unwritten, *launch.shape, *launch.arguments, len(kernel.arrays)]
     for array in kernel.arrays:
         indices = launch.indices(array)
         numbers += [len(indices), -indices.start - array.bias]

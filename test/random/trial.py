@@ -15,6 +15,7 @@ from source import command
 WARM_UP = 5
 ERROR_STATUS = 86
 PLAIN_CHECKS = "-fplugin-arg-cucheck-plain-checks"
+ALL_CHECKS = "--cucheck=memory,init,race"
 TIMEOUT_SECONDS = 120
 HEADLINE = re.compile(r"^(?:.*?:(\d+):(?:\d+:)? )?.*\[cucheck-([a-z-]+)\]$", re.MULTILINE)
 
@@ -44,10 +45,11 @@ class Trial:
         self.failures.append(f"{shlex.join(words)}\n{result.stderr[:4000]}")
         return None
 
-    def execute(self, program: Path, launches: str, options: str, bugs: list[Bug]) -> str:
-        """Expects a report for each of the bugs, and no other. Returns the output."""
+    def start(
+        self, program: Path, launches: str, options: str
+    ) -> subprocess.CompletedProcess[str] | None:
         try:
-            result = subprocess.run(
+            return subprocess.run(
                 [program],
                 input=launches,
                 env={**os.environ, "CUCHECK_OPTIONS": options},
@@ -58,6 +60,12 @@ class Trial:
             )
         except subprocess.TimeoutExpired:
             self.fail(program, launches, options, f"still running after {TIMEOUT_SECONDS} s")
+            return None
+
+    def execute(self, program: Path, launches: str, options: str, bugs: list[Bug]) -> str:
+        """Expects a report for each of the bugs, and no other. Returns the output."""
+        result = self.start(program, launches, options)
+        if not result:
             return ""
         expected = {(self.lines[bug.site.name], bug.array.report_kind) for bug in bugs}
         found = {(int(line or 0), kind) for line, kind in HEADLINE.findall(result.stderr)}
@@ -105,6 +113,19 @@ class Trial:
             for launches, (_, bug) in zip(late, bugs, strict=True):
                 self.execute(checked, launches, "halt_on_error=1", [bug])
 
+    def try_all_checks(self, checked: Path) -> None:
+        """A launch that is off by one may also race, so only the short arrays are tried."""
+        for case in self.cases:
+            for bug in case.bugs:
+                if bug.launch.resized:
+                    self.execute(checked, command(case.kernel, bug.launch), "", [bug])
+            launch = command(case.kernel, case.unwritten) if case.unwritten else ""
+            if launch and (result := self.start(checked, launch, "")):
+                kinds = [kind for _, kind in HEADLINE.findall(result.stderr)]
+                if kinds != ["uninitialized-read"] or result.returncode != ERROR_STATUS:
+                    self.fail(checked, launch, "", f"an unwritten array gave {kinds}")
+                self.counts["unwritten arrays"] += 1
+
     def run(self) -> None:
         checked = self.build(".checked")
         unchecked = self.build(".unchecked", "--cucheck=none")
@@ -114,3 +135,6 @@ class Trial:
             if program and unchecked:
                 self.compare_results(program, unchecked)
                 self.expect_reports(program)
+        if unchecked and (thorough := self.build(".all", ALL_CHECKS)):
+            self.compare_results(thorough, unchecked)
+            self.try_all_checks(thorough)
