@@ -10,6 +10,8 @@
 
 using namespace cucheck::device;
 
+using LocalQuery = __attribute__((address_space(5))) Query;
+
 extern "C" {
 
 CUCHECK_OUTLINE void __cucheck_assert(const char *File, uint32_t Line) {
@@ -89,10 +91,13 @@ CUCHECK_OUTLINE bool __cucheck_check(const Text *Site, uint64_t Address,
   A.Object.Lo = Lo;
   A.Object.Length = Length;
   A.Object.Origin = Origin;
-  Problem What = judge(A);
-  if (What == Problem::None || isSuppressed(What, A))
+  volatile Problem What = judge(A);
+  if (What == Problem::None)
     return true;
-  record(What, A);
+  describeThread(A);
+  if (isSuppressed(What, A))
+    return true;
+  recordDescribed(What, A);
   return What == Problem::Unknown;
 }
 
@@ -135,9 +140,12 @@ CUCHECK_OUTLINE void __cucheck_check_all(const ListedAccess *List,
     A.Object.Length = Given[3];
     A.Object.Origin = Given[4];
     Problem What = judge(A);
-    if (What == Problem::None || isSuppressed(What, A))
+    if (What == Problem::None)
       continue;
-    record(What, A);
+    describeThread(A);
+    if (isSuppressed(What, A))
+      continue;
+    recordDescribed(What, A);
     if (What != Problem::Unknown)
       __builtin_trap();
   }

@@ -84,9 +84,9 @@ CUCHECK_INLINE int claim(DeviceState &State, uint64_t Key, uint32_t First,
 }
 
 /// Records \p What once per site, and stops the kernel if it is a fault and
-/// the options say so, unless it \p MayGoOn.
-CUCHECK_INLINE void record(Problem What, Access &A, bool MayGoOn = false) {
-  describeThread(A);
+/// the options say so, unless it \p MayGoOn. Needs describeThread.
+CUCHECK_INLINE void recordDescribed(Problem What, Access &A,
+                                    bool MayGoOn = false) {
   bool IsFault = What != Problem::Unknown;
   if (!__cucheck_state) {
     if (IsFault)
@@ -134,6 +134,11 @@ CUCHECK_INLINE void record(Problem What, Access &A, bool MayGoOn = false) {
   if (State->HaltOnError && !MayGoOn)
     __builtin_trap();
   __atomic_fetch_add(&State->Counts[Slot], 1, __ATOMIC_RELAXED);
+}
+
+CUCHECK_INLINE void record(Problem What, Access &A, bool MayGoOn = false) {
+  describeThread(A);
+  recordDescribed(What, A, MayGoOn);
 }
 
 } // namespace cucheck::device

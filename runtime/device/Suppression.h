@@ -8,8 +8,6 @@
 
 namespace cucheck::device {
 
-using LocalQuery = __attribute__((address_space(5))) Query;
-
 /// Equal for errors that get the same answer: of one kind, site and launch.
 CUCHECK_INLINE uint64_t questionKey(Problem What, Access &A) {
   constexpr uint64_t Odd = 0x9e3779b97f4a7c15;
@@ -27,12 +25,11 @@ CUCHECK_INLINE uint64_t questionKey(Problem What, Access &A) {
 }
 
 /// Needs Answers::IsAsking.
-CUCHECK_INLINE uint32_t askHost(Problem What, Access &A) {
+CUCHECK_INLINE uint32_t askHost(volatile Problem &What, Access &A) {
   Mailbox *Mail = global(global(__cucheck_state)->Mail);
-  describeThread(A);
   fill(Mail->Question, A);
   __nvvm_membar_sys();
-  storeNow(Mail->Question.What, What);
+  storeNow(Mail->Question.What, Problem{What});
   __nvvm_membar_sys();
   uint32_t Answer = 0;
   while (!(Answer = loadFresh(Mail->Answer)))
@@ -41,39 +38,38 @@ CUCHECK_INLINE uint32_t askHost(Problem What, Access &A) {
   return Answer;
 }
 
-inline CUCHECK_OUTLINE bool isSuppressedByHost(Problem What,
-                                               LocalQuery *Asked) {
-  Access &A = *(Access *)Asked;
-  Answers &All = global(__cucheck_state)->Suppressed;
-  volatile uint64_t Key = questionKey(What, A);
+/// Like the rest of the precise check, it keeps its state in memory to spare
+/// registers. Needs describeThread.
+CUCHECK_INLINE bool isSuppressed(Problem Given, Access &A) {
+  auto All = [] { return &global(loadFresh(__cucheck_state))->Suppressed; };
+  if (Given == Problem::Unknown || !__cucheck_state || !All()->AreGiven)
+    return false;
+  volatile Problem What = Given;
+  volatile uint64_t Key = questionKey(Given, A);
+  volatile bool HasAsked = false;
   // The lock is taken and given back within one round, so that lanes which wait
   // for it cannot hold up the lane that has it.
-  for (bool HasAsked = false;;) {
-    uint64_t Known = loadFresh(All.Known[Answers::indexOf(Key)]);
+#pragma nounroll
+  while (true) {
+    volatile uint64_t Known = loadFresh(All()->Known[Answers::indexOf(Key)]);
     if (uint64_t Answer = Known ^ Key; Answer && Answer <= Answers::Mask) {
       // The host has counted the access that it was asked about.
       if (!HasAsked)
-        __atomic_fetch_add(&All.Counts[Answer], 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&All()->Counts[Answer], 1, __ATOMIC_RELAXED);
       return Answer != Answers::NotSuppressed;
     }
-    if (!loadFresh(All.IsAsking) &&
-        !__atomic_exchange_n(&All.IsAsking, 1, __ATOMIC_RELAXED)) {
+    if (!loadFresh(All()->IsAsking) &&
+        !__atomic_exchange_n(&All()->IsAsking, 1, __ATOMIC_RELAXED)) {
       __nvvm_membar_gl();
-      if (loadFresh(All.Known[Answers::indexOf(Key)]) == Known) {
+      if (loadFresh(All()->Known[Answers::indexOf(Key)]) == Known) {
         uint32_t Answer = askHost(What, A);
-        storeNow(All.Known[Answers::indexOf(Key)], Key | Answer);
+        storeNow(All()->Known[Answers::indexOf(Key)], Key | Answer);
         HasAsked = true;
       }
       __nvvm_membar_sys();
-      storeNow(All.IsAsking, 0U);
+      storeNow(All()->IsAsking, 0U);
     }
   }
-}
-
-CUCHECK_INLINE bool isSuppressed(Problem What, Access &A) {
-  return What != Problem::Unknown && __cucheck_state &&
-         global(__cucheck_state)->Suppressed.AreGiven &&
-         isSuppressedByHost(What, (LocalQuery *)&A);
 }
 
 } // namespace cucheck::device
