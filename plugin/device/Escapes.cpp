@@ -1,5 +1,6 @@
 #include "device/Escapes.h"
 
+#include "common/Locations.h"
 #include "device/Variables.h"
 #include "device/early/Markers.h"
 
@@ -72,6 +73,20 @@ static bool mayHaveOffset(Value *Pointer, const Function &F) {
   return false;
 }
 
+/// The kernel's parameters that \p Integer adds something to, or subtracts it
+/// from, without a sign. Only the table can tell whether they are addresses.
+static SmallVector<Value *, 2> parametersBehind(Value *Integer) {
+  SmallVector<Value *, 2> Found;
+  auto *Step = dyn_cast<OverflowingBinaryOperator>(Integer);
+  if (!isa<AddOperator, SubOperator>(Integer) || Step->hasNoSignedWrap())
+    return Found;
+  for (Value *Operand :
+       drop_end(Step->operands(), isa<SubOperator>(Step) ? 1 : 0))
+    if (asParameterBytes(Operand))
+      Found.push_back(Operand);
+  return Found;
+}
+
 SmallVector<Use *> findEscapingUses(Function &F, const DeviceContext &Context) {
   SmallVector<Use *> Found;
   for (Instruction &I : instructions(F))
@@ -83,7 +98,8 @@ SmallVector<Use *> findEscapingUses(Function &F, const DeviceContext &Context) {
       auto *Cast = dyn_cast<PtrToIntOperator>(U.get());
       if (IsPointer || Cast
               ? mayHaveOffset(Cast ? Cast->getPointerOperand() : U.get(), F)
-              : isOffsetAddress(U))
+              : isOffsetAddress(U) || (!parametersBehind(U).empty() &&
+                                       isUsersCode(I, Context.Facts)))
         Found.push_back(&U);
     }
   return Found;
@@ -98,15 +114,24 @@ void recordEscapes(ArrayRef<Use *> Uses, Provenance &Pointers,
     // Only a generic address can be looked up later.
     if (!IsPointer && Source && Source->getType()->getPointerAddressSpace())
       continue;
-    Bounds From =
-        Source
-            ? Pointers.boundsOf(Source)
-            : Bounds{B.getInt64(0), B.getInt64(0),
-                     B.getInt64(abi::makeOrigin(abi::OriginKind::Computed, 0))};
-    if (From)
-      Runtime.call(B, "escape",
-                   {IsPointer ? addressOf(B, *U) : U->get(), From.Lo,
-                    From.Length, From.Origin});
+    auto Record = [&](const Bounds &From) {
+      if (From)
+        Runtime.call(B, "escape",
+                     {IsPointer ? addressOf(B, *U) : U->get(), From.Lo,
+                      From.Length, From.Origin});
+    };
+    if (Source) {
+      Record(Pointers.boundsOf(Source));
+    } else if (isOffsetAddress(*U)) {
+      Record({B.getInt64(0), B.getInt64(0),
+              B.getInt64(abi::makeOrigin(abi::OriginKind::Computed, 0))});
+    } else {
+      for (Value *Parameter : parametersBehind(*U)) {
+        Value *Found = Runtime.call(B, "lookup", Parameter);
+        Record({B.CreateExtractValue(Found, 0), B.CreateExtractValue(Found, 1),
+                B.CreateExtractValue(Found, 2)});
+      }
+    }
   }
 }
 

@@ -55,7 +55,8 @@ __attribute__((noinline)) void launchOneBased(int *Data, int Count) {
   oneBased<<<1, 1>>>(Data, Count);
 }
 SCENARIO(OneBased) {
-  Buffer<int> Data(100);
+  // The pointer is likely to lie in the padding of the first.
+  Buffer<int> Before(100), Data(100);
   launchOneBased(Data - 1, 100 + Extra);
 }
 
@@ -128,6 +129,7 @@ SCENARIO(TwoSteps) {
 }
 
 __global__ void storeShifted(int **To, int *From, long By) { *To = From + By; }
+__global__ void storeSum(uintptr_t *To, uintptr_t From, uintptr_t Bytes) { *To = From + Bytes; }
 __global__ void shiftStored(int **Table, long By) { Table[1] = Table[0] + By; }
 __global__ void useStored(int **Table, long Index) {
   Table[0][Index] = 1;
@@ -141,6 +143,9 @@ SCENARIO(ByKernel) {
   useStored<<<1, 1>>>(Table, Extra ? T.astray() : T.back());
   shiftStored<<<1, 1>>>(Table, 4);
   useStored<<<1, 1>>>(Table + 1, T.back(4) + 1);
+  storeSum<<<1, 1>>>(reinterpret_cast<uintptr_t *>(Table + 1),
+                     reinterpret_cast<uintptr_t>(T.Own.Data), 4 * T.bias(30));
+  useStored<<<1, 1>>>(Table + 1, T.back(30) + 1);
   // By way of the host, too.
   inStruct<<<1, 1>>>({Table.get()}, T.back() + 2);
   inStruct<<<1, 1>>>({shifted(Table.get(), 1)}, T.back(1) + 3);
@@ -192,6 +197,22 @@ SCENARIO(Stale) {
   cudaFree(std::exchange(T.Own.Data, nullptr));
   Buffer<int> Newer(64);
   stale<<<1, 1>>>(V, Extra ? distance(T.Other, Newer) : 0);
+}
+
+__attribute__((alloc_size(2), noinline)) int *cut(int *&Next, size_t Bytes) {
+  return std::exchange(Next, Next + Bytes / sizeof(int));
+}
+// The last slice's pointer is taken back to the start of the second.
+SCENARIO(Slices) {
+  Buffer<int> Pool(256);
+  Buffer<int *> Table(1);
+  int *Next = Pool, *Last = nullptr;
+  for (int I = 0; I < 4; ++I)
+    Last = cut(Next, 256);
+  Table.set(0, shifted(Last, -128));
+  useStored<<<1, 1>>>(Table, 128);
+  inStruct<<<1, 1>>>({Table.get()}, 129);
+  EXPECT(Pool.get(192) == 1 && Pool.get(193) == 1);
 }
 
 __device__ __noinline__ int sum(int *const *Rows, int First) {

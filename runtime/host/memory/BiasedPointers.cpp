@@ -30,6 +30,7 @@ static constexpr size_t MaxOwnerProbes = 8;
 static OwnerEntry OwnerEntries[NumOwnerEntries];
 static bias::HostRecords BiasRecords;
 static std::atomic<uint64_t> BiasVersion;
+static bias::Filter SliceStarts;
 
 void watchPointersInto(uintptr_t Base, size_t Size) {
   uint64_t First = Base >> bias::RegionShift;
@@ -45,20 +46,34 @@ bool isWatched(uintptr_t Address) {
       .load(std::memory_order_relaxed);
 }
 
-static bool isInFilter(uintptr_t Pointer, uintptr_t Owner) {
-  uint32_t Hash = bias::hash(Pointer, Owner);
+static bool isIn(const bias::Filter &Set, uint32_t Hash) {
   return !(bias::Filter::bitsOf(Hash) &
-           ~__atomic_load_n(&BiasRecords.Made.Words[bias::Filter::wordOf(Hash)],
+           ~__atomic_load_n(&Set.Words[bias::Filter::wordOf(Hash)],
                             __ATOMIC_RELAXED));
+}
+
+static void addTo(bias::Filter &Set, uint32_t Hash) {
+  __atomic_fetch_or(&Set.Words[bias::Filter::wordOf(Hash)],
+                    bias::Filter::bitsOf(Hash), __ATOMIC_RELAXED);
+}
+
+static bool isInFilter(uintptr_t Pointer, uintptr_t Owner) {
+  return isIn(BiasRecords.Made, bias::hash(Pointer, Owner));
 }
 
 static void addToFilter(uintptr_t Pointer, uintptr_t Owner) {
   if (isInFilter(Pointer, Owner))
     return;
-  uint32_t Hash = bias::hash(Pointer, Owner);
-  __atomic_fetch_or(&BiasRecords.Made.Words[bias::Filter::wordOf(Hash)],
-                    bias::Filter::bitsOf(Hash), __ATOMIC_RELAXED);
+  addTo(BiasRecords.Made, bias::hash(Pointer, Owner));
   ++BiasVersion;
+}
+
+void watchSliceStart(uintptr_t Start) {
+  addTo(SliceStarts, bias::hash(Start, bias::SomeOwner));
+}
+
+static bool mayBeSliceStart(uintptr_t Pointer) {
+  return isIn(SliceStarts, bias::hash(Pointer, bias::SomeOwner));
 }
 
 static uint8_t &makerIn(abi::Mailbox &Mail, uintptr_t Pointer) {
@@ -136,24 +151,33 @@ void noteDerivedPointer(uintptr_t Base, uintptr_t Pointer) {
       Pointer >> abi::table::AddressBits)
     return;
   const DeviceTable &Table = registry().table();
-  // Returns whether there is an allocation at the address.
-  auto RecordIfOutside = [&](uintptr_t Address) {
-    abi::TableRecord Owner = Table.find(Address);
-    if (Owner.Lo && Pointer - Owner.Lo >
-                        (Owner.LengthAndFlags & abi::TableRecord::LengthMask))
-      recordBias(Pointer, Owner.Lo);
-    return Owner.Lo != 0;
+  auto LengthOf = [](const abi::TableRecord &Record) {
+    return Record.LengthAndFlags & abi::TableRecord::LengthMask;
   };
-  bool IsKnown = RecordIfOutside(Base);
-  // It may be the end of an allocation that has no padding.
-  if (Pointer < Base || !IsKnown)
-    IsKnown |= RecordIfOutside(Base - 1);
+  auto RecordIfOutside = [&](const abi::TableRecord &Owner) {
+    if (Owner.Lo && Pointer - Owner.Lo > LengthOf(Owner))
+      recordBias(Pointer, Owner.Lo);
+  };
+  uintptr_t Recorded = recordedOwner(Base);
+  abi::TableRecord Around = Table.find(Base);
+  // A biased pointer may rest in the padding of another allocation.
+  if (!Recorded || Base - Around.Lo <= LengthOf(Around))
+    RecordIfOutside(Around);
+  // Within a pool, only a pointer to a slice's start is held to that slice.
+  if (Pointer < Base && Around.Lo && Pointer > Around.Lo &&
+      mayBeSliceStart(Base) && mayBeSliceStart(Pointer))
+    recordBias(Pointer, Around.Lo);
+  // The base may be the end of an allocation that has no padding.
+  if (!Around.Lo || Around.Lo == Base)
+    if (abi::TableRecord Before = Table.find(Base - 1);
+        Before.Lo + LengthOf(Before) == Base && (Pointer < Base || !Around.Lo))
+      RecordIfOutside(Around = Before);
 
-  uintptr_t Owner = recordedOwner(Base);
-  if (Owner == bias::AnyOwner || (!Owner && !IsKnown && Table.find(Pointer).Lo))
+  if (Recorded == bias::AnyOwner ||
+      (!Recorded && !Around.Lo && Table.find(Pointer).Lo))
     recordBias(Pointer, bias::AnyOwner);
-  else if (Owner)
-    RecordIfOutside(Owner);
+  else if (Recorded)
+    RecordIfOutside(Table.find(Recorded));
 }
 
 bool mayBeBiasedFrom(uintptr_t Pointer, uintptr_t Owner) {

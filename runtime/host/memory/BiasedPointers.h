@@ -15,6 +15,10 @@ namespace cucheck {
 void watchPointersInto(uintptr_t Base, size_t Size);
 bool isWatched(uintptr_t Address);
 
+/// A pointer that is taken back from one slice's start to another's is recorded
+/// as a biased pointer of their pool.
+void watchSliceStart(uintptr_t Start);
+
 /// \p Owner is the start of an allocation, or abi::bias::AnyOwner.
 void recordBias(uintptr_t Pointer, uintptr_t Owner);
 

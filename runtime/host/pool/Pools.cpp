@@ -2,6 +2,7 @@
 
 #include "Options.h"
 #include "launch/Faults.h"
+#include "memory/BiasedPointers.h"
 #include "memory/Describe.h"
 #include "memory/Registry.h"
 #include "pool/Footprints.h"
@@ -102,6 +103,7 @@ void addSlice(const SliceRequest &Request, LazyPlace At) {
   New->Owner = Request.Owner;
   New->Source = Request.Source;
   New->Whole = Whole;
+  watchSliceStart(New->Base);
   SliceSet &Slices = slicesOf(Whole);
   uint64_t Resets = Slices.resets();
   if (Slices.add(New)) {
@@ -148,7 +150,8 @@ SliceMatch findSlice(const Allocation &Whole, uintptr_t Origin,
                      abi::Lineage From) {
   if (!Whole.Slices || Whole.isFreed())
     return {};
-  if (Whole.IsHandedOutWhole && Origin == Whole.Base)
+  if ((Whole.IsHandedOutWhole && Origin == Whole.Base) ||
+      (From == abi::Lineage::Unknown && recordedOwner(Origin)))
     From = abi::Lineage::Pool;
   return Whole.Slices->match(Origin, From, Whole.Base);
 }
