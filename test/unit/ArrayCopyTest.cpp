@@ -10,8 +10,9 @@ class ArrayCopyTest : public ApiTest {
 protected:
   void SetUp() override {
     ApiTest::SetUp();
-    IDLE(cudaMallocArray, &Array, &Floats, 8, 4, 0);
+    // This makes the context, which the idle call does not.
     Buffer = allocate(Size);
+    IDLE(cudaMallocArray, &Array, &Floats, 8, 4, 0);
   }
 
   /// \p Copy fits if it is given 0, and is a byte too long if it is given 1.

@@ -13,6 +13,7 @@ cudaStream_t fake::CapturedStream;
 cudaGraph_t fake::CapturedGraph;
 cudaGraphNode_t fake::CapturedNode;
 size_t fake::AttachedLength;
+bool fake::IsBeforeCuda12;
 std::map<uintptr_t, size_t> fake::Reservations;
 std::map<uintptr_t, CUmemLocationType> fake::Mappings;
 
@@ -103,6 +104,8 @@ CUresult cuCtxGetCurrent(CUcontext *Out) {
 }
 
 CUresult cuCtxGetId(CUcontext Context, unsigned long long *Out) {
+  if (fake::IsBeforeCuda12)
+    return CUDA_ERROR_NOT_SUPPORTED;
   std::lock_guard Lock(Mutex);
   return answer<unsigned long long>(Out, *idOf(Context));
 }
@@ -222,11 +225,11 @@ CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Out) {
                          : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
-extern "C" CUresult cuStreamGetCaptureInfo_v3(CUstream Stream,
+// Only this form, as with a driver from before CUDA 12.3.
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream Stream,
                                               CUstreamCaptureStatus *Status,
                                               cuuint64_t *, CUgraph *Graph,
                                               const CUgraphNode **Nodes,
-                                              const CUgraphEdgeData **,
                                               size_t *Count) {
   *Graph = fake::CapturedGraph;
   *Nodes = &fake::CapturedNode;

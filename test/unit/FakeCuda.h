@@ -21,6 +21,9 @@ extern cudaGraphNode_t CapturedNode;
 /// The length that cudaStreamAttachMemAsync was last given.
 extern size_t AttachedLength;
 
+/// Whether the driver acts as one that lacks what CUDA 12.0 added.
+extern bool IsBeforeCuda12;
+
 /// The size of what cudaIpcOpenMemHandle maps.
 constexpr size_t ImportedBytes = 4096;
 

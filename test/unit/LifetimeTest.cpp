@@ -21,6 +21,18 @@ TEST_F(LifetimeTest, AFreedAddressIsNotHandedOutAgainAtOnce) {
   EXPECT_TRUE(reported({"use-after-free"}));
 }
 
+TEST_F(LifetimeTest, ADriverThatIsTooOldIsRefused) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto UseOldDriver = [&] {
+    fake::IsBeforeCuda12 = true;
+    allocate(100);
+  };
+  // Only one party can capture stderr.
+  testing::internal::GetCapturedStderr();
+  EXPECT_EXIT(UseOldDriver(), testing::ExitedWithCode(1), "driver is too old");
+  testing::internal::CaptureStderr();
+}
+
 TEST_F(LifetimeTest, NeitherQuarantineNorPaddingMakesAnAllocationFail) {
   CALL(cudaFree, allocate(1));
   fake::limitMemory(8 * MiB - 1);
