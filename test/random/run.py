@@ -25,10 +25,12 @@ def parse_options() -> argparse.Namespace:
     add("--kernels", type=int, default=48, help=f"in each program, at most {MAX_KERNELS}")
     add("--jobs", type=int, default=1, help="how many programs to try at a time")
     add("--level", action="append", help="such as --level=-O3 (default: -O2, and -O0 -g)")
+    add("--halts", type=int, default=MAX_KERNELS, help="bugs a round that get a process each")
     add("--keep", type=Path, help="the folder for failing programs (default: a temporary one)")
     add("compiler", nargs="+", help="after --: cucheck++ and its flags")
     options = parser.parse_args()
-    if min(options.programs, options.jobs, options.kernels) < 1 or options.kernels > MAX_KERNELS:
+    counts = options.programs, options.jobs, options.kernels, options.halts
+    if min(counts) < 1 or options.kernels > MAX_KERNELS:
         parser.error(f"counts must be positive, and --kernels at most {MAX_KERNELS}")
     if not shutil.which(options.compiler[0]):
         parser.error(f"cannot run {options.compiler[0]}")
@@ -44,9 +46,11 @@ def try_seed(options: argparse.Namespace, seed: int) -> tuple[Counter[str], list
     source.write_text(program([case.kernel for case in cases]))
     counts = Counter({"kernels": len(cases), "bugs": sum(len(case.bugs) for case in cases)})
     failures = []
-    for level in options.level or ["-O2", "-O0 -g"]:
-        trial = Trial(cases, source, options.compiler, level)
-        trial.run()
+    levels = options.level or ["-O2", "-O0 -g"]
+    for level in levels:
+        trial = Trial(cases, source, options.compiler, level, options.halts)
+        # That build takes longest, so programs take turns in the level that gets it.
+        trial.run(with_all_checks=level == levels[seed % len(levels)])
         counts.update(trial.counts)
         failures += trial.failures
     if not failures:

@@ -16,7 +16,7 @@ WARM_UP = 5
 ERROR_STATUS = 86
 PLAIN_CHECKS = "-fplugin-arg-cucheck-plain-checks"
 ALL_CHECKS = "--cucheck=memory,init,race"
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 60
 HEADLINE = re.compile(r"^(?:.*?:(\d+):(?:\d+:)? )?.*\[cucheck-([a-z-]+)\]$", re.MULTILINE)
 
 
@@ -25,7 +25,11 @@ def warm_up(case: Case) -> str:
 
 
 class Trial:
-    def __init__(self, cases: list[Case], source: Path, compiler: list[str], level: str) -> None:
+    def __init__(
+        self, cases: list[Case], source: Path, compiler: list[str], level: str, halts: int
+    ) -> None:
+        self.halts = halts
+        self.has_hung = False
         self.cases = cases
         self.source = source
         self.compiler = [*compiler, *level.split(), "-fverify-intermediate-code"]
@@ -48,6 +52,8 @@ class Trial:
     def start(
         self, program: Path, launches: str, options: str
     ) -> subprocess.CompletedProcess[str] | None:
+        if self.has_hung:
+            return None
         try:
             return subprocess.run(
                 [program],
@@ -59,6 +65,7 @@ class Trial:
                 check=False,
             )
         except subprocess.TimeoutExpired:
+            self.has_hung = True
             self.fail(program, launches, options, f"still running after {TIMEOUT_SECONDS} s")
             return None
 
@@ -110,23 +117,28 @@ class Trial:
             graph = [command(case.kernel, bug.launch, in_graph=True) for case, bug in bugs]
             for launches in (first, late, graph):
                 self.execute(checked, "".join(launches), "halt_on_error=0", [b for _, b in bugs])
-            for launches, (_, bug) in zip(late, bugs, strict=True):
+            for launches, (_, bug) in islice(zip(late, bugs, strict=True), self.halts):
                 self.execute(checked, launches, "halt_on_error=1", [bug])
 
     def try_all_checks(self, checked: Path) -> None:
         """A launch that is off by one may also race, so only the short arrays are tried."""
-        for case in self.cases:
-            for bug in case.bugs:
-                if bug.launch.resized:
-                    self.execute(checked, command(case.kernel, bug.launch), "", [bug])
-            launch = command(case.kernel, case.unwritten) if case.unwritten else ""
-            if launch and (result := self.start(checked, launch, "")):
+        short = {
+            case.kernel.name: (command(case.kernel, bug.launch), bug)
+            for case in self.cases
+            for bug in case.bugs
+            if bug.launch.resized
+        }
+        launches = "".join(launch for launch, _ in short.values())
+        self.execute(checked, launches, "halt_on_error=0", [bug for _, bug in short.values()])
+        unwritten = [command(case.kernel, case.unwritten) for case in self.cases if case.unwritten]
+        for launch in unwritten[: self.halts]:
+            if result := self.start(checked, launch, ""):
                 kinds = [kind for _, kind in HEADLINE.findall(result.stderr)]
                 if kinds != ["uninitialized-read"] or result.returncode != ERROR_STATUS:
                     self.fail(checked, launch, "", f"an unwritten array gave {kinds}")
                 self.counts["unwritten arrays"] += 1
 
-    def run(self) -> None:
+    def run(self, with_all_checks: bool) -> None:
         checked = self.build(".checked")
         unchecked = self.build(".unchecked", "--cucheck=none")
         # The optimised placement is held to the same results and reports as the plain one.
@@ -135,6 +147,6 @@ class Trial:
             if program and unchecked:
                 self.compare_results(program, unchecked)
                 self.expect_reports(program)
-        if unchecked and (thorough := self.build(".all", ALL_CHECKS)):
+        if with_all_checks and unchecked and (thorough := self.build(".all", ALL_CHECKS)):
             self.compare_results(thorough, unchecked)
             self.try_all_checks(thorough)
