@@ -1,6 +1,6 @@
-// The same holds in CUB's large kernels, which otherwise stop at an error.
+// A suppressed access is carried out in CUB's large kernels too, which otherwise
+// stop at an error.
 //
-// REQUIRES: gpu
 // RUN: %cucheck -O2 %s -o %t
 // RUN: echo 'out-of-bounds:^excusedSort$' > %t.supp
 // RUN: env CUCHECK_OPTIONS=suppressions=%t.supp %silent %t

@@ -60,7 +60,7 @@ void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
     A = resolveArgument(*A.Slot, A.Value, Recorded, Current, /*Confirm=*/true);
     return;
   }
-  if (Owner && Owner->isFreed())
+  if (Owner && (Owner->isFreed() || Owner == A.Object))
     Owner = nullptr;
 
   // Nothing records the pointers that are computed from an untracked object.

@@ -99,9 +99,10 @@ static void releaseSuppressedArguments(Launch &L) {
     R.What = kindOfErrorThrough(A);
     if (!isSuppressed(R))
       continue;
-    // In a graph, the kernel looks its arguments up.
-    if (L.IsCaptured && A.Object)
-      recordBias(A.Value, abi::bias::AnyOwner);
+    // Where no twin runs, the kernel looks its arguments up, and leaves those
+    // that have a record unchecked.
+    if (A.Object && A.Object->TableIndex)
+      recordBias(A.Value, A.Object->Base);
     A.Bounds = abi::Unbounded;
     A.Object = nullptr;
   }
