@@ -2,6 +2,7 @@
 
 #include "cucheck/abi/Shadow.h"
 #include "device/shadow/Syncs.h"
+#include "device/shadow/UniformBarriers.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -64,7 +65,8 @@ static void checkAccess(ShadowFrame &Frame, const Note &N) {
 }
 
 static void checkBarrier(ShadowFrame &Frame, CallBase &Barrier) {
-  if (auto *Call = dyn_cast<IntrinsicInst>(&Barrier)) {
+  if (auto *Call = dyn_cast<IntrinsicInst>(&Barrier);
+      Call && !hasUniformBarriers(Frame.F)) {
     auto [Before, After] =
         Call->getCalledFunction()->getName().split(".aligned");
     Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(

@@ -6,6 +6,7 @@
 #include "device/shadow/Moves.h"
 #include "device/shadow/Notes.h"
 #include "device/shadow/Syncs.h"
+#include "device/shadow/UniformBarriers.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -222,6 +223,9 @@ void addRaceNotes(Function &F, Authors &Who, const Exemptions &Exempt,
         Emit(B.getInt64(Size), B.CreatePtrAdd(A.Pointer, B.getInt64(Offset)));
   }
 
+  markUniformBarriers(F);
+  if (hasUniformBarriers(F))
+    return;
   for (Instruction &I : instructions(F))
     if (mustBeReachedByAll(I) && !Exempt.cover(I)) {
       IRBuilder<> B(&I);
