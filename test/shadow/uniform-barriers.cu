@@ -1,8 +1,9 @@
-// Barriers that cannot diverge stay as the source has them.
+// A warp asks whether its lanes are at one barrier only if they can diverge.
 //
 // RUN: %device_ir --cucheck=race -O2 %s | FileCheck %s
 
 // CHECK-LABEL: define {{.*}} @uniform(
+// CHECK-NOT: @llvm.nvvm.match.all
 // CHECK: call {{.*}} @llvm.nvvm.barrier.cta.sync.aligned.all
 extern "C" __global__ void uniform(int *Out, int Rounds) {
   for (int I = threadIdx.x; I < Rounds; I += blockDim.x)
@@ -16,7 +17,8 @@ extern "C" __global__ void uniform(int *Out, int Rounds) {
 
 // Both counts are constants, but which one a thread has depends on the thread.
 // CHECK-LABEL: define {{.*}} @chosen(
-// CHECK-NOT: call {{.*}} @llvm.nvvm.barrier.cta.sync.aligned.all
+// CHECK: @llvm.nvvm.match.all
+// CHECK: call {{.*}} @llvm.nvvm.barrier.cta.sync.aligned.all
 // CHECK: {{^}}}
 extern "C" __global__ void chosen(int *Out) {
   int Rounds = 2;

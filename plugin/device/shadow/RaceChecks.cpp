@@ -6,6 +6,8 @@
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/xxhash.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace cucheck::abi::shadow;
@@ -64,16 +66,51 @@ static void checkAccess(ShadowFrame &Frame, const Note &N) {
           B.getInt32(Word));
 }
 
-static void checkBarrier(ShadowFrame &Frame, CallBase &Barrier) {
-  if (auto *Call = dyn_cast<IntrinsicInst>(&Barrier);
-      Call && !hasUniformBarriers(Frame.F)) {
-    auto [Before, After] =
-        Call->getCalledFunction()->getName().split(".aligned");
-    Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(
-        Call->getModule(),
-        Intrinsic::lookupIntrinsicID((Before + After).str())));
+/// Makes \p Barrier one that a warp's lanes must reach together, or not.
+static void setAligned(CallBase &Barrier, bool IsAligned) {
+  auto [Before, After] = Barrier.getCalledFunction()->getName().rsplit('.');
+  Before.consume_back(".aligned");
+  Barrier.setCalledFunction(Intrinsic::getOrInsertDeclaration(
+      Barrier.getModule(),
+      Intrinsic::lookupIntrinsicID(
+          (Before + (IsAligned ? ".aligned." : ".") + After).str())));
+}
+
+/// Only a barrier that is not aligned lets the lanes of a warp be at different
+/// ones without hanging. But in large kernels, ptxas's code for it can let the
+/// other warps pass while a warp is still split. So a warp takes that form only
+/// if its lanes are not all at the same \p Place.
+static void chooseBarrier(CallBase &Barrier, uint32_t Place) {
+  IRBuilder<> B(&Barrier);
+  Value *Agree = B.CreateExtractValue(
+      B.CreateIntrinsic(Intrinsic::nvvm_match_all_sync_i32p,
+                        {B.getInt32(~0U), B.getInt32(Place)}),
+      1);
+  Instruction *Together = nullptr, *Apart = nullptr;
+  SplitBlockAndInsertIfThenElse(Agree, Barrier.getIterator(), &Together,
+                                &Apart);
+  auto *Copy = cast<CallBase>(Barrier.clone());
+  Copy->insertBefore(Apart->getIterator());
+  if (!Barrier.use_empty()) {
+    PHINode *Result = IRBuilder<>(&Barrier).CreatePHI(Barrier.getType(), 2);
+    Barrier.replaceAllUsesWith(Result);
+    Result->addIncoming(&Barrier, Together->getParent());
+    Result->addIncoming(Copy, Apart->getParent());
   }
-  IRBuilder<> B(Barrier.getNextNode());
+  Barrier.moveBefore(Together->getIterator());
+  setAligned(Barrier, true);
+  setAligned(*Copy, false);
+}
+
+/// \p Place tells this barrier from all others.
+static void checkBarrier(ShadowFrame &Frame, CallBase &Barrier,
+                         uint32_t Place) {
+  Instruction *Next = Barrier.getNextNode();
+  if (isa<IntrinsicInst>(Barrier) && hasUniformBarriers(Frame.F))
+    setAligned(Barrier, true);
+  else if (isa<IntrinsicInst>(Barrier))
+    chooseBarrier(Barrier, Place);
+  IRBuilder<> B(Next);
   B.SetCurrentDebugLocation(Barrier.getDebugLoc());
   branchRarely(
       B, Frame.Runtime.call(
@@ -82,10 +119,10 @@ static void checkBarrier(ShadowFrame &Frame, CallBase &Barrier) {
   emitBarrier(B);
 }
 
-static void followSync(ShadowFrame &Frame, Instruction &I) {
+static void followSync(ShadowFrame &Frame, Instruction &I, uint32_t Place) {
   Sync Kind = syncOf(I);
   if (Kind == Sync::Block)
-    return checkBarrier(Frame, cast<CallBase>(I));
+    return checkBarrier(Frame, cast<CallBase>(I), Place);
   IRBuilder<> B(I.getNextNode());
   B.SetCurrentDebugLocation(I.getDebugLoc());
   if (Kind == Sync::Lanes)
@@ -115,8 +152,9 @@ void emitRaceChecks(ShadowFrame &Frame, ArrayRef<Instruction *> Syncs) {
            Frame.siteNumber(B, Frame.Texts.access(*N.Call, 0), 0)});
     N.erase();
   }
+  uint32_t Place = xxh3_64bits(Frame.F.getName());
   for (Instruction *I : IsTracked ? Syncs : ArrayRef<Instruction *>())
-    followSync(Frame, *I);
+    followSync(Frame, *I, Place++);
 }
 
 } // namespace cucheck
