@@ -296,6 +296,9 @@ SCENARIO(flagPolledByCopies) {
 
 SCENARIO(freeOnAnotherStream) {
   Stream User, Other;
+  // It keeps the pool mapped, so that the early free cannot kill the kernel.
+  void *Anchor;
+  cudaMallocAsync(&Anchor, 1, User);
   for (int Round = 0; Round < 3; ++Round) {
     int *Temporary;
     cudaMallocAsync(&Temporary, Bytes, User);
@@ -305,6 +308,8 @@ SCENARIO(freeOnAnotherStream) {
     cudaFreeAsync(Temporary, Other);
     // CHECK: streams.cu:[[@LINE-1]]:5: error: cudaFreeAsync frees 'Temporary' while kernel 'fill' may still be writing it [cucheck-use-after-free]
   }
+  cudaDeviceSynchronize();
+  cudaFreeAsync(Anchor, User);
 }
 
 SCENARIO(freeOfPoolMemoryDoesNotWait) {

@@ -105,9 +105,12 @@ int main(int argc, char **argv) {
   Gate Shut(Stream);
   useOnce(100, SCENARIO("before-reuse"));
   useOnce(10, SCENARIO("after-reuse"));
+  OK(Shut.open());
+
+  Gate Mixed(Stream);
   for (int Count : {120, 7, 128, 1000, 3, 64, 1024, 500})
     useOnce(Count);
-  OK(Shut.open());
+  OK(Mixed.open());
 
   Gate Again(Stream);
   int *Old = useOnce(50);

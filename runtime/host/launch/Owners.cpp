@@ -63,6 +63,10 @@ void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
   if (Owner && (Owner->isFreed() || Owner == A.Object))
     Owner = nullptr;
 
+  // Reservations touch as a rule, so an overrun of one lands in the next.
+  if (!Owner && A.Object && A.Object->IsReservation && Origin == A.Object->Base)
+    return;
+
   // Nothing records the pointers that are computed from an untracked object.
   bool IsUntracked = A.Object && !A.Object->TableIndex;
   if (!Owner && !HasSeveral && !IsUntracked && !areBiasRecordsIncomplete())

@@ -17,7 +17,7 @@ public:
 
 private:
   static void wait(void *Self) {
-    auto Deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+    auto Deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
     while (!static_cast<Gate *>(Self)->IsOpen) {
       if (std::chrono::steady_clock::now() > Deadline) {
         fputs("the host is waiting for a stream that it holds back\n", stderr);
