@@ -73,10 +73,11 @@ inline abi::Site makeSite(const char *File, uint32_t Line, const char *Callee) {
   CUCHECK_WRAP((&Answer<Result, decltype(&::Name)>::give), Name, __VA_ARGS__)
 #define IDLE(Name, ...) FAILING(cudaSuccess, Name, __VA_ARGS__)
 
-/// A handle that differs from all others.
+inline uintptr_t LastHandle = 0x1000;
+
+/// A handle that differs from all others, of any type.
 template <typename Handle> Handle newHandle() {
-  static uintptr_t Next = 0x1000;
-  return reinterpret_cast<Handle>(Next += 16);
+  return reinterpret_cast<Handle>(LastHandle += 16);
 }
 
 /// Fails a test that causes a report and does not expect it.

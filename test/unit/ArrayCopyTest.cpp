@@ -10,9 +10,8 @@ class ArrayCopyTest : public ApiTest {
 protected:
   void SetUp() override {
     ApiTest::SetUp();
-    // This makes the context, which the idle call does not.
-    Buffer = allocate(Size);
     IDLE(cudaMallocArray, &Array, &Floats, 8, 4, 0);
+    Buffer = allocate(Size);
   }
 
   /// \p Copy fits if it is given 0, and is a byte too long if it is given 1.
