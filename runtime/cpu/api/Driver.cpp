@@ -73,7 +73,7 @@ static void answer(CUpointer_attribute Question, void *To,
   case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     return Put(A.Id);
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-    return Put(A.IsInGraph ? nullptr : A.From.get());
+    return Put(A.IsInGraph ? 0 : addressOf(A.From.get()));
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     return Put(A.Base);
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
