@@ -6,6 +6,7 @@
 #include <link.h>
 #include <memory>
 #include <mutex>
+#include <unistd.h>
 #include <unwind.h>
 
 namespace cucheck {
@@ -100,10 +101,20 @@ backtrace_state *currentState() {
   return State;
 }
 
+/// With DWARF 5, libbacktrace puts the compilation's folder and a slash before
+/// a file's name even if that is absolute. Users' own paths may hold "//" too.
+std::string withoutDoubledRoot(const std::string &Path) {
+  size_t Joint = Path.find("//");
+  return Joint != Path.npos && access(Path.c_str(), F_OK) != 0 &&
+                 access(&Path[Joint + 1], F_OK) == 0
+             ? Path.substr(Joint + 1)
+             : Path;
+}
+
 int appendFrame(void *Frames, uintptr_t, const char *File, int Line,
                 const char *Function) {
   static_cast<std::vector<SourceFrame> *>(Frames)->push_back(
-      {File ? File : "", static_cast<unsigned>(Line),
+      {withoutDoubledRoot(File ? File : ""), static_cast<unsigned>(Line),
        Function ? demangle(Function) : ""});
   return 0;
 }
