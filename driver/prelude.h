@@ -39,6 +39,9 @@ __device__ __attribute__((weak)) void __cxa_deleted_virtual() {
 // The plugin ends this with the source.
 #pragma clang attribute cucheck.push(__attribute__((cucheck_may_redeclare)),   \
                                      apply_to = function)
+// Clang acts on a pragma after it has read the next token, which in an empty
+// source would already be the end.
+extern "C" {}
 
 #endif // __CUDA__
 

@@ -102,6 +102,8 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
       [&Facts](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(CucheckPass([&Facts](Module &M) {
           bindAnnotations(M);
+          if (Facts.CheckInit || Facts.CheckRace)
+            dropUnrollPragmas(M);
           if (Facts.CheckRace)
             markSourceLoads(M);
           instrumentHostCalls(M, Facts);

@@ -19,6 +19,10 @@ void describeHostMemory(llvm::Module &M, const SourceFacts &Facts);
 /// After optimisation: tells the runtime of the pointers that may be biased.
 void recordBiasedPointers(llvm::Module &M, const SourceFacts &Facts);
 
+/// Ignores a plain `#pragma unroll`, as gcc does. Each of a loop's thousands of
+/// copies would get init and race checks, which takes minutes to compile.
+void dropUnrollPragmas(llvm::Module &M);
+
 } // namespace cucheck
 
 #endif
