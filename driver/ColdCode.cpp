@@ -9,9 +9,9 @@ using namespace llvm;
 
 namespace cucheck::driver {
 
-/// How the heading of a kernel's general twin ends.
-static constexpr StringLiteral TwinHeading = "__cucheck(";
-static constexpr size_t MinTwins = 4;
+/// How the heading of a kernel's general clone ends.
+static constexpr StringLiteral CloneHeading = "__cucheck(";
+static constexpr size_t MinClones = 4;
 static constexpr StringLiteral ColdFunctions[] = {"__cucheck_check",
                                                   "__cucheck_check_all"};
 static constexpr StringLiteral ColdSuffix = "_cold";
@@ -86,7 +86,7 @@ static bool hasOpenStack(StringRef Ptx) {
 }
 
 std::optional<SplitPtx> splitOffColdCode(StringRef Ptx) {
-  if (Ptx.count(TwinHeading) < MinTwins || hasOpenStack(Ptx))
+  if (Ptx.count(CloneHeading) < MinClones || hasOpenStack(Ptx))
     return std::nullopt;
   StringMap<PtxFunction> Functions = findFunctions(Ptx);
   SetVector<const PtxFunction *> Moved;

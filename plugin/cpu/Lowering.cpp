@@ -54,7 +54,7 @@ static const DILocation *lineBehind(const Instruction &I,
 
 void Lowering::error(const Instruction &I, const Twine &Message) {
   const DILocation *Location = lineBehind(I, Facts);
-  // Twins and unrolled loops repeat a line, and one construct has many parts.
+  // Clones and unrolled loops repeat a line, and one construct has many parts.
   if (Reported.insert(describe(Location)).second)
     M.getContext().diagnose(DiagnosticInfoUnsupported(*I.getFunction(), Message,
                                                       DebugLoc(Location)));

@@ -16,7 +16,7 @@ struct Check : Access {
   /// Pointer is Base plus Offset bytes.
   llvm::Value *Base = nullptr;
   const llvm::SCEV *Offset = nullptr;
-  /// The access's abi::Text. For listed guards it is a constant.
+  /// The access's abi::Descriptor. For listed guards it is a constant.
   llvm::Value *Site = nullptr;
   /// Whether failing the test is known to be the end of the kernel.
   bool IsFatal = false;

@@ -5,10 +5,10 @@
 
 #include "device/Analyses.h"
 #include "device/BoundedCalls.h"
+#include "device/DescriptorPool.h"
 #include "device/DeviceRuntime.h"
 #include "device/Exemptions.h"
 #include "device/Frames.h"
-#include "device/TextPool.h"
 #include "device/early/LineKeeper.h"
 #include "device/early/MergedAccesses.h"
 #include "device/proof/Prover.h"
@@ -44,7 +44,7 @@ struct DeviceContext {
   const Exemptions &Exempt;
   const MergedAccesses &Merges;
   DeviceRuntime Runtime;
-  TextPool Texts;
+  DescriptorPool Descriptors;
   Frames Variables;
   BoundedFunctions Bounded;
   /// Null unless there are init or race checks.
@@ -52,8 +52,8 @@ struct DeviceContext {
 
   DeviceContext(llvm::Module &M, DevicePipeline &Whole, bool Optimized)
       : Facts(Whole.Facts), Optimized(Optimized), Passes(Whole.Passes),
-        Exempt(Whole.Exempt), Merges(Whole.Merges), Runtime(M), Texts(M, Facts),
-        Variables(Facts, Texts) {}
+        Exempt(Whole.Exempt), Merges(Whole.Merges), Runtime(M),
+        Descriptors(M, Facts), Variables(Facts, Descriptors) {}
 };
 
 } // namespace cucheck

@@ -7,6 +7,7 @@
 #include "common/Locations.h"
 #include "common/Speculation.h"
 #include "device/Asserts.h"
+#include "device/Clones.h"
 #include "device/Convergence.h"
 #include "device/Escapes.h"
 #include "device/Flatten.h"
@@ -17,7 +18,6 @@
 #include "device/Reach.h"
 #include "device/Residency.h"
 #include "device/Schedule.h"
-#include "device/Twins.h"
 #include "device/Variables.h"
 #include "device/early/EarlyChecks.h"
 #include "device/early/LoopExits.h"
@@ -89,7 +89,7 @@ static ScalarEvolution &decomposeAll(Function &F, MutableArrayRef<Check> Checks,
 
 /// Whether \p F is a kernel of CUB's or Thrust's that is so large that checks
 /// which can resume would take many times as long to compile, and to run.
-static bool shouldBeCompact(Function &F, const DeviceContext &Context) {
+static bool shouldBeLean(Function &F, const DeviceContext &Context) {
   constexpr int MaxAccesses = 64;
   return Context.Optimized && isKernel(F) &&
          (F.getName().starts_with("_ZN3cub") ||
@@ -106,7 +106,7 @@ static bool isLibrarysOwn(const Check &C, const SourceFacts &Facts) {
 }
 
 /// If \p General is given, \p F is a copy of what that kernel was before it got
-/// its checks, and is fit only to become its fast twin.
+/// its checks, and is fit only to become its fast clone.
 static CheckedFunction
 instrumentFunction(Function &F, DeviceContext &Context,
                    const CheckedFunction *General = nullptr) {
@@ -114,10 +114,10 @@ instrumentFunction(Function &F, DeviceContext &Context,
   const Function &Original = IsFast ? *General->F : F;
   bool IsPlain = Context.Facts.HasPlainChecks;
   CheckedFunction Result;
-  Result.IsCompact = IsFast ? General->IsCompact : shouldBeCompact(F, Context);
+  Result.IsLean = IsFast ? General->IsLean : shouldBeLean(F, Context);
   Result.IsTiny = Context.Optimized && isTiny(F);
   SmallVector<Use *> Escaping = findEscapingUses(F, Context);
-  Provenance Pointers(F, Original, Context, Result.IsCompact);
+  Provenance Pointers(F, Original, Context, Result.IsLean);
   recordEscapes(Escaping, Pointers, Context.Runtime);
   redirectHeapCalls(F, Pointers.caller(), Context);
   SmallVector<Check, 0> Checks = findChecks(F, Pointers, Context, Result.Count);
@@ -143,7 +143,7 @@ instrumentFunction(Function &F, DeviceContext &Context,
   };
   Result.Count.Proved = Before - Checks.size();
   erase_if(Checks, [&](const Check &C) {
-    bool Skipped = Result.IsCompact && isLibrarysOwn(C, Context.Facts);
+    bool Skipped = Result.IsLean && isLibrarysOwn(C, Context.Facts);
     if (Skipped)
       Result.Count.leave(*C.I, "a library's own shared memory");
     return Skipped;
@@ -158,12 +158,12 @@ instrumentFunction(Function &F, DeviceContext &Context,
     C.Site = emitSite(C, /*MayChoose=*/!IsLarge, Context);
     bool IsCertain = hasCertainBounds(C);
     // The host cannot tell at launch whether the user's code is suppressed.
-    C.IsFatal = IsCertain &&
-                (Result.IsCompact
-                     ? C.Object.Variable || !isUsersCode(*C.I, Context.Facts)
-                     : IsFast);
+    C.IsFatal =
+        IsCertain &&
+        (Result.IsLean ? C.Object.Variable || !isUsersCode(*C.I, Context.Facts)
+                       : IsFast);
     Result.HasCertainChecks |= IsCertain;
-    Result.HasFatalChecks |= IsCertain && (IsFast || Result.IsCompact);
+    Result.HasFatalChecks |= IsCertain && (IsFast || Result.IsLean);
     if (C.IsFatal && !C.isMarker())
       Pointers.markSlots(C.Pointer, abi::KernelSlot::MustBeCertain);
   }
@@ -177,7 +177,7 @@ instrumentFunction(Function &F, DeviceContext &Context,
                    IsPlain ? Grouping::None : Groups);
   Context.Passes.fresh();
   if (IsLarge)
-    emitListedGuards(Segments, Pointers.caller(), Context);
+    emitBatchedGuards(Segments, Pointers.caller(), Context);
   else
     emitGuards(Segments, Pointers.caller(), Context.Runtime);
   removeStandIns(F);
@@ -225,16 +225,16 @@ static bool proveKernel(Function &F, FunctionAnalysisManager &Analyses,
   return true;
 }
 
-/// Returns \p Kernel with its checks, and its fast twin if it deserves one.
+/// Returns \p Kernel with its checks, and its fast clone if it deserves one.
 static std::pair<CheckedFunction, CheckedFunction>
 instrumentKernel(Function &Kernel, DeviceContext &Context) {
   ValueToValueMapTy Copies;
   Function *Copy = CloneFunction(&Kernel, Copies);
   Copies.clear();
   CheckedFunction General = instrumentFunction(Kernel, Context);
-  // A compact kernel has no other twin.
-  if (deservesFastTwin(General) &&
-      (General.IsCompact || !Context.Facts.HasPlainChecks))
+  // A compact kernel has no other clone.
+  if (deservesFastClone(General) &&
+      (General.IsLean || !Context.Facts.HasPlainChecks))
     return {General, instrumentFunction(*Copy, Context, &General)};
   Copy->eraseFromParent();
   return {General, {}};
@@ -346,7 +346,7 @@ void DevicePasses::instrument(Module &M, bool Optimized) {
   Globals->removeDeadConstantUsers();
   if (Globals->use_empty())
     Globals->eraseFromParent();
-  Context.Texts.finish();
+  Context.Descriptors.finish();
 }
 
 } // namespace cucheck

@@ -56,7 +56,7 @@ static bool isBarrier(const Function &F) {
          F.getName().contains("__barrier_sync");
 }
 
-/// A kernel's twins can have their own copies only of the variables that it
+/// A kernel's clones can have their own copies only of the variables that it
 /// names itself.
 static bool usesSharedMemory(const Function &F) {
   return any_of(globalsUsedBy(const_cast<Function &>(F)),

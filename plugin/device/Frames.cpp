@@ -158,7 +158,7 @@ Value *Frames::enter(Function &F, const Function &Original, Value *Outer,
       Value *Length = emitLength(B, Info);
       B.CreateStore(Length, NextField());
     }
-    B.CreateStore(Texts.variable(nameVariable(*V, Facts), Info.Space),
+    B.CreateStore(Descriptors.variable(nameVariable(*V, Facts), Info.Space),
                   NextField());
   }
   return B.CreateOr(B.CreatePtrToInt(Frame, B.getInt64Ty()), Flag);
@@ -179,9 +179,10 @@ GlobalVariable *Frames::defineGlobals(Module &M) {
     if (Global->getAddressSpace() == SharedSpace)
       continue;
     Variable Info = *asVariable(*Global);
-    Fields.append({ConstantExpr::getPointerCast(Global, B.getPtrTy()),
-                   B.getInt64(Info.Size),
-                   Texts.variable(nameVariable(*Global, Facts), Info.Space)});
+    Fields.append(
+        {ConstantExpr::getPointerCast(Global, B.getPtrTy()),
+         B.getInt64(Info.Size),
+         Descriptors.variable(nameVariable(*Global, Facts), Info.Space)});
     ++Count;
   }
   Fields[1] = B.getInt64(Count);

@@ -4,7 +4,7 @@
 #ifndef CUCHECK_DEVICE_FRAMES_H
 #define CUCHECK_DEVICE_FRAMES_H
 
-#include "device/TextPool.h"
+#include "device/DescriptorPool.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 
@@ -12,8 +12,8 @@ namespace cucheck {
 
 class Frames {
 public:
-  Frames(const SourceFacts &Facts, TextPool &Texts)
-      : Facts(Facts), Texts(Texts) {}
+  Frames(const SourceFacts &Facts, DescriptorPool &Descriptors)
+      : Facts(Facts), Descriptors(Descriptors) {}
 
   /// Call it before any check is added: checks take addresses too.
   void survey(llvm::Module &M);
@@ -37,7 +37,7 @@ public:
 
 private:
   const SourceFacts &Facts;
-  TextPool &Texts;
+  DescriptorPool &Descriptors;
   llvm::SmallSetVector<llvm::GlobalVariable *, 8> EscapedGlobals;
   /// The functions that look a pointer up, or call one that may.
   llvm::SmallPtrSet<const llvm::Function *, 16> Seekers;

@@ -218,8 +218,8 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
   }
 }
 
-void emitListedGuards(ArrayRef<Segment> Segments, const Caller &From,
-                      DeviceContext &Context) {
+void emitBatchedGuards(ArrayRef<Segment> Segments, const Caller &From,
+                       DeviceContext &Context) {
   for (const Segment &S : Segments) {
     Instruction *First = S.Checks.front().I;
     BasicBlock *Head = First->getParent();
@@ -227,7 +227,7 @@ void emitListedGuards(ArrayRef<Segment> Segments, const Caller &From,
                                             S.Checks.front().IsFatal,
                                             likely(First->getContext())));
     for (const Range &R : S.Ranges) {
-      SmallVector<TextPool::Entry> List;
+      SmallVector<DescriptorPool::Entry> List;
       for (auto [C, Offset] : R.Members)
         List.push_back({cast<Constant>(C->Site), Offset,
                         C == R.Leader ? 0 : C->constantSize()});
@@ -236,7 +236,7 @@ void emitListedGuards(ArrayRef<Segment> Segments, const Caller &From,
       for (auto [C, Offset] : R.Members)
         Leader.Alignment = std::max(Leader.Alignment, C->Alignment);
       SmallVector<Value *, 8> Fields = describe(B, Leader);
-      Fields[0] = Context.Texts.list(List);
+      Fields[0] = Context.Descriptors.list(List);
       Fields.append({From.Launch, From.Scope});
       Context.Runtime.call(B, "check_all", Fields);
     }

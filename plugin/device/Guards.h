@@ -19,8 +19,8 @@ void emitGuards(llvm::ArrayRef<Segment> Segments, const Caller &From,
 
 /// For a function with too many checks for that. The slow path makes one call
 /// for each range, and leads back to the segment. Any error ends the kernel.
-void emitListedGuards(llvm::ArrayRef<Segment> Segments, const Caller &From,
-                      DeviceContext &Context);
+void emitBatchedGuards(llvm::ArrayRef<Segment> Segments, const Caller &From,
+                       DeviceContext &Context);
 
 } // namespace cucheck
 

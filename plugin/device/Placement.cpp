@@ -57,9 +57,9 @@ static SmallVector<Check, 0> checkMarkers(Function &F, ArrayRef<Check> Plain,
     std::optional<Marker> M = asMarker(I);
     if (!M || M->isSettled() || Context.Exempt.cover(I))
       continue;
-    Bounds Object{
-        ConstantInt::get(M->Length->getType(), 0), M->Length,
-        Context.Texts.origin(Context.Facts.Variables[M->Variable], M->Space)};
+    Bounds Object{ConstantInt::get(M->Length->getType(), 0), M->Length,
+                  Context.Descriptors.origin(
+                      Context.Facts.Variables[M->Variable], M->Space)};
     const Check *Guarded = accessAfter(I, *M, Accesses);
     Checks.push_back(
         {{Guarded ? Guarded->I : &I, M->Offset, M->Size, Align(), M->Flags},
@@ -117,7 +117,7 @@ SmallVector<Check, 0> findChecks(Function &F, Provenance &Pointers,
 
 Value *emitSite(const Check &C, bool MayChoose, DeviceContext &Context) {
   auto Describe = [&](const DILocation *At) {
-    return Context.Texts.access(
+    return Context.Descriptors.access(
         At, C.Flags | static_cast<int32_t>(Log2(C.Alignment)));
   };
   Value *Choice = MayChoose && !C.isMarker() && isUsersCode(*C.I, Context.Facts)
@@ -138,13 +138,13 @@ void redirectHeapCalls(Function &F, const Caller &From,
     if (Callee->getName() == "malloc" && Argument->getType()->isIntegerTy(64) &&
         Call->getType() == B.getPtrTy())
       Call->replaceAllUsesWith(Context.Runtime.call(
-          B, "malloc", {Argument, Context.Texts.access(I, 0)}));
+          B, "malloc", {Argument, Context.Descriptors.access(I, 0)}));
     else if (Callee->getName() == "free" && Call->use_empty() &&
              Argument->getType()->isPointerTy())
       Context.Runtime.call(B, "free",
                            {addressOf(B, Argument),
-                            Context.Texts.access(I, abi::Frees), From.Launch,
-                            From.Scope});
+                            Context.Descriptors.access(I, abi::Frees),
+                            From.Launch, From.Scope});
     else
       continue;
     Call->eraseFromParent();

@@ -12,8 +12,9 @@ namespace cucheck {
 llvm::SmallVector<Check, 0> findChecks(llvm::Function &F, Provenance &Pointers,
                                        DeviceContext &Context, Coverage &Count);
 
-/// The abi::Text of \p C. If \p MayChoose, and the optimiser has merged several
-/// accesses into that one, it is the text of the one that the thread is at.
+/// The abi::Descriptor of \p C. If \p MayChoose, and the optimiser has merged
+/// several accesses into that one, it is the text of the one that the thread is
+/// at.
 llvm::Value *emitSite(const Check &C, bool MayChoose, DeviceContext &Context);
 
 /// Routes the calls of malloc and free through the runtime.

@@ -25,10 +25,10 @@ static Bounds unpack(IRBuilder<> &B, Value *Struct, unsigned First) {
 }
 
 Provenance::Provenance(Function &F, const Function &Original,
-                       DeviceContext &Context, bool IsCompact)
-    : F(F), Context(Context), IsCompact(IsCompact) {
-  // The freeze is a fixed point to insert at, and what a kernel's twin replaces
-  // with its parameter.
+                       DeviceContext &Context, bool IsLean)
+    : F(F), Context(Context), IsLean(IsLean) {
+  // The freeze is a fixed point to insert at, and what a kernel's clone
+  // replaces with its parameter.
   BasicBlock &Entry = F.getEntryBlock();
   for (Instruction &I : make_early_inc_range(Entry))
     if (auto *Alloca = dyn_cast<AllocaInst>(&I))
@@ -139,9 +139,10 @@ Bounds Provenance::ofVariable(Value &Root) {
   Variable Info = *asVariable(Root);
   IRBuilder<> B(F.getContext());
   moveAfter(B, &Root);
-  return {addressOf(B, &Root), emitLength(B, Info),
-          Context.Texts.origin(nameVariable(Root, Context.Facts), Info.Space),
-          &Root};
+  return {
+      addressOf(B, &Root), emitLength(B, Info),
+      Context.Descriptors.origin(nameVariable(Root, Context.Facts), Info.Space),
+      &Root};
 }
 
 Bounds Provenance::ofSlot(const ParameterWord &Where) {
@@ -159,9 +160,9 @@ Bounds Provenance::ofSlot(const ParameterWord &Where) {
   Found.Where = Where;
   bool IsWhole = !Where.Parameter->hasByValAttr();
   Found.Flags = IsWhole ? abi::KernelSlot::IsWhole : 0;
-  Found.Lookup = IsCompact ? Context.Runtime.call(B, "lookup_exact",
-                                                  {Word, B.getInt1(IsWhole)})
-                           : Context.Runtime.call(B, "lookup", Word);
+  Found.Lookup = IsLean ? Context.Runtime.call(B, "lookup_exact",
+                                               {Word, B.getInt1(IsWhole)})
+                        : Context.Runtime.call(B, "lookup", Word);
   return Result = unpack(B, Found.Lookup, 0);
 }
 
@@ -286,8 +287,9 @@ Bounds Provenance::ofMember(Value *Pointer) {
   Bounds Result;
   if (std::optional<Member> Info = asMember(*Source)) {
     moveAfter(B, Source);
-    Result = {addressOf(B, Source), B.getInt64(Info->Length),
-              Context.Texts.origin(Context.Facts.Variables[Info->Variable],
+    Result = {
+        addressOf(B, Source), B.getInt64(Info->Length),
+        Context.Descriptors.origin(Context.Facts.Variables[Info->Variable],
                                    spaceOfMember(Source))};
   } else {
     Result = mergeBounds(*Source, Members,

@@ -26,8 +26,8 @@ struct Bounds {
   explicit operator bool() const { return Lo; }
 };
 
-/// A pointer among a kernel's parameters. The kernel looks it up; its twin gets
-/// the bounds from the host.
+/// A pointer among a kernel's parameters. The kernel looks it up; its clone
+/// gets the bounds from the host.
 struct Slot {
   ParameterWord Where;
   llvm::CallInst *Lookup;
@@ -43,7 +43,7 @@ class Provenance {
 public:
   /// \p F is \p Original or a copy of it.
   Provenance(llvm::Function &F, const llvm::Function &Original,
-             DeviceContext &Context, bool IsCompact);
+             DeviceContext &Context, bool IsLean);
 
   /// The result is available wherever \p Pointer is.
   Bounds boundsOf(llvm::Value *Pointer);
@@ -75,7 +75,7 @@ private:
 
   llvm::Function &F;
   DeviceContext &Context;
-  bool IsCompact;
+  bool IsLean;
   /// Values that hold for the whole function are made before this.
   llvm::Instruction *Start;
   Caller Own;

@@ -1,6 +1,6 @@
 // Keeps the registers that checks cost from changing which launches fit.
 //
-// A kernel's twins may use as many registers as they like. Where one does not
+// A kernel's clones may use as many registers as they like. Where one does not
 // fit a launch, the runtime launches the kernel itself, which is therefore held
 // to no more than the unchecked kernel can have needed.
 
@@ -23,7 +23,7 @@ bool waitsForOtherBlocks(llvm::Function &F, const SourceFacts &Facts);
 /// exceed is raised.
 void prepareForLinking(llvm::Function &Version, const SourceFacts &Facts);
 
-/// Holds a kernel or a twin to the registers with which a multiprocessor runs
+/// Holds a kernel or a clone to the registers with which a multiprocessor runs
 /// all the threads that it can, unless it has a limit of its own.
 void limitToFullOccupancy(llvm::Function &Version, const SourceFacts &Facts);
 

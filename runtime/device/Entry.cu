@@ -81,7 +81,7 @@ __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
 }
 
 /// The precise check. Returns whether the access may be carried out.
-CUCHECK_OUTLINE bool __cucheck_check(const Text *Site, uint64_t Address,
+CUCHECK_OUTLINE bool __cucheck_check(const Descriptor *Site, uint64_t Address,
                                      uint64_t Size, uint64_t Lo,
                                      uint64_t Length, uint64_t Origin,
                                      uint32_t Launch, uint64_t Scope) {
@@ -105,13 +105,13 @@ CUCHECK_OUTLINE bool __cucheck_check(const Text *Site, uint64_t Address,
 /// a lane that enters the precise check, so the one good access that takes most
 /// programs there, to the end of a watched buffer, is dealt with here.
 __attribute__((device)) bool
-__cucheck_check_converged(const Text *Site, uint64_t Address, uint64_t Size,
-                          uint64_t Lo, uint64_t Length, uint64_t Origin,
-                          uint32_t Launch, uint64_t Scope) {
+__cucheck_check_converged(const Descriptor *Site, uint64_t Address,
+                          uint64_t Size, uint64_t Lo, uint64_t Length,
+                          uint64_t Origin, uint32_t Launch, uint64_t Scope) {
   bool IsAligned = !(Address % (1U << (*global(Site) & AlignmentMask)));
   if (IsAligned && holds(Lo, Length, Address, Size))
     return true;
-  if (IsAligned && kindOf(Origin) == OriginKind::Watched &&
+  if (IsAligned && kindOf(Origin) == OriginKind::TailTracked &&
       holds(Lo, Length + 1, Address, Size)) {
     noteWatched(Site, Origin);
     return true;
@@ -122,7 +122,7 @@ __cucheck_check_converged(const Text *Site, uint64_t Address, uint64_t Size,
 
 /// The precise check of a whole list. It returns only if all may be carried
 /// out.
-CUCHECK_OUTLINE void __cucheck_check_all(const ListedAccess *List,
+CUCHECK_OUTLINE void __cucheck_check_all(const BatchedAccess *List,
                                          uint64_t Address, uint64_t Size,
                                          uint64_t Lo, uint64_t Length,
                                          uint64_t Origin, uint32_t Launch,
@@ -132,8 +132,8 @@ CUCHECK_OUTLINE void __cucheck_check_all(const ListedAccess *List,
   A.Launch = Launch;
   A.Scope = Scope;
 #pragma nounroll
-  for (const ListedAccess *volatile Each = List; Each->Site; Each = Each + 1) {
-    prepare(A, Each->Site / int32_t{sizeof(Text)} + &Each->Site,
+  for (const BatchedAccess *volatile Each = List; Each->Site; Each = Each + 1) {
+    prepare(A, Each->Site / int32_t{sizeof(Descriptor)} + &Each->Site,
             Given[0] + Each->Offset, A.Launch, A.Scope);
     A.Size = Each->Size ? Each->Size : Given[1];
     A.Object.Lo = Given[2];
@@ -151,11 +151,12 @@ CUCHECK_OUTLINE void __cucheck_check_all(const ListedAccess *List,
   }
 }
 
-CUCHECK_OUTLINE void *__cucheck_malloc(uint64_t Length, const Text *Site) {
+CUCHECK_OUTLINE void *__cucheck_malloc(uint64_t Length,
+                                       const Descriptor *Site) {
   return allocate(Length, Site);
 }
 
-CUCHECK_OUTLINE void __cucheck_free(uint64_t Pointer, const Text *Site,
+CUCHECK_OUTLINE void __cucheck_free(uint64_t Pointer, const Descriptor *Site,
                                     uint32_t Launch, uint64_t Scope) {
   if (!Pointer)
     return;

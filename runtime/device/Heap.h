@@ -72,7 +72,7 @@ CUCHECK_INLINE void findBlock(const volatile uint64_t &Address,
 
 /// A block that finds no slot goes unchecked.
 CUCHECK_INLINE void enterBlock(DeviceHeap &Heap, uint64_t Lo, uint64_t Length,
-                               const Text *Site) {
+                               const Descriptor *Site) {
   // Unchecked code has freed whatever seems to be there.
   HeapSlot *Stale = nullptr;
   findBlock(Lo, Stale);
@@ -142,7 +142,7 @@ CUCHECK_INLINE void quarantine(DeviceHeap &Heap, HeapSlot &Slot,
 }
 
 /// The quarantine must never be why an allocation fails.
-CUCHECK_INLINE void *allocate(uint64_t Length, const Text *Site) {
+CUCHECK_INLINE void *allocate(uint64_t Length, const Descriptor *Site) {
   constexpr unsigned MaxDrains = 8;
   DeviceHeap *Heap = heap();
   void *Block = nullptr;

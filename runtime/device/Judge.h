@@ -24,7 +24,7 @@ struct Inquiry : Query {
   bool IsFreed;
   bool IsOpen;
   /// Neither is set for an allocation of the host's.
-  const Text *Variable;
+  const Descriptor *Variable;
   HeapSlot *Slot;
 };
 using Search = volatile Inquiry;
@@ -152,7 +152,7 @@ CUCHECK_INLINE Problem judgeByAddress(Search &A) {
 }
 
 /// For an access to the last byte of a watched buffer.
-CUCHECK_INLINE void noteWatched(const Text *Site, uint64_t Origin) {
+CUCHECK_INLINE void noteWatched(const Descriptor *Site, uint64_t Origin) {
   if (*global(Site) & Writes)
     global(global(__cucheck_state)->Mail)->TailWritten[Origin & PayloadMask] =
         1;
@@ -169,7 +169,7 @@ CUCHECK_INLINE Problem judgeBounds(Search &A) {
   case OriginKind::Unreachable:
     A.Root = B.Origin & PayloadMask;
     return judgeByAddress(A);
-  case OriginKind::Watched:
+  case OriginKind::TailTracked:
     B.Length = B.Length + 1;
     if (!holds(B.Lo, B.Length, A.Address, A.Size))
       return Problem::OutOfBounds;
@@ -202,7 +202,7 @@ CUCHECK_INLINE Problem tryToFree(Search &A) {
       blameFound(A);
       return Problem::DoubleFree;
     }
-    storeNow(Slot->Freed, static_cast<const Text *>(A.Site));
+    storeNow(Slot->Freed, static_cast<const Descriptor *>(A.Site));
     quarantine(*heap(), *Slot, Length);
     return Problem::None;
   }

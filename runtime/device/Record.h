@@ -8,7 +8,7 @@
 namespace cucheck::device {
 
 /// Appends the strings of \p From, if any, and the end marker.
-CUCHECK_INLINE char *appendText(char *To, const Text *From) {
+CUCHECK_INLINE char *appendText(char *To, const Descriptor *From) {
 #pragma nounroll
   while (From && *++From) {
     const char *String = reinterpret_cast<const char *>(From) + *From;
@@ -21,7 +21,7 @@ CUCHECK_INLINE char *appendText(char *To, const Text *From) {
   return To;
 }
 
-CUCHECK_INLINE void prepare(Access &A, const Text *Site, uint64_t Address,
+CUCHECK_INLINE void prepare(Access &A, const Descriptor *Site, uint64_t Address,
                             uint32_t Launch, uint64_t Scope) {
   A.Site = Site;
   A.Address = Address;
@@ -50,16 +50,16 @@ CUCHECK_INLINE void fill(Fault &To, Access &A) {
         reinterpret_cast<volatile uint32_t *>(&A)[I];
   char *Next = To.Strings;
 #pragma nounroll
-  for (unsigned I = 0; I < Fault::NumTexts; ++I) {
+  for (unsigned I = 0; I < Fault::NumDescriptors; ++I) {
     uint64_t Origin = A.Object.Origin;
-    const Text *From =
+    const Descriptor *From =
         I > 1 ? (I == 2 ? A.Allocated : A.Freed)
         : I   ? A.Site
         : kindOf(Origin) == OriginKind::Variable
-            ? reinterpret_cast<const Text *>(Origin & PayloadMask)
+            ? reinterpret_cast<const Descriptor *>(Origin & PayloadMask)
             : nullptr;
     if (From)
-      To.TextFlags[I] = *global(From);
+      To.DescriptorFlags[I] = *global(From);
     Next = appendText(Next, From);
   }
 }
@@ -101,7 +101,7 @@ CUCHECK_INLINE void recordDescribed(Problem What, Access &A,
     Key ^= A.Address >> 32 << 40;
   else if (State->HaltOnError)
     Key = 1;
-  static_assert(NumFaults == NumNotes);
+  static_assert(NumFaults == NumUnknownAccesses);
   bool IsNew = false;
   int Slot = claim(*State, Key, IsFault ? 0 : NumFaults, NumFaults, IsNew);
   if (Slot < 0)

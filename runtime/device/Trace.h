@@ -78,7 +78,7 @@ __cucheck_find_trace(const cucheck::abi::order::TraceInfo *Info, uint64_t Key) {
     const auto *Entry =
         reinterpret_cast<const uint64_t *>(Info->Pool + Distance);
 #pragma nounroll
-    for (; Distance && *Entry; Entry += 2 + Info->NumChannels)
+    for (; Distance && *Entry; Entry += 2 + Info->NumGroups)
       if (*Entry == Key)
         return Entry + 1;
   }

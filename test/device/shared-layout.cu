@@ -1,4 +1,4 @@
-// Each kernel fits into shared memory by itself, and must do so with its twins. The assembler of
+// Each kernel fits into shared memory by itself, and must do so with its clones. The assembler of
 // a debug build, and the linker, refuse one that does not.
 //
 // RUN: %gpu_cucheck -O0 -g -c %s -o %t.o

@@ -1,4 +1,4 @@
-// Where the checks go, in a kernel and in its twins.
+// Where the checks go, in a kernel and in its clones.
 //
 // RUN: %device_ir -O2 -fno-unroll-loops -fverify-intermediate-code %s > %t.ll
 // DEFINE: %{body} = sh -c 'sed -n "/^define.* @$0(/,/^}/p" %t.ll'
@@ -27,7 +27,7 @@
 // ENTRY: define {{.*}} @axpy(ptr {{[^,]*}}, ptr {{[^,]*}}, float {{[^,]*}}, i32 {{[^,]*}})
 // ENTRY: load ptr, {{.*}}@__cucheck_state
 
-// The twin is given them, and one test serves all three accesses.
+// The clone is given them, and one test serves all three accesses.
 // TWIN: define {{.*}} @axpy__cucheck({{.*}}, i32 %{{[0-9]+}}{{(, i64 %[0-9]+){6}\)}}
 // TWIN-NOT: @__cucheck_state
 // TWIN: br i1 {{.*}}, !prof

@@ -1,4 +1,4 @@
-// Each call that loads a kernel ahead of its launch loads its twins too. If one
+// Each call that loads a kernel ahead of its launch loads its clones too. If one
 // did not, the launch would wait for the kernel that waits for it.
 // REQUIRES: gpu
 // RUN: %cucheck -O2 %s -o %t && %silent %t

@@ -76,7 +76,7 @@ int main(int argc, char **argv) {
   OK(cudaGraphLaunch(Exec, Stream));
   EXPECT(first(Ring) == 1);
 
-  // A small grid runs a twin, which must be launched cooperatively too.
+  // A small grid runs a clone, which must be launched cooperatively too.
   Size = 4 * Threads;
   for (int Repeat = 0; Repeat < 4; ++Repeat)
     OK(cudaLaunchCooperativeKernel((void *)rotate, 4, Threads, Arguments));

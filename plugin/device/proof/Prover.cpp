@@ -51,22 +51,23 @@ public:
                 Analyses.getResult<LoopAnalysis>(F)) {}
 
   void consider(Instruction &I) {
-    SmallVector<Claim, 2> Needed;
-    if (Builder.isExhausted() || !findClaims(I, Needed) || Needed.empty())
+    SmallVector<Obligation, 2> Needed;
+    if (Builder.isExhausted() || !findObligations(I, Needed) || Needed.empty())
       return;
     catchUp(Always, anyLaunch);
     catchUp(Sample, sampleLaunch);
-    erase_if(Needed, [&](const Claim &C) {
-      return C.Slot == Claim::Variable && holds(C, Always.data(), C.Length);
+    erase_if(Needed, [&](const Obligation &C) {
+      return C.Slot == Obligation::Variable &&
+             holds(C, Always.data(), C.Length);
     });
-    if (!all_of(Needed, [&](const Claim &C) { return isPromising(C); }) ||
+    if (!all_of(Needed, [&](const Obligation &C) { return isPromising(C); }) ||
         (!Needed.empty() && Result.Nodes.size() > MaxNodes))
       return;
-    for (Claim C : Needed) {
+    for (Obligation C : Needed) {
       C.Offset = keep(C.Offset);
       C.Size = keep(C.Size);
       if (Seen.insert({C.Offset, C.Size, C.Slot, C.Length, C.Alignment}).second)
-        Result.Claims.push_back(C);
+        Result.Obligations.push_back(C);
     }
     I.setMetadata(Needed.empty() ? AlwaysKind : AtLaunchKind,
                   MDNode::get(I.getContext(), {}));
@@ -76,14 +77,14 @@ public:
 
 private:
   /// False if something that \p I touches cannot be claimed.
-  bool findClaims(Instruction &I, SmallVectorImpl<Claim> &Found) {
+  bool findObligations(Instruction &I, SmallVectorImpl<Obligation> &Found) {
     auto RangeOf = [&](Value *V) { return Builder.rangeIn(V, I.getParent()); };
     if (std::optional<Marker> Check = asMarker(I)) {
       auto *Length = dyn_cast<ConstantInt>(Check->Length);
       if (!Length || !Length->getValue().isIntN(32))
         return false;
       Found.push_back({RangeOf(Check->Offset), RangeOf(Check->Size),
-                       Claim::Variable,
+                       Obligation::Variable,
                        static_cast<uint32_t>(Length->getZExtValue()), 1});
       return true;
     }
@@ -91,7 +92,7 @@ private:
     addPlainAccesses(I, Accesses);
     for (const Access &A : Accesses) {
       auto Roots = findRoots(A.Pointer);
-      Claim C{0, 0, 0, 0, static_cast<uint32_t>(A.Promised.value())};
+      Obligation C{0, 0, 0, 0, static_cast<uint32_t>(A.Promised.value())};
       if (Roots.size() != 1 || !describeObject(*Roots.front(), C))
         return false;
       C.Offset = RangeOf(A.Pointer);
@@ -101,10 +102,11 @@ private:
     return true;
   }
 
-  bool describeObject(Value &Root, Claim &C) {
+  bool describeObject(Value &Root, Obligation &C) {
     if (std::optional<Variable> Info = asVariable(Root)) {
-      C.Slot = Info->Space == abi::Space::DynamicShared ? Claim::DynamicShared
-                                                        : Claim::Variable;
+      C.Slot = Info->Space == abi::Space::DynamicShared
+                   ? Obligation::DynamicShared
+                   : Obligation::Variable;
       C.Length = Info->Size;
       return Info->Size <= UINT32_MAX && Info->Alignment.value() >= C.Alignment;
     }
@@ -126,10 +128,10 @@ private:
   }
 
   /// The sample's arguments may be too large for an array of fixed size.
-  bool isPromising(const Claim &C) const {
+  bool isPromising(const Obligation &C) const {
     constexpr uint64_t Plenty = 1 << 28;
     return holds(C, Sample.data(),
-                 C.Slot == Claim::Variable
+                 C.Slot == Obligation::Variable
                      ? std::max<uint64_t>(uint64_t{16} * C.Length, 1024)
                      : Plenty);
   }

@@ -12,7 +12,7 @@ namespace cucheck {
 struct Proof {
   std::vector<abi::proof::Node> Nodes;
   /// The Slot of a claim indexes Pointers.
-  std::vector<abi::proof::Claim> Claims;
+  std::vector<abi::proof::Obligation> Obligations;
   /// A parameter, and an offset in it.
   std::vector<std::pair<unsigned, uint64_t>> Pointers;
 };

@@ -27,9 +27,9 @@ uint32_t SiteNumbers::of(Constant *Site, uint64_t Size) {
   return Number;
 }
 
-void SiteNumbers::finish(TextPool &Texts) {
+void SiteNumbers::finish(DescriptorPool &Descriptors) {
   if (!Table->use_empty())
-    Table->replaceAllUsesWith(Texts.list(Entries));
+    Table->replaceAllUsesWith(Descriptors.list(Entries));
   Table->eraseFromParent();
 }
 
@@ -117,8 +117,8 @@ Value *ShadowFrame::block() {
     Runtime.call(B, "block_add",
                  {Block, addressOf(B, Global), Size,
                   B.getInt32(Plan.Indices.lookup(Global)),
-                  Texts.variable(nameVariable(*Global, Facts),
-                                 asVariable(*Global)->Space)});
+                  Descriptors.variable(nameVariable(*Global, Facts),
+                                       asVariable(*Global)->Space)});
   emitBarrier(B);
   return Block;
 }

@@ -4,8 +4,8 @@
 #ifndef CUCHECK_DEVICE_SHADOW_FRAME_H
 #define CUCHECK_DEVICE_SHADOW_FRAME_H
 
+#include "device/DescriptorPool.h"
 #include "device/DeviceRuntime.h"
-#include "device/TextPool.h"
 #include "device/shadow/Notes.h"
 #include "device/shadow/Plans.h"
 
@@ -18,13 +18,13 @@ public:
 
   /// 0 if they have run out.
   uint32_t of(llvm::Constant *Site, uint64_t Size);
-  /// The abi::ListedAccesses that they stand for.
+  /// The abi::BatchedAccesses that they stand for.
   llvm::Constant *table() const { return Table; }
-  void finish(TextPool &Texts);
+  void finish(DescriptorPool &Descriptors);
 
 private:
   llvm::GlobalVariable *Table;
-  llvm::SmallVector<TextPool::Entry, 0> Entries;
+  llvm::SmallVector<DescriptorPool::Entry, 0> Entries;
   llvm::DenseMap<std::pair<llvm::Constant *, uint64_t>, uint32_t> Numbers;
 };
 
@@ -33,7 +33,7 @@ struct ShadowFrame {
   const ShadowPlan &Plan;
   const SourceFacts &Facts;
   DeviceRuntime &Runtime;
-  TextPool &Texts;
+  DescriptorPool &Descriptors;
   SiteNumbers &Sites;
   /// As in a Caller.
   llvm::Value *Launch;

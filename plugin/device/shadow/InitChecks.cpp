@@ -27,7 +27,7 @@ public:
 
   void checkLoads(const LoadBatch &Batch);
   void checkUses(ArrayRef<CallInst *> Uses, Instruction &End);
-  void checkHandovers(ArrayRef<CallInst *> Handovers, Instruction &End);
+  void checkEscapes(ArrayRef<CallInst *> Escapes, Instruction &End);
   /// With \p IsOneOfMany, small code matters more than a quick test.
   void checkStore(const Note &N, bool IsOneOfMany);
   /// Reads the marks of a store ahead of the check of the loads before it, so
@@ -109,7 +109,7 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
   IRBuilder<> B(Batch.End);
   B.SetCurrentDebugLocation(Batch.Loads.front()->getDebugLoc());
   SmallVector<Piece> Pieces, Global, Shared;
-  SmallVector<TextPool::Entry> List;
+  SmallVector<DescriptorPool::Entry> List;
   SmallVector<Value *> Tests;
   for (CallInst *Call : Batch.Loads) {
     Note N = *asNote(*Call);
@@ -121,7 +121,7 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
       Value *Rest = Done ? B.CreateLShr(Bits, 8 * Done) : Bits;
       Pieces.push_back(
           {N.Pointer, Done, B.CreateTrunc(Rest, B.getIntNTy(8 * Unit))});
-      List.push_back({Frame.Texts.access(*Call, abi::Reads),
+      List.push_back({Frame.Descriptors.access(*Call, abi::Reads),
                       static_cast<int64_t>(Done), Unit});
       if (N.isArrival())
         Tests.push_back(
@@ -134,7 +134,7 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
     }
     for (CallInst *Use : Batch.Uses)
       if (Use->getArgOperand(0) == Call) {
-        List.push_back({Frame.Texts.access(*Use, abi::Reads), 0, 0});
+        List.push_back({Frame.Descriptors.access(*Use, abi::Reads), 0, 0});
         Use->setArgOperand(0, Constant::getNullValue(Call->getType()));
       }
   }
@@ -159,8 +159,8 @@ void InitChecks::checkLoads(const LoadBatch &Batch) {
                   Field(Number, offsetof(LoadedPiece, Bits)));
   }
   Frame.Runtime.call(B, "init_loads",
-                     {Buffer, Frame.Texts.list(List), lastRead(), Frame.block(),
-                      Frame.Launch});
+                     {Buffer, Frame.Descriptors.list(List), lastRead(),
+                      Frame.block(), Frame.Launch});
 
   size_t Next = 0;
   for (CallInst *Call : Batch.Loads) {
@@ -192,7 +192,7 @@ void InitChecks::checkUses(ArrayRef<CallInst *> Uses, Instruction &End) {
     if (!isa<Constant>(Use->getArgOperand(0))) {
       B.SetCurrentDebugLocation(Use->getDebugLoc());
       Tests.push_back(B.CreateIsNotNull(defined(B, Use->getArgOperand(0))));
-      Sites.push_back(Frame.Texts.access(*Use, abi::Reads));
+      Sites.push_back(Frame.Descriptors.access(*Use, abi::Reads));
     }
     asNote(*Use)->erase();
   }
@@ -207,16 +207,14 @@ void InitChecks::checkUses(ArrayRef<CallInst *> Uses, Instruction &End) {
                      {Site, lastRead(), Frame.block(), Frame.Launch});
 }
 
-void InitChecks::checkHandovers(ArrayRef<CallInst *> Handovers,
-                                Instruction &End) {
+void InitChecks::checkEscapes(ArrayRef<CallInst *> Escapes, Instruction &End) {
   IRBuilder<> B(&End);
   SmallVector<Value *> Tests;
-  for (CallInst *Handover : Handovers) {
-    B.SetCurrentDebugLocation(Handover->getDebugLoc());
-    if (!isa<Constant>(Handover->getArgOperand(0)))
-      Tests.push_back(
-          B.CreateIsNotNull(defined(B, Handover->getArgOperand(0))));
-    asNote(*Handover)->erase();
+  for (CallInst *Escape : Escapes) {
+    B.SetCurrentDebugLocation(Escape->getDebugLoc());
+    if (!isa<Constant>(Escape->getArgOperand(0)))
+      Tests.push_back(B.CreateIsNotNull(defined(B, Escape->getArgOperand(0))));
+    asNote(*Escape)->erase();
   }
   if (Tests.empty())
     return;
@@ -278,7 +276,8 @@ void InitChecks::checkRange(const Note &N) {
     Frame.Runtime.call(B, "init_update",
                        {Frame.block(), addressOf(B, N.Pointer),
                         B.getInt32(Size->getZExtValue()),
-                        Frame.Texts.access(*N.Call, Updates), Frame.Launch});
+                        Frame.Descriptors.access(*N.Call, Updates),
+                        Frame.Launch});
   } else if (N.What == Note::Kind::Copy) {
     Frame.Runtime.call(B, "init_copy",
                        {Frame.block(), addressOf(B, N.Pointer),
@@ -315,7 +314,7 @@ void emitInitChecks(ShadowFrame &Frame, Authors &Who) {
     if (!Batch.Loads.empty())
       Checks.checkLoads(Batch);
     Checks.checkUses(Batch.Uses, *Batch.End);
-    Checks.checkHandovers(Batch.Handovers, *Batch.End);
+    Checks.checkEscapes(Batch.Escapes, *Batch.End);
   }
   for (const Note &N : notesOf(Frame.F)) {
     if (N.isForRaces())

@@ -57,8 +57,8 @@ private:
   void addUse(const Note &N) {
     if (isa<Constant>(N.Operand) || Checked.contains(N.Operand))
       return N.erase();
-    if (N.Flags & Note::IsHandover)
-      return Open.Handovers.push_back(N.Call);
+    if (N.Flags & Note::IsEscape)
+      return Open.Escapes.push_back(N.Call);
     Checked.insert(N.Operand);
     Open.Uses.push_back(N.Call);
     UsesOlderValue |= !Shadows.contains(N.Operand);
@@ -66,7 +66,7 @@ private:
 
   void close(Instruction &End) {
     Open.End = &End;
-    if (!Open.Loads.empty() || !Open.Uses.empty() || !Open.Handovers.empty())
+    if (!Open.Loads.empty() || !Open.Uses.empty() || !Open.Escapes.empty())
       Done.push_back(std::move(Open));
     Open = {};
     Loaded.clear();

@@ -13,7 +13,7 @@ constexpr uint64_t MaxBatchPieces = 16;
 struct LoadBatch {
   llvm::SmallVector<llvm::CallInst *> Loads;
   llvm::SmallVector<llvm::CallInst *> Uses;
-  llvm::SmallVector<llvm::CallInst *> Handovers;
+  llvm::SmallVector<llvm::CallInst *> Escapes;
   /// What is computed from the loads' shadows before End.
   llvm::SmallVector<llvm::Instruction *> Dependents;
   /// The checks can be put off until here, and no further.

@@ -44,7 +44,7 @@ struct Note {
     IsSafe = 1 << 2,
     HasNoReaders = 1 << 3,
     /// The Use only hands the value to where it is not followed.
-    IsHandover = 1 << 4,
+    IsEscape = 1 << 4,
     /// The Load is a shuffle's result, and Extra the shadow of its operand.
     IsShuffled = 1 << 5,
   };

@@ -47,7 +47,7 @@ static void checkAccess(ShadowFrame &Frame, const Note &N) {
 
   auto *Fixed = dyn_cast<ConstantInt>(N.Operand);
   uint64_t Size = Fixed ? Fixed->getZExtValue() : 0;
-  Constant *Site = Frame.Texts.access(*N.Call, N.accessFlags());
+  Constant *Site = Frame.Descriptors.access(*N.Call, N.accessFlags());
   Value *Index = Frame.indexOf(B, N.Pointer);
   Value *Number = Frame.siteNumber(B, Site, Size);
   Value *Digest = B.CreateOr(digestOf(B, N),
@@ -112,10 +112,10 @@ static void checkBarrier(ShadowFrame &Frame, CallBase &Barrier,
     chooseBarrier(Barrier, Place);
   IRBuilder<> B(Next);
   B.SetCurrentDebugLocation(Barrier.getDebugLoc());
-  branchRarely(
-      B, Frame.Runtime.call(
-             B, "race_pass",
-             {Frame.thread(), Frame.Texts.access(Barrier, 0), Frame.Launch}));
+  branchRarely(B, Frame.Runtime.call(B, "race_pass",
+                                     {Frame.thread(),
+                                      Frame.Descriptors.access(Barrier, 0),
+                                      Frame.Launch}));
   emitBarrier(B);
 }
 
@@ -149,7 +149,7 @@ void emitRaceChecks(ShadowFrame &Frame, ArrayRef<Instruction *> Syncs) {
       Frame.Runtime.call(
           B, "race_arrive",
           {Frame.thread(),
-           Frame.siteNumber(B, Frame.Texts.access(*N.Call, 0), 0)});
+           Frame.siteNumber(B, Frame.Descriptors.access(*N.Call, 0), 0)});
     N.erase();
   }
   uint32_t Place = xxh3_64bits(Frame.F.getName());

@@ -82,8 +82,8 @@ ShadowChecks::ShadowChecks(Module &M, DeviceContext &Context)
 }
 
 void ShadowChecks::emit(Function &F, const Function &Original, Value *Launch) {
-  ShadowFrame Frame{F,       Plans[&Original], Context.Facts,
-                    Runtime, Context.Texts,    Sites,
+  ShadowFrame Frame{F,       Plans[&Original],    Context.Facts,
+                    Runtime, Context.Descriptors, Sites,
                     Launch};
   SmallVector<Instruction *> Syncs;
   for (Instruction &I : instructions(F))
@@ -97,7 +97,7 @@ void ShadowChecks::emit(Function &F, const Function &Original, Value *Launch) {
 }
 
 void ShadowChecks::finish() {
-  Sites.finish(Context.Texts);
+  Sites.finish(Context.Descriptors);
   if (Context.Facts.CheckInit && any_of(M, isKernel))
     Runtime.offer(abi::shadow::RangeKernel);
   Runtime.link(Context.Optimized, Context.Facts.IsRelocatable);

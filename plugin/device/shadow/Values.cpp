@@ -128,9 +128,8 @@ ValueShadows::ValueShadows(Function &F, ArrayRef<Access> Accesses,
   for (Value *V : Suspects)
     for (Use &U : V->uses())
       if (bool Computes = isComputation(U);
-          (Computes || isHandover(U)) &&
-          Wanted(*cast<Instruction>(U.getUser())))
-        Noted.emplace_back(&U, Computes ? 0 : Note::IsHandover);
+          (Computes || isEscape(U)) && Wanted(*cast<Instruction>(U.getUser())))
+        Noted.emplace_back(&U, Computes ? 0 : Note::IsEscape);
   for (auto [U, Flags] : Noted) {
     Value *Shadow = shadowOf(U->get());
     auto *By = cast<Instruction>(U->getUser());
@@ -226,7 +225,7 @@ void ValueShadows::giveUp(AllocaInst *Slot) {
   Suspects.insert_range(std::exchange(Reads[Slot], {}));
 }
 
-bool ValueShadows::isHandover(const Use &U) {
+bool ValueShadows::isEscape(const Use &U) {
   auto *By = cast<Instruction>(U.getUser());
   if (!hasWords(U->getType(), F.getDataLayout()))
     return false;

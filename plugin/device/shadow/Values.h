@@ -46,7 +46,7 @@ private:
   void followInto(llvm::Value *Pointer);
   void giveUp(llvm::AllocaInst *Slot);
   bool callsUser(const llvm::Instruction &I) const;
-  bool isHandover(const llvm::Use &U);
+  bool isEscape(const llvm::Use &U);
   Local *localAt(llvm::Value *Pointer);
   llvm::Value *shadowAddress(llvm::IRBuilder<> &B, llvm::Value *Pointer,
                              uint64_t Size);

@@ -3,7 +3,7 @@
 //   if (%descriptor != 0) __cucheck_trace(%descriptor, %word)
 //   store float %v, ptr %p
 // In a loop, the call is made only while the thread's budget lasts, or for a
-// few addresses. A twin keeps its highest word, and records that at its end.
+// few addresses. A clone keeps its highest word, and records that at its end.
 
 #include "device/trace/Probes.h"
 
@@ -39,23 +39,24 @@ public:
     moveTo(Start);
   }
 
-  void emitForTwin(unsigned NumChannels) {
-    Descriptors = F.arg_end() - NumChannels;
+  void emitForClone(unsigned NumGroups) {
+    Descriptors = F.arg_end() - NumGroups;
     Budget = variable(B.CreateTrunc(Descriptors - 1, B.getInt32Ty()));
     for (const Probe &P : Probes)
-      if (InLoops.contains(P.I) && isWord(P) && !Highest.contains(P.Channel))
-        Highest[P.Channel] = variable(B.getInt64(0));
+      if (InLoops.contains(P.I) && isWord(P) &&
+          !Highest.contains(P.AccessGroup))
+        Highest[P.AccessGroup] = variable(B.getInt64(0));
     SmallVector<Instruction *> Returns;
     for (BasicBlock &Block : F)
       if (isa<ReturnInst>(Block.getTerminator()))
         Returns.push_back(Block.getTerminator());
     for (Instruction *Return : Returns)
-      for (auto [Channel, Slot] : Highest) {
+      for (auto [AccessGroup, Slot] : Highest) {
         moveTo(Return);
         Value *Word = B.CreateLoad(B.getInt64Ty(), Slot);
-        onlyIf(B.CreateAnd({isTraced(Channel), B.CreateIsNotNull(Word),
+        onlyIf(B.CreateAnd({isTraced(AccessGroup), B.CreateIsNotNull(Word),
                             B.CreateIsNull(budget())}));
-        Context.Runtime.call(B, "trace", {Descriptors + Channel, Word});
+        Context.Runtime.call(B, "trace", {Descriptors + AccessGroup, Word});
       }
     finish();
   }
@@ -103,8 +104,8 @@ private:
 
   Value *budget() { return B.CreateLoad(B.getInt32Ty(), Budget); }
 
-  Value *isTraced(unsigned Channel) {
-    return B.CreateIsNotNull(Entry ? Entry : Descriptors + Channel);
+  Value *isTraced(unsigned AccessGroup) {
+    return B.CreateIsNotNull(Entry ? Entry : Descriptors + AccessGroup);
   }
 
   /// The same sum as addToKey makes.
@@ -147,7 +148,7 @@ private:
     Value *Address = addressOf(B, P.Pointer);
     if (P.Offset)
       Address = B.CreateAdd(Address, B.getInt64(P.Offset));
-    SmallVector<Value *, 3> Conditions{isTraced(P.Channel)};
+    SmallVector<Value *, 3> Conditions{isTraced(P.AccessGroup)};
     Value *IsGlobal = nullptr;
     if (P.Root.From == Root::Constant)
       Address = B.CreateSub(Address, addressOf(B, P.Root.Variable));
@@ -166,7 +167,8 @@ private:
       Conditions.push_back(
           B.CreateOr(B.CreateIsNotNull(Left),
                      B.CreateIsNull(B.CreateAnd(Address, SparseMask))));
-      if (AllocaInst *Slot = isWord(P) ? Highest.lookup(P.Channel) : nullptr)
+      if (AllocaInst *Slot =
+              isWord(P) ? Highest.lookup(P.AccessGroup) : nullptr)
         B.CreateStore(
             B.CreateBinaryIntrinsic(
                 Intrinsic::umax, B.CreateLoad(B.getInt64Ty(), Slot),
@@ -183,10 +185,10 @@ private:
     if (Entry) {
       Descriptor = B.CreateLoad(
           B.getInt64Ty(),
-          B.CreateConstGEP1_64(B.getInt64Ty(), Entry, 1 + P.Channel));
+          B.CreateConstGEP1_64(B.getInt64Ty(), Entry, 1 + P.AccessGroup));
       onlyIf(B.CreateIsNotNull(Descriptor));
     } else {
-      Descriptor = Descriptors + P.Channel;
+      Descriptor = Descriptors + P.AccessGroup;
     }
     if (isWord(P))
       Context.Runtime.call(B, "trace", {Descriptor, MakeWord()});
@@ -212,16 +214,16 @@ private:
   SmallVector<AllocaInst *> Variables;
   AllocaInst *Budget = nullptr;
   SmallMapVector<unsigned, AllocaInst *, 8> Highest;
-  /// One of the two is set: a twin's parameters, or where they lie in memory.
+  /// One of the two is set: a clone's parameters, or where they lie in memory.
   Argument *Descriptors = nullptr;
   Value *Entry = nullptr;
 };
 
 } // namespace
 
-void emitTwinProbes(Function &Twin, ArrayRef<Probe> Probes,
-                    unsigned NumChannels, DeviceContext &Context) {
-  ProbeEmitter(Twin, Probes, Context).emitForTwin(NumChannels);
+void emitCloneProbes(Function &Clone, ArrayRef<Probe> Probes,
+                     unsigned NumGroups, DeviceContext &Context) {
+  ProbeEmitter(Clone, Probes, Context).emitForClone(NumGroups);
 }
 
 void emitArmedProbes(Function &Kernel, ArrayRef<Probe> Probes,

@@ -9,17 +9,17 @@ namespace cucheck {
 
 struct Probe : Access {
   TraceRoot Root;
-  unsigned Channel;
+  unsigned AccessGroup;
   /// From 1 on.
   unsigned Site;
   /// From Pointer to the first of the Size bytes.
   uint64_t Offset = 0;
 };
 
-/// For a kernel whose last parameters are a budget and \p NumChannels
+/// For a kernel whose last parameters are a budget and \p NumGroups
 /// descriptors.
-void emitTwinProbes(llvm::Function &Twin, llvm::ArrayRef<Probe> Probes,
-                    unsigned NumChannels, DeviceContext &Context);
+void emitCloneProbes(llvm::Function &Clone, llvm::ArrayRef<Probe> Probes,
+                     unsigned NumGroups, DeviceContext &Context);
 
 /// For one that looks its launch up, by \p Key, in the lanes of \p Info.
 void emitArmedProbes(llvm::Function &Kernel, llvm::ArrayRef<Probe> Probes,

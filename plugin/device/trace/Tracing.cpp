@@ -1,8 +1,8 @@
 #include "device/trace/Tracing.h"
 
 #include "common/Annotations.h"
+#include "device/Clones.h"
 #include "device/Reach.h"
-#include "device/Twins.h"
 #include "device/Variables.h"
 #include "device/trace/Probes.h"
 
@@ -16,10 +16,10 @@ using namespace cucheck::abi::order;
 namespace cucheck {
 
 /// These keep the time to compile in bounds. Writes come first.
-static constexpr size_t MaxTwinProbes = 384;
+static constexpr size_t MaxCloneProbes = 384;
 static constexpr size_t MaxArmedProbes = 96;
 /// The roots of any more share a channel of each mode.
-static constexpr size_t MaxRootedChannels = 24;
+static constexpr size_t MaxRootedGroups = 24;
 
 /// A copy of \p General whose callees are inlined, as far as is reasonable.
 /// Without \p NumWords more parameters, it is only a draft.
@@ -29,21 +29,21 @@ static Function *copyWhole(Function &General, const Survey &Surveyed,
   constexpr unsigned MaxInstructions = 20000;
   SmallVector<Type *> Parameters(General.getFunctionType()->params());
   Parameters.append(NumWords, Type::getInt64Ty(General.getContext()));
-  Function *Twin = Function::Create(
+  Function *Clone = Function::Create(
       FunctionType::get(General.getReturnType(), Parameters, false),
       General.getLinkage(), Name, General.getParent());
   ValueToValueMapTy Copies;
-  for (auto [Old, New] : zip(General.args(), Twin->args()))
+  for (auto [Old, New] : zip(General.args(), Clone->args()))
     Copies[&Old] = &New;
   if (NumWords)
     copySharedVariables(General, Copies);
   SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(Twin, &General, Copies,
+  CloneFunctionInto(Clone, &General, Copies,
                     CloneFunctionChangeType::LocalChangesOnly, Returns);
 
   auto IsWorthIt = [&](Function &Callee) {
     if (Callee.isDeclaration() || Callee.isInterposable() ||
-        Twin->getInstructionCount() > MaxInstructions)
+        Clone->getInstructionCount() > MaxInstructions)
       return false;
     Reach Calls = explore(Callee);
     return !Calls.Recurses && isInlineViable(Callee).isSuccess() &&
@@ -54,7 +54,7 @@ static Function *copyWhole(Function &General, const Survey &Surveyed,
            });
   };
   SmallVector<CallBase *> Calls;
-  for (Instruction &I : instructions(*Twin))
+  for (Instruction &I : instructions(*Clone))
     if (auto *Call = dyn_cast<CallBase>(&I))
       Calls.push_back(Call);
   for (unsigned Next = 0, Inlined = 0;
@@ -67,7 +67,7 @@ static Function *copyWhole(Function &General, const Survey &Surveyed,
       ++Inlined;
     }
   }
-  return Twin;
+  return Clone;
 }
 
 namespace {
@@ -91,19 +91,19 @@ public:
       Include(Surveyed.factsOfAnyCallee());
     if (IsObscure)
       for (Mode How : {Mode::FlagRead, Mode::FlagWrite})
-        channelFor({}, How);
+        groupFor({}, How);
 
-    // A compact kernel has only a fast twin, which is armed as the kernel is.
+    // A compact kernel has only a fast clone, which is armed as the kernel is.
     Module &M = *Kernel.getParent();
     std::string Name = Kernel.getName().str();
-    Function *General = M.getFunction(Name + abi::TwinSuffix);
+    Function *General = M.getFunction(Name + abi::CloneSuffix);
     SmallVector<std::pair<Function *, SmallVector<Probe, 0>>, 2> Armed;
     for (Function *F :
          {&Kernel, General ? nullptr : M.getFunction(Name + abi::FastSuffix)})
       if (F)
         Armed.emplace_back(F, findProbes(*F, MaxArmedProbes));
     if (General)
-      addTwin(*General);
+      addClone(*General);
     else
       findFlags(Kernel);
 
@@ -117,36 +117,36 @@ public:
   }
 
 private:
-  void addTwin(Function &General) {
+  void addClone(Function &General) {
     // Inlining shows the channels, whose number decides the parameters.
     Function *Draft = copyWhole(General, Surveyed, 0, "");
-    bool HasProbes = !findProbes(*Draft, MaxTwinProbes).empty();
+    bool HasProbes = !findProbes(*Draft, MaxCloneProbes).empty();
     findFlags(*Draft);
     Draft->eraseFromParent();
-    unsigned NumWords = 1 + Channels.size();
+    unsigned NumWords = 1 + AccessGroups.size();
     if (!HasProbes || !hasRoomFor(General, NumWords * sizeof(uint64_t)))
       return;
-    Function *Twin = copyWhole(General, Surveyed, NumWords,
-                               Kernel.getName() + abi::order::TwinSuffix);
-    emitTwinProbes(*Twin, findProbes(*Twin, MaxTwinProbes), Channels.size(),
-                   Context);
+    Function *Clone = copyWhole(General, Surveyed, NumWords,
+                                Kernel.getName() + abi::order::CloneSuffix);
+    emitCloneProbes(*Clone, findProbes(*Clone, MaxCloneProbes),
+                    AccessGroups.size(), Context);
     // It has to take any block that the kernel takes.
     if (Attribute Limit = Kernel.getFnAttribute("nvvm.maxnreg");
         Limit.isValid())
-      Twin->addFnAttr(Limit);
-    Header.Flags |= TraceInfo::HasTwin;
+      Clone->addFnAttr(Limit);
+    Header.Flags |= TraceInfo::HasClone;
   }
 
-  unsigned channelFor(TraceRoot From, Mode How) {
+  unsigned groupFor(TraceRoot From, Mode How) {
     for (int Try = 0; Try < 2; ++Try) {
-      for (auto [Index, Known] : enumerate(Channels))
+      for (auto [Index, Known] : enumerate(AccessGroups))
         if (Known.first.key() == From.key() && Known.second == How)
           return Index;
-      if (Channels.size() >= MaxRootedChannels)
+      if (AccessGroups.size() >= MaxRootedGroups)
         From = {};
     }
-    Channels.emplace_back(From, How);
-    return Channels.size() - 1;
+    AccessGroups.emplace_back(From, How);
+    return AccessGroups.size() - 1;
   }
 
   unsigned siteFor(const Position &Where) {
@@ -189,10 +189,12 @@ private:
       if (auto *Call = dyn_cast<IntrinsicInst>(A.I);
           Call && Call->getCalledFunction()->getName().contains("wmma"))
         A.Size = ConstantInt::get(A.Size->getType(), A.Alignment.value());
-      unsigned Channel = channelFor(From, A.Flags & abi::Atomic   ? Mode::Atomic
-                                          : A.Flags & abi::Writes ? Mode::Write
-                                                                  : Mode::Read);
-      Probe Whole{A, Channels[Channel].first, Channel, siteFor(S.Where)};
+      unsigned AccessGroup =
+          groupFor(From, A.Flags & abi::Atomic   ? Mode::Atomic
+                         : A.Flags & abi::Writes ? Mode::Write
+                                                 : Mode::Read);
+      Probe Whole{A, AccessGroups[AccessGroup].first, AccessGroup,
+                  siteFor(S.Where)};
       if (Whole.Site >= 1U << SizeShift)
         return;
       if (!S.Used)
@@ -207,8 +209,8 @@ private:
     DenseMap<unsigned, unsigned> Counts;
     SmallVector<std::pair<unsigned, size_t>, 0> Turns;
     for (auto [Index, P] : enumerate(Probes))
-      Turns.emplace_back(Counts[P.Channel]++ * (P.Flags == abi::Reads ? 4 : 1),
-                         Index);
+      Turns.emplace_back(
+          Counts[P.AccessGroup]++ * (P.Flags == abi::Reads ? 4 : 1), Index);
     sort(Turns);
     SmallVector<Probe, 0> Chosen;
     for (auto [Turn, Index] : ArrayRef(Turns).take_front(Limit))
@@ -221,9 +223,9 @@ private:
       forEachAccess(
           *F, [&](Access &A, const SurveyedAccess &S, TraceRoot From) {
             if (isFlag(S) && A.Flags & abi::Reads && !A.I->use_empty())
-              channelFor(From, Mode::FlagRead);
+              groupFor(From, Mode::FlagRead);
             if (isFlag(S) && A.Flags & abi::Writes)
-              channelFor(From, Mode::FlagWrite);
+              groupFor(From, Mode::FlagWrite);
           });
   }
 
@@ -244,15 +246,15 @@ private:
     auto Append = [&](const auto &Record) {
       Bytes.append(reinterpret_cast<const char *>(&Record), sizeof(Record));
     };
-    Header.NumChannels = Channels.size();
+    Header.NumGroups = AccessGroups.size();
     Header.NumKeyParts = Key.size();
     Header.NumSites = Sites.size();
     // Its padding would make the output differ from run to run.
     Bytes.assign(reinterpret_cast<const char *>(&Header),
                  offsetof(TraceInfo, NumSites) + sizeof(Header.NumSites));
     Bytes.resize(sizeof(Header));
-    for (const auto &[From, How] : Channels) {
-      Append(Channel{From.From, How, From.Parameter, From.Offset});
+    for (const auto &[From, How] : AccessGroups) {
+      Append(AccessGroup{From.From, How, From.Parameter, From.Offset});
       Strings += (From.Variable ? From.Variable->getName().str() : "") + '\0' +
                  nameOf(From) + '\0';
     }
@@ -275,7 +277,7 @@ private:
   DeviceContext &Context;
   TraceInfo Header{};
   bool HasFence = false;
-  SmallVector<std::pair<TraceRoot, Mode>> Channels;
+  SmallVector<std::pair<TraceRoot, Mode>> AccessGroups;
   StringMap<unsigned> Sites;
   std::string SiteStrings;
 };

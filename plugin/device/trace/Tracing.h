@@ -7,7 +7,7 @@
 
 namespace cucheck {
 
-/// Call it once \p Kernel has its checks and its twins.
+/// Call it once \p Kernel has its checks and its clones.
 void addTracing(llvm::Function &Kernel, const Survey &Surveyed,
                 DeviceContext &Context);
 

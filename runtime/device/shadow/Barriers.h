@@ -13,7 +13,8 @@ CUCHECK_INLINE Meeting &nextMeeting(const Thread &T) {
 }
 
 inline CUCHECK_OUTLINE void reportBarrier(const Block *B, uint32_t Arrival,
-                                          uint32_t Absence, const Text *Site,
+                                          uint32_t Absence,
+                                          const Descriptor *Site,
                                           uint32_t Launch) {
   Finding F(Site, Launch);
   F.setOther(*B, Absence ? Absence & RankMask : Arrival);
@@ -22,7 +23,8 @@ inline CUCHECK_OUTLINE void reportBarrier(const Block *B, uint32_t Arrival,
 
 /// Returns whether the epochs have run out, and the cells have been emptied for
 /// them to start again. The block must then meet once more.
-CUCHECK_INLINE bool passBarrier(Thread &T, const Text *Site, uint32_t Launch) {
+CUCHECK_INLINE bool passBarrier(Thread &T, const Descriptor *Site,
+                                uint32_t Launch) {
   Meeting Said = nextMeeting(T);
   if (T.Barrier && (Said.Absence || Said.Arrival >> RankBits != T.Barrier))
     reportBarrier(T.Own, Said.Arrival, Said.Absence, Site, Launch);

@@ -16,7 +16,7 @@ struct SharedVariable {
   uint32_t Start;
   uint32_t Size;
   uint32_t Index;
-  const Text *Description;
+  const Descriptor *Description;
 };
 
 /// What the threads say of one barrier. Each word holds a rank in its low bits.
@@ -33,7 +33,7 @@ struct alignas(128) Block {
   uint64_t *Taken;
   uint64_t Units;
   DirectoryEntry *Entry;
-  const ListedAccess *Sites;
+  const BatchedAccess *Sites;
   uint32_t Flags;
   /// The size of the variables together.
   uint32_t Bytes;

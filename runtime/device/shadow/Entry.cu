@@ -26,7 +26,7 @@ __attribute__((global)) void __cucheck_shadow_range(RangeJob Job) {
 CUCHECK_OUTLINE bool __cucheck_block_create(uint32_t Which, uint32_t Flags,
                                             uint32_t Bytes, uint32_t PieceSize,
                                             uint32_t CellShift,
-                                            const ListedAccess *Sites) {
+                                            const BatchedAccess *Sites) {
   Block *New =
       ownRank() ? nullptr : createBlock(Which, {Flags, Bytes}, CellShift);
   if (!New)
@@ -52,7 +52,7 @@ CUCHECK_OUTLINE Block *__cucheck_block_prepare(bool WasCreated) {
 /// In the order of their indices.
 CUCHECK_OUTLINE void __cucheck_block_add(Block *B, uint64_t Start,
                                          uint32_t Size, uint32_t Index,
-                                         const Text *Description) {
+                                         const Descriptor *Description) {
   if (tracksWrites(B))
     fillShared(Start, Size);
   if (B && !ownRank())
@@ -75,7 +75,7 @@ CUCHECK_TEST uint32_t __cucheck_init_splits() {
   return __cucheck_state ? shadowState().Splits : 0;
 }
 
-CUCHECK_OUTLINE void __cucheck_init_use(const Text *Site, LastRead *Last,
+CUCHECK_OUTLINE void __cucheck_init_use(const Descriptor *Site, LastRead *Last,
                                         Block *B, uint32_t Launch) {
   reportUse(Site, Last, B, Launch);
 }
@@ -87,13 +87,14 @@ CUCHECK_OUTLINE void __cucheck_init_hand_over(const LastRead *Last) {
 /// \p List has an entry with a size for each of \p Pieces, whose offset is the
 /// piece's within its load. One without a size is a use of the load before it.
 CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
-                                          const ListedAccess *List,
+                                          const BatchedAccess *List,
                                           LastRead *Last, Block *B,
                                           uint32_t Launch) {
   bool IsUnwritten = false;
 #pragma nounroll
   for (; List->Site; ++List) {
-    const Text *Site = &List->Site + List->Site / int32_t{sizeof(Text)};
+    const Descriptor *Site =
+        &List->Site + List->Site / int32_t{sizeof(Descriptor)};
     if (!List->Size) {
       if (IsUnwritten)
         reportUse(Site, Last, B, Launch);
@@ -142,7 +143,8 @@ CUCHECK_OUTLINE void __cucheck_init_store(Block *B, uint64_t Address,
 
 /// Before an atomic operation that computes with what is there.
 CUCHECK_OUTLINE void __cucheck_init_update(Block *B, uint64_t Address,
-                                           uint32_t Size, const Text *Site,
+                                           uint32_t Size,
+                                           const Descriptor *Site,
                                            uint32_t Launch) {
   LastRead Last{nullptr, 0, 0};
 #pragma nounroll
@@ -211,7 +213,7 @@ CUCHECK_TEST Thread *__cucheck_race_resume(Thread *Spare, Block *B) {
 
 /// What to mask site numbers with: those of another module mean nothing.
 CUCHECK_TEST uint32_t __cucheck_race_site_mask(Block *B,
-                                               const ListedAccess *Sites) {
+                                               const BatchedAccess *Sites) {
   return B && global(B)->Sites == Sites ? ~0U : 0;
 }
 
@@ -229,11 +231,10 @@ CUCHECK_OUTLINE uint32_t __cucheck_shared_index(Block *B, uint64_t Address) {
 }
 
 /// \p Digest is NoIndex for a read.
-CUCHECK_OUTLINE void __cucheck_race_check(Block *B, uint32_t Index,
-                                          uint32_t Size, uint32_t Who,
-                                          uint32_t Stamp, uint32_t Group,
-                                          uint32_t Digest, const Text *Site,
-                                          uint32_t Launch) {
+CUCHECK_OUTLINE void
+__cucheck_race_check(Block *B, uint32_t Index, uint32_t Size, uint32_t Who,
+                     uint32_t Stamp, uint32_t Group, uint32_t Digest,
+                     const Descriptor *Site, uint32_t Launch) {
   Moment Now{Who, Stamp, Group};
   B = global(B);
   uint32_t Shift = B->CellShift;
@@ -256,7 +257,8 @@ CUCHECK_OUTLINE void __cucheck_race_check(Block *B, uint32_t Index,
 CUCHECK_TEST void __cucheck_race_access(Thread *T, uint32_t Index,
                                         uint32_t Size, uint32_t Number,
                                         bool IsLibrary, uint32_t Digest,
-                                        const Text *Site, uint32_t Launch) {
+                                        const Descriptor *Site,
+                                        uint32_t Launch) {
   if (Index >= T->Limit)
     return;
   Moment Now{Number << RankBits | T->Rank,
@@ -289,7 +291,7 @@ CUCHECK_TEST void __cucheck_race_arrive(Thread *T, uint32_t Number) {
     nextMeeting(*T).Arrival = Number << RankBits | T->Rank;
 }
 
-CUCHECK_TEST bool __cucheck_race_pass(Thread *T, const Text *Site,
+CUCHECK_TEST bool __cucheck_race_pass(Thread *T, const Descriptor *Site,
                                       uint32_t Launch) {
   return T->Own && passBarrier(*T, Site, Launch);
 }

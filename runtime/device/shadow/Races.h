@@ -113,7 +113,7 @@ CUCHECK_INLINE uint32_t enterWrite(uint64_t *Pair, const Moment &Now,
 }
 
 inline CUCHECK_OUTLINE void reportRace(Block *B, uint32_t Index, uint32_t Size,
-                                       uint32_t Rival, const Text *Site,
+                                       uint32_t Rival, const Descriptor *Site,
                                        uint32_t Launch) {
   const SharedVariable *In = B->Variables;
 #pragma nounroll

@@ -18,7 +18,7 @@ inline CUCHECK_OUTLINE void recordFinding(Problem What, Access *Asked) {
 struct Finding {
   Access Asked;
 
-  CUCHECK_INLINE Finding(const Text *Site, uint32_t Launch) {
+  CUCHECK_INLINE Finding(const Descriptor *Site, uint32_t Launch) {
     prepare(Asked, Site, 0, Launch, 0);
     setAccess(0, 0, nullptr);
   }
@@ -40,8 +40,8 @@ struct Finding {
   CUCHECK_INLINE void setOther(const Block &B, uint32_t Who) {
     uint64_t Size = 0;
     if (uint32_t Number = Who >> RankBits & (MaxSites - 1)) {
-      const ListedAccess &Listed = B.Sites[Number - 1];
-      Asked.Freed = &Listed.Site + Listed.Site / int32_t{sizeof(Text)};
+      const BatchedAccess &Listed = B.Sites[Number - 1];
+      Asked.Freed = &Listed.Site + Listed.Site / int32_t{sizeof(Descriptor)};
       Size = Listed.Size;
     }
     Asked.Scope = Size << 32 | (Who & RankMask);

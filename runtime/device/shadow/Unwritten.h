@@ -10,7 +10,7 @@ namespace cucheck::device {
 
 /// The latest read by which a thread has met unwritten bytes.
 struct LastRead {
-  const Text *Site;
+  const Descriptor *Site;
   /// Of the first such byte.
   uint64_t Address;
   uint64_t Size;
@@ -19,18 +19,18 @@ static_assert(sizeof(LastRead) == LastReadBytes);
 
 /// A value that is out of sight is known again by the pattern, but only in a
 /// grid that has handed over an unwritten one.
-struct Handover {
+struct Escape {
   uint64_t Grid;
   LastRead Read;
 };
-static_assert(sizeof(Handover) == sizeof(ShadowState::Handover));
+static_assert(sizeof(Escape) == sizeof(ShadowState::Escape));
 
-CUCHECK_INLINE volatile Handover &latestHandover() {
-  return *reinterpret_cast<Handover *>(shadowState().Handover);
+CUCHECK_INLINE volatile Escape &latestEscape() {
+  return *reinterpret_cast<Escape *>(shadowState().Escape);
 }
 
 CUCHECK_INLINE void handOver(const LastRead &Last) {
-  volatile Handover &Latest = latestHandover();
+  volatile Escape &Latest = latestEscape();
   Latest.Read.Site = Last.Site;
   Latest.Read.Address = Last.Address;
   Latest.Read.Size = Last.Size;
@@ -41,10 +41,10 @@ CUCHECK_INLINE void handOver(const LastRead &Last) {
 /// Whether \p Bits, which have no shadow, are a word that was handed over. If
 /// so, \p Last is set to where it came from.
 CUCHECK_INLINE bool takeOver(uint32_t Bits, LastRead &Last) {
-  if (Bits != Pattern || !__cucheck_state || latestHandover().Grid != ~gridId())
+  if (Bits != Pattern || !__cucheck_state || latestEscape().Grid != ~gridId())
     return false;
   __nvvm_membar_gl();
-  volatile LastRead &Read = latestHandover().Read;
+  volatile LastRead &Read = latestEscape().Read;
   Last = {Read.Site, Read.Address, Read.Size};
   return true;
 }
@@ -88,8 +88,9 @@ CUCHECK_INLINE void noteStore(Block *B, Piece P, uint32_t Unwritten) {
     storeGlobal(P, Unwritten);
 }
 
-inline CUCHECK_OUTLINE void reportUse(const Text *Site, const LastRead *Last,
-                                      const Block *B, uint32_t Launch) {
+inline CUCHECK_OUTLINE void reportUse(const Descriptor *Site,
+                                      const LastRead *Last, const Block *B,
+                                      uint32_t Launch) {
   Finding F(Site, Launch);
   F.setAccess(Last->Address, Last->Size, variableAt(B, Last->Address));
   F.Asked.Freed = Last->Site;

@@ -10,7 +10,7 @@
 
 namespace cucheck {
 
-/// A watched launch cannot use the fast twin.
+/// A watched launch cannot use the fast clone.
 static constexpr uint8_t MaxWatchedLaunches = 2;
 
 /// What was noted in an earlier epoch may no longer hold.

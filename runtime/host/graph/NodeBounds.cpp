@@ -3,7 +3,7 @@
 #include "graph/AllocationNodes.h"
 #include "graph/GraphMemory.h"
 #include "launch/Attributes.h"
-#include "launch/TwinChoice.h"
+#include "launch/CloneChoice.h"
 #include "memory/BiasedPointers.h"
 #include "memory/UntrackedRecords.h"
 
@@ -97,10 +97,10 @@ static void giveBounds(cudaGraphExec_t Exec, cudaGraph_t Graph,
   if (!IsStricter || hasAttribute(Node, DeviceUpdatable))
     return;
   catchUpWithAttributes(*L->Code, L->SharedBytes);
-  TwinChoice Twin =
-      chooseTwin(*L, P.kernelParams,
-                 hasAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE), *Current);
-  if (!Twin.Function)
+  CloneChoice Clone = chooseClone(
+      *L, P.kernelParams, hasAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE),
+      *Current);
+  if (!Clone.Function)
     return;
 
   Launch &Logged = beginLaunch();
@@ -110,9 +110,9 @@ static void giveBounds(cudaGraphExec_t Exec, cudaGraph_t Graph,
   std::vector<void *> Parameters(P.kernelParams,
                                  P.kernelParams + L->Code->Info.NumParameters);
   Parameters.push_back(&Number);
-  for (abi::Bounds &B : Twin.Bounds)
+  for (abi::Bounds &B : Clone.Bounds)
     Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
-  P.func = Twin.Function;
+  P.func = Clone.Function;
   P.kern = nullptr;
   P.kernelParams = Parameters.data();
   P.extra = nullptr;

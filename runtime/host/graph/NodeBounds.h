@@ -2,7 +2,7 @@
 //
 // The table has one record for all that a graph allocates at an address. Where
 // that says too little, because the node's allocation is smaller or has been
-// freed by then, the node runs a twin that is given its bounds. Only the
+// freed by then, the node runs a clone that is given its bounds. Only the
 // executable graph is changed, whose nodes a program cannot read.
 
 #ifndef CUCHECK_HOST_GRAPH_NODEBOUNDS_H

@@ -16,14 +16,14 @@ static constexpr CUfunction_attribute SettableAttributes[] = {
     CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
     CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
 
-/// Gives the twins the kernel's value of \p Which, and returns that.
+/// Gives the clones the kernel's value of \p Which, and returns that.
 static int copyAttribute(const Kernel &Code, CUfunction_attribute Which) {
   int Value = functionAttribute(Which, Code.Entry);
-  auto [Known, IsNew] = Code.TwinAttributes.try_emplace(Which, Value);
+  auto [Known, IsNew] = Code.CloneAttributes.try_emplace(Which, Value);
   if (IsNew || std::exchange(Known->second, Value) != Value)
-    for (CUfunction Twin : Code.twins())
-      if (functionAttribute(Which, Twin) != Value)
-        driver().cuFuncSetAttribute(Twin, Which, Value);
+    for (CUfunction Clone : Code.clones())
+      if (functionAttribute(Which, Clone) != Value)
+        driver().cuFuncSetAttribute(Clone, Which, Value);
   return Value;
 }
 
@@ -33,7 +33,7 @@ static void copyAttributes(const Kernel &Code) {
 }
 
 // Asking for all would slow each launch down. The others are hints, or make the
-// twin's launch fail, and then the kernel itself is launched.
+// clone's launch fail, and then the kernel itself is launched.
 void catchUpWithAttributes(const Kernel &Code, size_t SharedBytes) {
   if (copyAttribute(Code, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
     copyAttributes(Code);
@@ -56,8 +56,8 @@ cudaError_t setCacheConfig(ApiCall &C, const void *Stub, cudaFuncCache Config,
                            cudaError_t Result) {
   // The two APIs number their configurations alike.
   if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr)
-    for (CUfunction Twin : K->twins())
-      driver().cuFuncSetCacheConfig(Twin, static_cast<CUfunc_cache>(Config));
+    for (CUfunction Clone : K->clones())
+      driver().cuFuncSetCacheConfig(Clone, static_cast<CUfunc_cache>(Config));
   return C.finish(Result);
 }
 

@@ -1,4 +1,4 @@
-// What a program says of a kernel must reach each of its twins.
+// What a program says of a kernel must reach each of its clones.
 
 #ifndef CUCHECK_HOST_LAUNCH_ATTRIBUTES_H
 #define CUCHECK_HOST_LAUNCH_ATTRIBUTES_H
@@ -13,7 +13,7 @@ cudaError_t setKernelAttribute(ApiCall &C, const void *Stub,
 cudaError_t setCacheConfig(ApiCall &C, const void *Stub, cudaFuncCache Config,
                            cudaError_t Result);
 
-/// Before a twin is launched, finds the attributes that were set through the
+/// Before a clone is launched, finds the attributes that were set through the
 /// driver or by unchecked code. Needs the state lock.
 void catchUpWithAttributes(const Kernel &Code, size_t SharedBytes);
 

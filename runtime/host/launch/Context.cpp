@@ -184,7 +184,7 @@ void Context::provideHeap() {
 int Context::takeWatch() {
   if (!State)
     return -1;
-  if (UnusedWatch < static_cast<int>(abi::NumWatches))
+  if (UnusedWatch < static_cast<int>(abi::NumTailFlags))
     return UnusedWatch++;
   if (FreeWatches.empty())
     return -1;

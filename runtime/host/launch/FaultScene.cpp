@@ -41,7 +41,7 @@ void FaultScene::findLaunches(LaunchFinder Find) {
     });
     return;
   }
-  // Only a twin is told its launch. Otherwise the name and shape must do.
+  // Only a clone is told its launch. Otherwise the name and shape must do.
   std::string Function = Text.Frames.empty() ? "" : Text.Frames.back().Function;
   Function = Function.substr(0, Function.find('<'));
   auto IsAlike = [&](const Launch &L) {

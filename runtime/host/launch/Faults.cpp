@@ -80,7 +80,7 @@ bool reportHardwareFault(cudaError_t Error) {
   for (const auto &Each : registry().contexts()) {
     std::optional<unsigned> Culprit;
     for (unsigned I = abi::NumFaults;
-         Each->Mail && I < abi::NumFaults + abi::NumNotes; ++I) {
+         Each->Mail && I < abi::NumFaults + abi::NumUnknownAccesses; ++I) {
       const abi::Fault *Slots = Each->Mail->Slots;
       if (isSuspect(Slots[I], *Each) &&
           (!Culprit || Slots[I].Sequence > Slots[*Culprit].Sequence))

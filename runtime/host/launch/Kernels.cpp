@@ -43,12 +43,14 @@ static bool parseInfo(const std::string &Bytes, Kernel &K) {
     return false;
   std::memcpy(&K.Info, Bytes.data(), sizeof(K.Info));
   size_t Nodes = sizeof(K.Info) + K.Info.NumSlots * sizeof(abi::KernelSlot);
-  size_t Claims = Nodes + K.Info.NumNodes * sizeof(abi::proof::Node);
-  size_t Strings = Claims + K.Info.NumClaims * sizeof(abi::proof::Claim);
+  size_t Obligations = Nodes + K.Info.NumNodes * sizeof(abi::proof::Node);
+  size_t Strings =
+      Obligations + K.Info.NumObligations * sizeof(abi::proof::Obligation);
   if (Strings > Bytes.size())
     return false;
   K.Proof = {readArray<abi::proof::Node>(&Bytes[Nodes], K.Info.NumNodes),
-             readArray<abi::proof::Claim>(&Bytes[Claims], K.Info.NumClaims),
+             readArray<abi::proof::Obligation>(&Bytes[Obligations],
+                                               K.Info.NumObligations),
              K.Info.NumSlots};
   auto NextString = [&] {
     const char *Text = intern(Bytes.c_str() + std::min(Strings, Bytes.size()));
@@ -67,9 +69,9 @@ static bool parseInfo(const std::string &Bytes, Kernel &K) {
   return true;
 }
 
-std::vector<CUfunction> Kernel::twins() const {
+std::vector<CUfunction> Kernel::clones() const {
   std::vector<CUfunction> Found;
-  for (const Twin &T : {General, Fast, Tracing})
+  for (const Clone &T : {General, Fast, Tracing})
     if (T.Function)
       Found.push_back(T.Function);
   return Found;
@@ -97,7 +99,7 @@ static std::shared_ptr<Kernel> load(const void *Stub, CUfunction Entry,
     return K;
   std::string Bytes(Size, '\0');
   K->IsChecked = Current.read(Bytes.data(), Info, Size) && parseInfo(Bytes, *K);
-  auto LoadTwin = [&](Twin &T, bool Exists, const char *Suffix) {
+  auto LoadClone = [&](Clone &T, bool Exists, const char *Suffix) {
     if (K->IsChecked && Exists &&
         D.cuModuleGetFunction(&T.Function, Module,
                               cat(K->Name, Suffix).c_str()) == CUDA_SUCCESS)
@@ -106,13 +108,13 @@ static std::shared_ptr<Kernel> load(const void *Stub, CUfunction Entry,
     else
       T = {};
   };
-  LoadTwin(K->General, K->has(abi::KernelInfo::HasTwin), abi::TwinSuffix);
-  LoadTwin(K->Fast, K->has(abi::KernelInfo::HasFastTwin), abi::FastSuffix);
-  LoadTwin(K->Tracing, order::isTracked(), abi::order::TwinSuffix);
+  LoadClone(K->General, K->has(abi::KernelInfo::HasClone), abi::CloneSuffix);
+  LoadClone(K->Fast, K->has(abi::KernelInfo::HasFastClone), abi::FastSuffix);
+  LoadClone(K->Tracing, order::isTracked(), abi::order::CloneSuffix);
 
   StateLock Lock;
   Current.HasOpenStack |= K->has(abi::KernelInfo::HasOpenStack);
-  std::vector<CUfunction> Versions = K->twins();
+  std::vector<CUfunction> Versions = K->clones();
   Versions.push_back(Entry);
   for (CUfunction Version : Versions)
     Current.LargestFrame = std::max<size_t>(

@@ -22,19 +22,19 @@ struct KernelSlot {
 };
 
 /// A copy of a kernel that takes bounds as parameters.
-struct Twin {
+struct Clone {
   CUfunction Function = nullptr;
-  /// 0 if there is no such twin.
+  /// 0 if there is no such clone.
   int MaxThreads = 0;
 };
 
 /// A kernel as loaded into one context.
 struct Kernel {
   CUfunction Entry = nullptr;
-  Twin General;
-  Twin Fast;
+  Clone General;
+  Clone Fast;
   /// Records its accesses, for the race check.
-  Twin Tracing;
+  Clone Tracing;
   /// As in device code.
   std::string Name;
   bool IsChecked = false;
@@ -46,15 +46,15 @@ struct Kernel {
   mutable bool WasProved = false;
   /// The program may count on all blocks of a grid running at once.
   mutable bool WasSizedByOccupancy = false;
-  /// What the twins' attributes were last set to.
-  mutable std::map<CUfunction_attribute, int> TwinAttributes;
+  /// What the clones' attributes were last set to.
+  mutable std::map<CUfunction_attribute, int> CloneAttributes;
 
   bool has(uint32_t Flag) const { return Info.Flags & Flag; }
   /// Those that exist.
-  std::vector<CUfunction> twins() const;
+  std::vector<CUfunction> clones() const;
 };
 
-/// Loads the kernel and all its twins into the current context, and binds its
+/// Loads the kernel and all its clones into the current context, and binds its
 /// module. Null if it cannot run there. Call it without the state lock.
 std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub);
 

@@ -5,12 +5,12 @@
 #include "graph/GraphMemory.h"
 #include "launch/Arguments.h"
 #include "launch/Attributes.h"
+#include "launch/CloneChoice.h"
 #include "launch/LaunchErrors.h"
 #include "launch/Owners.h"
 #include "launch/Residency.h"
 #include "launch/Stack.h"
 #include "launch/SuppressedAccesses.h"
-#include "launch/TwinChoice.h"
 #include "launch/UntrackedBounds.h"
 #include "memory/Registry.h"
 #include "order/Submissions.h"
@@ -47,10 +47,10 @@ LaunchRequest LaunchRequest::from(const cudaLaunchConfig_t *Config,
 
 namespace {
 
-/// The parameters that a twin has beyond the kernel's own.
-struct TwinParameters : TwinChoice {
+/// The parameters that a clone has beyond the kernel's own.
+struct CloneParameters : CloneChoice {
   uint64_t LaunchNumber = 0;
-  /// Those that a tracing twin has after the bounds.
+  /// Those that a tracing clone has after the bounds.
   std::vector<uint64_t> TraceWords;
   /// Whether a cooperative launch is made as an ordinary one.
   bool DropsCooperation = false;
@@ -90,8 +90,8 @@ static void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
   }
 }
 
-static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
-                              std::shared_ptr<const Kernel> Code) {
+static CloneParameters prepare(const ApiCall &C, const LaunchRequest &Request,
+                               std::shared_ptr<const Kernel> Code) {
   Place At = C.place();
   cudaStream_t Stream = C.resolve(Request.Stream);
   bool IsCaptured = Request.IsNode || isCapturing(Stream);
@@ -110,12 +110,12 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
   L.IsCaptured = IsCaptured;
   if (IsCaptured)
     registry().noteCapturedKernel();
-  TwinParameters Twin;
-  Twin.LaunchNumber = L.Number;
+  CloneParameters Clone;
+  Clone.LaunchNumber = L.Number;
   if (!Current || !L.Code || !L.Code->IsChecked ||
       (!Request.Arguments && L.Code->Info.NumParameters)) {
     forgetUsage();
-    return Twin;
+    return Clone;
   }
 
   if (L.Code->Info.Flags & abi::KernelInfo::UsesHeap)
@@ -127,51 +127,51 @@ static TwinParameters prepare(const ApiCall &C, const LaunchRequest &Request,
   }
   if (L.Code->has(abi::KernelInfo::Waits) && !IsCaptured)
     reserveFrames(*Current);
-  Twin.DropsCooperation =
+  Clone.DropsCooperation =
       Request.IsCooperative && fitsOnlyUnchecked(L, Current->Device);
 
   // A graph can outlive the bounds, so it gets the kernel, which looks them up.
-  // So does a cooperative launch under the race check: the tracing twin might
+  // So does a cooperative launch under the race check: the tracing clone might
   // not fit, and the kernel can record its own accesses.
-  bool MayUseTwin =
+  bool MayUseClone =
       !L.IsCaptured && !(Request.IsCooperative && order::isTracked());
-  if (MayUseTwin)
+  if (MayUseClone)
     catchUpWithAttributes(*L.Code, L.SharedBytes);
   // A proved launch accuses no one, so the driver need not confirm its records.
-  for (bool Confirm = !MayUseTwin || !L.Code->WasProved;; Confirm = true) {
+  for (bool Confirm = !MayUseClone || !L.Code->WasProved;; Confirm = true) {
     resolveArguments(C, Request.Arguments, L, *Current, Confirm);
     prepareSuppressions(L);
-    if (MayUseTwin)
-      static_cast<TwinChoice &>(Twin) =
-          chooseTwin(L, Request.Arguments,
-                     Request.IsCooperative && !Twin.DropsCooperation, *Current);
-    if (Confirm || Twin.IsProved)
+    if (MayUseClone)
+      static_cast<CloneChoice &>(Clone) = chooseClone(
+          L, Request.Arguments,
+          Request.IsCooperative && !Clone.DropsCooperation, *Current);
+    if (Confirm || Clone.IsProved)
       break;
   }
-  L.Code->WasProved = Twin.IsProved;
+  L.Code->WasProved = Clone.IsProved;
   noteLaunch(L);
-  if (!Twin.Function)
+  if (!Clone.Function)
     publishUntrackedArguments(L);
-  if (!Twin.Function || L.Code->Info.Flags & abi::KernelInfo::UsesTable ||
-      (!Twin.IsProved &&
+  if (!Clone.Function || L.Code->Info.Flags & abi::KernelInfo::UsesTable ||
+      (!Clone.IsProved &&
        std::any_of(L.Arguments.begin(), L.Arguments.end(), needsTable)))
     registry().publish(*Current);
   if (!IsCaptured)
     Current->orderAfterUploads(Stream);
-  return Twin;
+  return Clone;
 }
 
-/// Launches the twin, or without one the kernel itself, through the driver.
+/// Launches the clone, or without one the kernel itself, through the driver.
 static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
-                          cudaStream_t Stream, TwinParameters &Twin) {
-  CUfunction Function = Twin.Function ? Twin.Function : Code.Entry;
+                          cudaStream_t Stream, CloneParameters &Clone) {
+  CUfunction Function = Clone.Function ? Clone.Function : Code.Entry;
   boost::container::small_vector<void *, 96> Parameters(
       Request.Arguments, Request.Arguments + Code.Info.NumParameters);
-  auto Number = static_cast<uint32_t>(Twin.LaunchNumber);
+  auto Number = static_cast<uint32_t>(Clone.LaunchNumber);
   Parameters.push_back(&Number);
-  for (abi::Bounds &B : Twin.Bounds)
+  for (abi::Bounds &B : Clone.Bounds)
     Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
-  for (uint64_t &Word : Twin.TraceWords)
+  for (uint64_t &Word : Clone.TraceWords)
     Parameters.push_back(&Word);
 
   // The two APIs lay their attributes out alike.
@@ -184,7 +184,7 @@ static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
                  [](const cudaLaunchAttribute &A) {
                    return A.id != cudaLaunchAttributeCooperative;
                  });
-  if (Request.IsCooperative && !Twin.DropsCooperation) {
+  if (Request.IsCooperative && !Clone.DropsCooperation) {
     Attributes.emplace_back().id = cudaLaunchAttributeCooperative;
     Attributes.back().val.cooperative = 1;
   }
@@ -224,30 +224,30 @@ cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real) {
     C.adoptSource(*Site);
   C.begin();
   std::shared_ptr<const Kernel> Code = findKernel(C, Request.Stub);
-  TwinParameters Twin = prepare(C, Request, Code);
-  // If the twin fails, the program's own call has the last word, and sets the
+  CloneParameters Clone = prepare(C, Request, Code);
+  // If the clone fails, the program's own call has the last word, and sets the
   // last error as it would have.
   auto Run = [&] {
-    if ((Twin.Function || Twin.DropsCooperation) &&
-        launchVersion(*Code, Request, C.resolve(Request.Stream), Twin))
+    if ((Clone.Function || Clone.DropsCooperation) &&
+        launchVersion(*Code, Request, C.resolve(Request.Stream), Clone))
       return cudaSuccess;
-    if (Twin.Function)
+    if (Clone.Function)
       publishTable(C.resolve(Request.Stream));
     return Real();
   };
-  auto RunTraced = [&](order::TracingTwin &Tracing) {
+  auto RunTraced = [&](order::TracingClone &Tracing) {
     if (Tracing.Function)
-      Twin.Function = Tracing.Function;
-    Twin.TraceWords = std::move(Tracing.Words);
+      Clone.Function = Tracing.Function;
+    Clone.TraceWords = std::move(Tracing.Words);
     return Run();
   };
   cudaError_t Result =
       order::isTracked()
-          ? order::submitLaunch(C, Request, Code, Twin.Function, RunTraced)
+          ? order::submitLaunch(C, Request, Code, Clone.Function, RunTraced)
           : Run();
   if (Result == cudaSuccess)
     return C.finish(Result);
-  cancelLaunch(Twin.LaunchNumber);
+  cancelLaunch(Clone.LaunchNumber);
   return C.finish(Result, explainLaunchError(C, Request, Code.get(), Result));
 }
 

@@ -11,9 +11,10 @@ static constexpr size_t MaxRecent = 16;
 static constexpr size_t FreeComputations = 2 * MaxRecent;
 static constexpr uint64_t ThreadsPerNode = 64;
 
-LaunchProof::LaunchProof(std::vector<Node> Nodes, std::vector<Claim> Claims,
-                         size_t NumSlots)
-    : Nodes(std::move(Nodes)), Claims(std::move(Claims)), NumSlots(NumSlots) {
+LaunchProof::LaunchProof(std::vector<Node> Nodes,
+                         std::vector<Obligation> Obligations, size_t NumSlots)
+    : Nodes(std::move(Nodes)), Obligations(std::move(Obligations)),
+      NumSlots(NumSlots) {
   for (const Node &N : this->Nodes)
     if (isInput(N))
       InputNodes.push_back(N);
@@ -28,11 +29,11 @@ void LaunchProof::compute(Result &Into) {
     Ranges.push_back(
         isInput(N) ? rangeOfInput(N, *Input++)
                    : abi::proof::evaluate(N, Nodes.data(), Ranges.data()));
-  for (const Claim &C : Claims) {
-    if (C.Slot == Claim::Variable)
+  for (const Obligation &C : Obligations) {
+    if (C.Slot == Obligation::Variable)
       Into.Holds &= holds(C, Ranges.data(), C.Length);
     else
-      (C.Slot == Claim::DynamicShared ? Into.Shared : Into.Slots[C.Slot])
+      (C.Slot == Obligation::DynamicShared ? Into.Shared : Into.Slots[C.Slot])
           .add(C, Ranges.data());
   }
 }

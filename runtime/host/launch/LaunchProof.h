@@ -23,7 +23,7 @@ public:
 
   LaunchProof() = default;
   LaunchProof(std::vector<abi::proof::Node> Nodes,
-              std::vector<abi::proof::Claim> Claims, size_t NumSlots);
+              std::vector<abi::proof::Obligation> Obligations, size_t NumSlots);
 
   /// Null if the launch is too small to be worth it. The result lasts until the
   /// next call.
@@ -34,7 +34,7 @@ private:
   void compute(Result &Into);
 
   std::vector<abi::proof::Node> Nodes;
-  std::vector<abi::proof::Claim> Claims;
+  std::vector<abi::proof::Obligation> Obligations;
   size_t NumSlots = 0;
   std::vector<abi::proof::Node> InputNodes;
   std::vector<uint64_t> Inputs;

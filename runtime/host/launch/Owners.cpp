@@ -80,8 +80,7 @@ void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
                    mayBeBiasedFrom(Origin, Holder->Base)))
       return prefer(A, std::move(Holder), Origin);
   }
-  if (L.Code->Info.Flags & abi::KernelInfo::IsCompact &&
-      (Owner || HasSeveral)) {
+  if (L.Code->Info.Flags & abi::KernelInfo::IsLean && (Owner || HasSeveral)) {
     // It has no precise check.
     A.Bounds = abi::Unbounded;
     A.Object = nullptr;

@@ -23,7 +23,7 @@ static int64_t blocksNeeded(const Launch &L, CUdevice Device) {
   return (int64_t{L.Grid.x} * L.Grid.y * L.Grid.z + Units - 1) / Units;
 }
 
-bool keepsResidency(const Launch &L, const Twin &T, bool IsCooperative,
+bool keepsResidency(const Launch &L, const Clone &T, bool IsCooperative,
                     CUdevice Device) {
   const Kernel &Code = *L.Code;
   auto Resident = [&](CUfunction Function) {
@@ -70,7 +70,7 @@ cudaError_t queryOccupancy(ApiCall &C, int *Blocks, const void *Stub,
   // A kernel that waits is held to few registers, and can keep its own answer.
   if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr;
       K && !K->has(abi::KernelInfo::Waits)) {
-    const Twin &Usual = K->Fast.Function ? K->Fast : K->General;
+    const Clone &Usual = K->Fast.Function ? K->Fast : K->General;
     if (int Fewer = residentBlocks(Usual.Function, Threads, SharedBytes))
       *Blocks = std::min(*Blocks, Fewer);
     StateLock Lock;

@@ -1,5 +1,6 @@
-// How many blocks of a launch run at once. Checks cost registers, so a twin may
-// run fewer than the program counts on, and blocks that wait would then hang.
+// How many blocks of a launch run at once. Checks cost registers, so a clone
+// may run fewer than the program counts on, and blocks that wait would then
+// hang.
 
 #ifndef CUCHECK_HOST_LAUNCH_RESIDENCY_H
 #define CUCHECK_HOST_LAUNCH_RESIDENCY_H
@@ -12,7 +13,7 @@ namespace cucheck {
 int residentBlocks(CUfunction Function, int Threads, size_t SharedBytes);
 
 /// Whether \p T runs as many blocks of \p L at once as the program may need.
-bool keepsResidency(const Launch &L, const Twin &T, bool IsCooperative,
+bool keepsResidency(const Launch &L, const Clone &T, bool IsCooperative,
                     CUdevice Device);
 
 /// Whether only registers keep the cooperative launch \p L from fitting, and

@@ -99,7 +99,7 @@ static void releaseSuppressedArguments(Launch &L) {
     R.What = kindOfErrorThrough(A);
     if (!isSuppressed(R))
       continue;
-    // Where no twin runs, the kernel looks its arguments up, and leaves those
+    // Where no clone runs, the kernel looks its arguments up, and leaves those
     // that have a record unchecked.
     if (A.Object && A.Object->TableIndex)
       recordBias(A.Value, A.Object->Base);
@@ -111,7 +111,7 @@ static void releaseSuppressedArguments(Launch &L) {
 void prepareSuppressions(Launch &L) {
   if (!hasKernelSuppressions())
     return;
-  if (L.Code->Info.Flags & abi::KernelInfo::IsCompact)
+  if (L.Code->Info.Flags & abi::KernelInfo::IsLean)
     releaseSuppressedArguments(L);
   Launch Copy = L;
   Copy.Arguments.clear();

@@ -94,10 +94,10 @@ cudaError_t submitBatch(const ApiCall &C,
   return Result;
 }
 
-/// Whether the tracing twin can take the place of \p Chosen.
-static bool canRunTwin(const TracedKernel &Traced, const LaunchRequest &Request,
-                       CUfunction Chosen) {
-  const Twin &T = Traced.Tracing;
+/// Whether the tracing clone can take the place of \p Chosen.
+static bool canRunClone(const TracedKernel &Traced,
+                        const LaunchRequest &Request, CUfunction Chosen) {
+  const Clone &T = Traced.Tracing;
   auto Threads =
       static_cast<int>(Request.Block.x * Request.Block.y * Request.Block.z);
   // It may fit fewer blocks at once, but none that is traced waits for another.
@@ -120,16 +120,16 @@ static std::vector<cudaEvent_t> eventsOf(const cudaLaunchConfig_t *Config) {
 cudaError_t submitLaunch(const ApiCall &C, const LaunchRequest &Request,
                          const std::shared_ptr<const Kernel> &Code,
                          CUfunction Chosen,
-                         FunctionRef<cudaError_t(TracingTwin &)> Launch) {
-  TracingTwin Twin;
+                         FunctionRef<cudaError_t(TracingClone &)> Launch) {
+  TracingClone Clone;
   auto W = std::make_shared<Work>(describeLaunch(C, Request, Code));
   cudaStream_t Handle = C.resolve(Request.Stream);
   if (Request.IsNode) {
     prepareNode(std::move(*W));
-    return Launch(Twin);
+    return Launch(Clone);
   }
   if (std::optional<CapturePoint> Point = CapturePoint::of(Handle)) {
-    cudaError_t Result = Launch(Twin);
+    cudaError_t Result = Launch(Clone);
     if (Result == cudaSuccess)
       Point->add(Handle, std::move(*W));
     return Result;
@@ -141,8 +141,8 @@ cudaError_t submitLaunch(const ApiCall &C, const LaunchRequest &Request,
     if (StreamRef S = findOrGiveUp(*All, Handle)) {
       Tracing.emplace(Handle, S);
       Tracing->consider(*All, *W);
-      if (W->Traced && canRunTwin(*W->Code, Request, Chosen))
-        Twin = {W->Code->Tracing.Function, Tracer::wordsOf(*W)};
+      if (W->Traced && canRunClone(*W->Code, Request, Chosen))
+        Clone = {W->Code->Tracing.Function, Tracer::wordsOf(*W)};
       else if (W->Traced && (!Chosen || !Code->General.Function))
         Tracing->arm(*All, {W});
       All->submit({W}, S);
@@ -152,7 +152,7 @@ cudaError_t submitLaunch(const ApiCall &C, const LaunchRequest &Request,
   }
   if (Tracing)
     Tracing->begin();
-  cudaError_t Result = Launch(Twin);
+  cudaError_t Result = Launch(Clone);
   if (Tracing)
     Tracing->end();
   return Result;

@@ -21,18 +21,18 @@ cudaError_t submitBatch(const ApiCall &C,
                         const std::vector<CopyRequest> &Requests,
                         cudaStream_t Stream, RealCall Real);
 
-/// A twin that records its accesses, and its last parameters.
-struct TracingTwin {
+/// A clone that records its accesses, and its last parameters.
+struct TracingClone {
   CUfunction Function = nullptr;
   std::vector<uint64_t> Words;
 };
 
-/// Has \p Launch make the launch, with the given twin, if any, in place of
+/// Has \p Launch make the launch, with the given clone, if any, in place of
 /// \p Chosen. That is null if the kernel itself is to run.
 cudaError_t submitLaunch(const ApiCall &C, const LaunchRequest &Request,
                          const std::shared_ptr<const Kernel> &Code,
                          CUfunction Chosen,
-                         FunctionRef<cudaError_t(TracingTwin &)> Launch);
+                         FunctionRef<cudaError_t(TracingClone &)> Launch);
 
 /// Before the call. \p Freed is null if it is not tracked, and \p Stream is
 /// missing for a blocking form.

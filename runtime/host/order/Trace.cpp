@@ -17,10 +17,10 @@ size_t Trace::Tables::bytes() const {
                     : 0;
 }
 
-Trace::Trace(TracePool &Pool, std::vector<Tables> Channels, size_t Offset,
+Trace::Trace(TracePool &Pool, std::vector<Tables> AccessGroups, size_t Offset,
              size_t Size, CUevent Done)
-    : Pool(&Pool), Channels(std::move(Channels)), Offset(Offset), Size(Size),
-      Done(Done) {
+    : Pool(&Pool), AccessGroups(std::move(AccessGroups)), Offset(Offset),
+      Size(Size), Done(Done) {
   static uint64_t Made = 0;
   Number = ++Made;
 }
@@ -29,9 +29,9 @@ CUdeviceptr Trace::address() const { return Pool->Base + Offset; }
 
 std::vector<uint64_t> Trace::descriptors() const {
   std::vector<uint64_t> Words;
-  Words.reserve(Channels.size());
+  Words.reserve(AccessGroups.size());
   CUdeviceptr Next = address();
-  for (const Tables &Each : Channels) {
+  for (const Tables &Each : AccessGroups) {
     Words.push_back(Each.LogBuckets ? Next + Each.LogBuckets : 0);
     Next += Each.bytes();
   }
@@ -47,7 +47,7 @@ void Trace::end(CUstream Stream) {
   RelaxedCapture Relaxed;
   // If the stream was refused, so was the memset, and the tables are another's.
   if (driver().cuEventRecord(Done, Stream) != CUDA_SUCCESS)
-    Channels.clear();
+    AccessGroups.clear();
   HasEnded = true;
 }
 
@@ -63,7 +63,7 @@ bool Trace::isFinished() {
   if (State == CUDA_ERROR_NOT_READY || State == CUDA_ERROR_NOT_PERMITTED)
     return false;
   if (State != CUDA_SUCCESS)
-    Channels.clear();
+    AccessGroups.clear();
   return IsFinished = true;
 }
 
@@ -86,18 +86,18 @@ void Trace::fetch() {
   if (isSettled())
     return;
   std::vector<uint64_t> Words(Size / 8);
-  if (Channels.empty() || !Pool->read(Words.data(), address(), Size))
+  if (AccessGroups.empty() || !Pool->read(Words.data(), address(), Size))
     return Footprints.resize(1);
   const uint64_t *Next = Words.data();
-  for (const Tables &Each : Channels) {
+  for (const Tables &Each : AccessGroups) {
     Footprints.push_back(decode(Next, Each));
     Next += Each.bytes() / 8;
   }
 }
 
-const Footprint &Trace::footprintOf(unsigned Channel) const {
-  return Channel < Footprints.size() ? Footprints[Channel]
-                                     : singleton<Footprint>();
+const Footprint &Trace::footprintOf(unsigned AccessGroup) const {
+  return AccessGroup < Footprints.size() ? Footprints[AccessGroup]
+                                         : singleton<Footprint>();
 }
 
 TracePool::TracePool() {
@@ -178,10 +178,10 @@ bool TracePool::hasPlentyFor(size_t Size) {
   return HeldBytes + Size <= PoolBytes / 8 * 7 && findRoom(Size);
 }
 
-TraceRef TracePool::allocate(std::vector<Trace::Tables> Channels, size_t Extra,
-                             FunctionRef<void(Trace &)> Save) {
+TraceRef TracePool::allocate(std::vector<Trace::Tables> AccessGroups,
+                             size_t Extra, FunctionRef<void(Trace &)> Save) {
   size_t Size = (Extra + TraceAlignment - 1) & -TraceAlignment;
-  for (const Trace::Tables &Each : Channels)
+  for (const Trace::Tables &Each : AccessGroups)
     Size += Each.bytes();
   if (!Base || !Size)
     return nullptr;
@@ -203,8 +203,8 @@ TraceRef TracePool::allocate(std::vector<Trace::Tables> Channels, size_t Extra,
     return nullptr;
   }
   HeldBytes += Size;
-  return Held.emplace_back(
-      std::make_shared<Trace>(*this, std::move(Channels), *Offset, Size, Done));
+  return Held.emplace_back(std::make_shared<Trace>(
+      *this, std::move(AccessGroups), *Offset, Size, Done));
 }
 
 } // namespace cucheck::order

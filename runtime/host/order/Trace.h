@@ -28,7 +28,7 @@ public:
     size_t bytes() const;
   };
 
-  Trace(TracePool &Pool, std::vector<Tables> Channels, size_t Offset,
+  Trace(TracePool &Pool, std::vector<Tables> AccessGroups, size_t Offset,
         size_t Size, CUevent Done);
 
   CUdeviceptr address() const;
@@ -48,14 +48,14 @@ public:
   void fetch();
   /// Whether footprintOf says all that will ever be known.
   bool isSettled() const { return !Pool || !Footprints.empty(); }
-  const Footprint &footprintOf(unsigned Channel) const;
+  const Footprint &footprintOf(unsigned AccessGroup) const;
 
 private:
   friend class TracePool;
 
   /// Null once the memory has been given back.
   TracePool *Pool;
-  std::vector<Tables> Channels;
+  std::vector<Tables> AccessGroups;
   size_t Offset, Size;
   CUevent Done;
   uint64_t Number;
@@ -81,7 +81,7 @@ public:
 
   /// Null if there is no room. Finished traces are dropped to make some, oldest
   /// first, after \p Save has seen them. \p Extra bytes follow the tables.
-  TraceRef allocate(std::vector<Trace::Tables> Channels, size_t Extra,
+  TraceRef allocate(std::vector<Trace::Tables> AccessGroups, size_t Extra,
                     FunctionRef<void(Trace &)> Save);
 
   CUdeviceptr base() const { return Base; }

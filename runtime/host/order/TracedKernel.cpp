@@ -38,13 +38,13 @@ static bool parse(const std::string &Bytes, CUmodule Module, TracedKernel &K) {
   abi::order::TraceInfo Header{};
   Read(Header);
   K.Flags = Header.Flags;
-  K.Channels.resize(Header.NumChannels);
+  K.AccessGroups.resize(Header.NumGroups);
   K.Key.resize(Header.NumKeyParts);
   K.Sites.resize(Header.NumSites);
-  for (abi::order::Channel &Each : K.Channels)
+  for (abi::order::AccessGroup &Each : K.AccessGroups)
     Read(Each);
   std::for_each(K.Key.begin(), K.Key.end(), Read);
-  for (Channel &Each : K.Channels) {
+  for (AccessGroup &Each : K.AccessGroups) {
     if (const char *Symbol = NextString();
         *Symbol && driver().cuModuleGetGlobal(&Each.Address, &Each.Size, Module,
                                               Symbol) != CUDA_SUCCESS)
@@ -82,7 +82,7 @@ static std::shared_ptr<TracedKernel> loadTraced(const Kernel &Code) {
   }
   if (!parse(Bytes, Module, *K))
     return nullptr;
-  if (K->has(abi::order::TraceInfo::HasTwin))
+  if (K->has(abi::order::TraceInfo::HasClone))
     K->Tracing = Code.Tracing;
   return K;
 }

@@ -11,7 +11,7 @@ namespace cucheck::order {
 
 using abi::order::Mode;
 
-struct Channel : abi::order::Channel {
+struct AccessGroup : abi::order::AccessGroup {
   const char *Name = "";
   /// Of a variable, if the driver knows it.
   CUdeviceptr Address = 0;
@@ -23,8 +23,8 @@ struct TracedKernel {
   /// Where the abi::order::TraceInfo is.
   CUdeviceptr Info = 0;
   uint32_t Flags = 0;
-  Twin Tracing;
-  std::vector<Channel> Channels;
+  Clone Tracing;
+  std::vector<AccessGroup> AccessGroups;
   std::vector<abi::order::KeyPart> Key;
   /// Empty where the line is not the user's.
   std::vector<Location> Sites;

@@ -83,14 +83,14 @@ void Tracer::consider(Races &All, Work &Kernel) {
     return;
 
   TracePool &Pool = All.Pools[In->ContextId];
-  std::vector<Trace::Tables> Channels(Kernel.Touches.size());
+  std::vector<Trace::Tables> AccessGroups(Kernel.Touches.size());
   size_t Bytes = 0;
-  for (size_t I = 0; I < Channels.size(); ++I) {
+  for (size_t I = 0; I < AccessGroups.size(); ++I) {
     const Touch &T = Kernel.Touches[I];
-    const Channel &From = Kernel.Code->Channels[I];
+    const AccessGroup &From = Kernel.Code->AccessGroups[I];
     if (!IsWanted(T))
       continue;
-    Trace::Tables &Each = Channels[I];
+    Trace::Tables &Each = AccessGroups[I];
     Each = {IsEarly && T.Object ? logBucketsToHold(T) : MinLogBuckets,
             From.From == abi::order::Root::Constant ? From.Address : 0};
     if (!Pool.hasPlentyFor(Bytes + Each.bytes()))
@@ -98,12 +98,12 @@ void Tracer::consider(Races &All, Work &Kernel) {
     Bytes += Each.bytes();
   }
   Kernel.Traced =
-      Pool.allocate(Channels, 0, [&](Trace &Oldest) { All.save(Oldest); });
+      Pool.allocate(AccessGroups, 0, [&](Trace &Oldest) { All.save(Oldest); });
   if (!Kernel.Traced)
     return;
   Traces.push_back(Kernel.Traced);
-  for (size_t I = 0; I < Channels.size(); ++I)
-    Kernel.Touches[I].IsTraced = Channels[I].LogBuckets != 0;
+  for (size_t I = 0; I < AccessGroups.size(); ++I)
+    Kernel.Touches[I].IsTraced = AccessGroups[I].LogBuckets != 0;
 }
 
 std::vector<uint64_t> Tracer::wordsOf(const Work &Kernel) {

@@ -20,7 +20,7 @@ public:
   /// The budget and the descriptors of \p Kernel, which has a trace.
   static std::vector<uint64_t> wordsOf(const Work &Kernel);
 
-  /// Lets \p Kernels, which have traces and no twin, find those by their keys.
+  /// Lets \p Kernels, which have traces and no clone, find those by their keys.
   void arm(Races &All, const std::vector<WorkRef> &Kernels);
 
   /// These go around the launch. Call them without a lock.

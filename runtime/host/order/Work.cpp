@@ -134,8 +134,8 @@ static bool isGivenHostMemory(const LaunchRequest &Request, const Kernel &Code,
          });
 }
 
-static Touch describeChannel(const ApiCall &C, const LaunchRequest &Request,
-                             const Channel &Each) {
+static Touch describeGroup(const ApiCall &C, const LaunchRequest &Request,
+                           const AccessGroup &Each) {
   Touch T{Each.How};
   T.Name = Each.Name;
   if (Each.From == Root::Parameter) {
@@ -176,13 +176,13 @@ Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,
   for (const dim3 &Each : {Request.Grid, Request.Block})
     W.Threads = multiplyAdd(W.Threads, uint64_t{Each.x} * Each.y * Each.z, 0);
   StateLock Lock;
-  W.Touches.reserve(W.Code->Channels.size());
-  for (const Channel &Each : W.Code->Channels)
-    W.Touches.push_back(describeChannel(C, Request, Each));
+  W.Touches.reserve(W.Code->AccessGroups.size());
+  for (const AccessGroup &Each : W.Code->AccessGroups)
+    W.Touches.push_back(describeGroup(C, Request, Each));
   // Loaded pointers tend to lead to pinned memory only in a kernel that is
   // given some.
   for (size_t I = 0; I < W.Touches.size(); ++I)
-    if (W.Code->Channels[I].From == Root::Unknown)
+    if (W.Code->AccessGroups[I].From == Root::Unknown)
       W.Touches[I].IsOnHost =
           HasManagedMemory || isGivenHostMemory(Request, *Code, W);
   return W;

@@ -17,7 +17,7 @@ struct OtherSide {
   /// Takes it out of \p S, which would read it as a free.
   explicit OtherSide(FaultScene &S)
       : Where(std::exchange(S.Text.Freed, {})),
-        Flags(Where ? S.F.TextFlags[3] : 0),
+        Flags(Where ? S.F.DescriptorFlags[3] : 0),
         Rank(static_cast<uint32_t>(S.F.Asked.Scope)) {
     const uint32_t (&Size)[3] = S.F.Asked.BlockSize;
     Thread =

@@ -135,32 +135,32 @@ struct Module {
 // module holds:
 //   K + InfoSuffix   a KernelInfo, its KernelSlots, its proof (see Proof.h),
 //                    then two strings per slot: the name and the element type
-//   K + TwinSuffix   K with more parameters: a launch number, then one Bounds
+//   K + CloneSuffix   K with more parameters: a launch number, then one Bounds
 //                    (as three integers) per slot
-//   K + FastSuffix   the twin without the checks that the proof covers. Where
+//   K + FastSuffix   the clone without the checks that the proof covers. Where
 //                    a failed test is sure to be an error, it never returns, so
 //                    that nothing has to be kept in registers for it.
 
 constexpr const char *InfoSuffix = "__cucheck_info";
-constexpr const char *TwinSuffix = "__cucheck";
+constexpr const char *CloneSuffix = "__cucheck";
 constexpr const char *FastSuffix = "__cucheck_fast";
 /// A device variable that holds the address of the DeviceState.
 constexpr const char *StateSymbol = "__cucheck_state";
 
 struct KernelInfo {
   enum : uint32_t {
-    HasTwin = 1 << 0,
-    /// Even the twin looks pointers up.
+    HasClone = 1 << 0,
+    /// Even the clone looks pointers up.
     UsesTable = 1 << 1,
-    HasFastTwin = 1 << 2,
-    /// The fast twin cannot go on after an error.
-    FastTwinStops = 1 << 3,
+    HasFastClone = 1 << 2,
+    /// The fast clone cannot go on after an error.
+    FastCloneStops = 1 << 3,
     UsesHeap = 1 << 4,
     /// It may recurse, so that the stack limit decides whether it can run.
     HasOpenStack = 1 << 5,
-    /// A large kernel of CUB's or Thrust's. It has only a fast twin, which
+    /// A large kernel of CUB's or Thrust's. It has only a fast clone, which
     /// takes all bounds for certain.
-    IsCompact = 1 << 6,
+    IsLean = 1 << 6,
     /// It may wait for another block or kernel, which must then be running.
     Waits = 1 << 7,
   };
@@ -168,7 +168,7 @@ struct KernelInfo {
   uint32_t NumParameters;
   uint32_t NumSlots;
   uint32_t NumNodes;
-  uint32_t NumClaims;
+  uint32_t NumObligations;
 };
 
 /// A pointer among a kernel's parameters.
@@ -178,7 +178,7 @@ struct KernelSlot {
     Writes = 1 << 1,
     /// Elements are computed with as their type, not merely moved.
     Interprets = 1 << 2,
-    /// The fast twin takes any access outside the bounds for an error.
+    /// The fast clone takes any access outside the bounds for an error.
     MustBeCertain = 1 << 3,
     /// It is a parameter by itself, not a part of one.
     IsWhole = 1 << 4,
@@ -210,8 +210,8 @@ enum class OriginKind : uint8_t {
   Exact,
   /// Exact, but one byte short, so that a write of the last byte is seen. The
   /// payload is an index into Mailbox::TailWritten.
-  Watched,
-  /// The payload is the address of the variable's Text.
+  TailTracked,
+  /// The payload is the address of the variable's Descriptor.
   Variable,
 };
 
@@ -236,21 +236,21 @@ constexpr Bounds Unbounded = {0, ~uint64_t{0}, 0};
 /// Describes an access or a variable in device memory: a word of flags, then
 /// a word for each string with the distance to it, then 0. A faulting thread
 /// copies the strings out, because nothing can be read from a GPU after a trap.
-using Text = int32_t;
+using Descriptor = int32_t;
 /// One of several accesses that are checked by one call. A list of them ends
 /// with a Site of 0.
-struct ListedAccess {
-  /// The distance from here to its Text.
+struct BatchedAccess {
+  /// The distance from here to its Descriptor.
   int32_t Site;
   /// From the address that the call is given.
   int32_t Offset;
   /// 0 for the size that the call is given.
   int32_t Size;
 };
-/// The most that the strings of one Text add up to.
-constexpr unsigned MaxTextBytes = 1500;
+/// The most that the strings of one Descriptor add up to.
+constexpr unsigned MaxDescriptorBytes = 1500;
 
-/// The flags of an access's Text. The low byte is log2 of its alignment.
+/// The flags of an access's Descriptor. The low byte is log2 of its alignment.
 enum AccessFlags : int32_t {
   AlignmentMask = 0xff,
   Reads = 1 << 8,
@@ -276,7 +276,7 @@ struct KnownVariable {
   const void *Address;
   /// As in a TableRecord. It counts as freed while it is out of scope.
   uint64_t LengthAndFlags;
-  const Text *Description;
+  const Descriptor *Description;
 };
 
 /// Followed by Count KnownVariables. A function keeps a Frame on its stack for
@@ -311,14 +311,14 @@ enum class Problem : uint32_t {
 /// from there piece by piece: a kernel needs as many registers as its hungriest
 /// path, however rarely that is taken.
 struct Query {
-  const Text *Site;
+  const Descriptor *Site;
   uint64_t Address;
   uint64_t Size;
   Bounds Object;
   uint32_t Launch;
   uint64_t Scope;
   /// The runtime fills in the rest. These are for a block of the device heap.
-  const Text *Allocated, *Freed;
+  const Descriptor *Allocated, *Freed;
   uint32_t Block[3], Thread[3], GridSize[3], BlockSize[3];
 };
 
@@ -364,7 +364,7 @@ struct HeapSlot {
   /// The block's address, or one of the above.
   uint64_t Lo;
   uint64_t LengthAndFlags;
-  const Text *Allocated, *Freed;
+  const Descriptor *Allocated, *Freed;
 };
 
 /// Followed by SlotMask + 1 HeapSlots. All of it starts as zero but for the
@@ -382,28 +382,29 @@ struct DeviceHeap {
 };
 
 struct Fault {
-  static constexpr unsigned NumTexts = 4;
-  static constexpr unsigned TextSize = NumTexts * (MaxTextBytes + 2);
+  static constexpr unsigned NumDescriptors = 4;
+  static constexpr unsigned StringBytes =
+      NumDescriptors * (MaxDescriptorBytes + 2);
   /// Written last.
   Problem What;
   /// For a note: the address has been read without harm.
   uint32_t Survived;
   /// Orders the slots by when they were claimed.
   uint32_t Sequence;
-  /// Those of the variable's Text, if any, and of the access's.
-  int32_t TextFlags[NumTexts];
+  /// Those of the variable's Descriptor, if any, and of the access's.
+  int32_t DescriptorFlags[NumDescriptors];
   Query Asked;
   /// The strings of the variable, the access, the malloc and the free, each
   /// list ended by "\n".
-  char Strings[TextSize];
+  char Strings[StringBytes];
 
-  Space variableSpace() const { return static_cast<Space>(TextFlags[0]); }
-  int32_t accessFlags() const { return TextFlags[1]; }
+  Space variableSpace() const { return static_cast<Space>(DescriptorFlags[0]); }
+  int32_t accessFlags() const { return DescriptorFlags[1]; }
 };
 
 constexpr unsigned NumFaults = 128;
-constexpr unsigned NumNotes = 128;
-constexpr unsigned NumWatches = 4096;
+constexpr unsigned NumUnknownAccesses = 128;
+constexpr unsigned NumTailFlags = 4096;
 
 /// The first assert that has failed.
 struct AssertRecord {
@@ -417,10 +418,10 @@ struct AssertRecord {
 struct Mailbox {
   /// Set after a Fault is complete; the host clears it.
   uint32_t Flag;
-  uint8_t TailWritten[NumWatches];
+  uint8_t TailWritten[NumTailFlags];
   AssertRecord Assert;
   /// Faults, then notes of accesses to unknown memory.
-  Fault Slots[NumFaults + NumNotes];
+  Fault Slots[NumFaults + NumUnknownAccesses];
   /// Set by the host once a launch may race with another stream. The use of an
   /// unwritten value then stops no kernel, which would lose the traces that
   /// tell whether it was a race.
@@ -459,7 +460,7 @@ struct ShadowState {
   uint32_t Splits;
   /// The latest unwritten value that a kernel has handed to where values are
   /// not followed.
-  uint64_t Handover[4];
+  uint64_t Escape[4];
 };
 
 /// Device memory, one per context. The allocation table follows it.
@@ -470,8 +471,8 @@ struct alignas(256) DeviceState {
   uint32_t HaltOnError;
   uint32_t NextSequence;
   /// Who has claimed each of Mailbox::Slots, and whether it is filled in.
-  uint64_t Keys[NumFaults + NumNotes];
-  uint32_t Complete[NumFaults + NumNotes];
+  uint64_t Keys[NumFaults + NumUnknownAccesses];
+  uint32_t Complete[NumFaults + NumUnknownAccesses];
   uint64_t Counts[NumFaults];
   /// How many threads have failed an assert, and whether the first has said so.
   uint32_t FailedAsserts, AssertIsOut;

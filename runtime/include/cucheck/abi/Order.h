@@ -49,19 +49,19 @@ constexpr uint64_t InertMark = CheckedMark + 1;
 //
 // A launch's trace is a bounded set of accesses that it did make. Beside kernel
 // K, a device module holds:
-//   K + InfoSuffix   a TraceInfo, its Channels and its KeyParts; then two
+//   K + InfoSuffix   a TraceInfo, its AccessGroups and its KeyParts; then two
 //                    strings per channel (its symbol and its name), and two per
 //                    site (the file and "LINE:COLUMN")
-//   K + TwinSuffix   K's general twin with more parameters: a budget, then a
+//   K + CloneSuffix   K's general clone with more parameters: a budget, then a
 //                    descriptor per channel
 // K itself finds those words in memory, if the host has armed it.
 
 constexpr const char *InfoSuffix = "__cucheck_trace_info";
-constexpr const char *TwinSuffix = "__cucheck_trace";
+constexpr const char *CloneSuffix = "__cucheck_trace";
 
 struct TraceInfo {
   enum : uint32_t {
-    HasTwin = 1 << 0,
+    HasClone = 1 << 0,
     /// It may spin until something outside it changes a flag.
     Waits = 1 << 1,
     /// Launches with one key have the same arguments.
@@ -73,7 +73,7 @@ struct TraceInfo {
   alignas(16) uint32_t Lanes[NumLanes];
   uint64_t Pool;
   uint32_t Flags;
-  uint32_t NumChannels;
+  uint32_t NumGroups;
   uint32_t NumKeyParts;
   uint32_t NumSites;
 };
@@ -97,7 +97,7 @@ enum class Root : uint32_t {
 };
 
 /// The accesses of one mode through the pointers that come from one root.
-struct Channel {
+struct AccessGroup {
   Root From;
   Mode How;
   uint32_t Parameter;

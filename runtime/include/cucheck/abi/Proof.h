@@ -85,7 +85,7 @@ struct Node {
 };
 
 /// That Size bytes at Offset lie within an object.
-struct Claim {
+struct Obligation {
   static constexpr uint32_t Variable = ~0U;
   static constexpr uint32_t DynamicShared = ~1U;
   uint32_t Offset;
@@ -424,7 +424,7 @@ struct Footprint {
   uint32_t Alignment = 1;
   bool IsAligned = true;
 
-  void add(const Claim &C, const Range *Ranges) {
+  void add(const Obligation &C, const Range *Ranges) {
     Range Offset = Ranges[C.Offset];
     Range Size = Ranges[C.Size];
     if (Offset.isEmpty() || Size.isEmpty())
@@ -444,7 +444,7 @@ struct Footprint {
 };
 
 /// Whether \p C holds of a pointer to the start of \p Length bytes.
-inline bool holds(const Claim &C, const Range *Ranges, uint64_t Length) {
+inline bool holds(const Obligation &C, const Range *Ranges, uint64_t Length) {
   Footprint Reached;
   Reached.add(C, Ranges);
   return Reached.fits(0, 0, Length);

@@ -1,7 +1,7 @@
 // Picks the version of a kernel that a launch runs, and the bounds it is given.
 
-#ifndef CUCHECK_HOST_LAUNCH_TWINCHOICE_H
-#define CUCHECK_HOST_LAUNCH_TWINCHOICE_H
+#ifndef CUCHECK_HOST_LAUNCH_CLONECHOICE_H
+#define CUCHECK_HOST_LAUNCH_CLONECHOICE_H
 
 #include "launch/LaunchLog.h"
 
@@ -11,7 +11,7 @@ namespace cucheck {
 
 using SlotBounds = boost::container::small_vector<abi::Bounds, 16>;
 
-struct TwinChoice {
+struct CloneChoice {
   /// Null if the kernel itself is to be launched.
   CUfunction Function = nullptr;
   /// One for each slot.
@@ -21,8 +21,8 @@ struct TwinChoice {
 };
 
 /// For a checked kernel whose arguments are resolved. Needs the state lock.
-TwinChoice chooseTwin(const Launch &L, void *const *Arguments,
-                      bool IsCooperative, Context &Current);
+CloneChoice chooseClone(const Launch &L, void *const *Arguments,
+                        bool IsCooperative, Context &Current);
 
 } // namespace cucheck
 

@@ -1,4 +1,4 @@
-#include "device/Twins.h"
+#include "device/Clones.h"
 
 #include "common/Annotations.h"
 #include "device/Reach.h"
@@ -48,7 +48,7 @@ void copySharedVariables(Function &Kernel, ValueToValueMapTy &Copies) {
     auto *Copy = new GlobalVariable(
         *Kernel.getParent(), Global->getValueType(), /*isConstant=*/false,
         GlobalValue::InternalLinkage, Global->getInitializer(),
-        Global->getName() + "_twin" + Twine(Kernel.getParent()->size()),
+        Global->getName() + "_clone" + Twine(Kernel.getParent()->size()),
         nullptr, GlobalValue::NotThreadLocal, SharedSpace);
     Copy->setAlignment(Global->getAlign());
     Copy->copyMetadata(Global, 0);
@@ -56,25 +56,25 @@ void copySharedVariables(Function &Kernel, ValueToValueMapTy &Copies) {
   }
 }
 
-static Function *createTwin(const CheckedFunction &Kernel, const Twine &Name) {
+static Function *createClone(const CheckedFunction &Kernel, const Twine &Name) {
   Function &F = *Kernel.F;
   IRBuilder<> B(F.getContext());
   SmallVector<Type *> Parameters(F.getFunctionType()->params());
   Parameters.push_back(B.getInt32Ty());
   Parameters.append(Kernel.Slots.size() * BoundsWords, B.getInt64Ty());
-  Function *Twin =
+  Function *Clone =
       Function::Create(FunctionType::get(B.getVoidTy(), Parameters, false),
                        F.getLinkage(), Name, F.getParent());
 
   ValueToValueMapTy Copies;
-  for (auto [Old, New] : zip(F.args(), Twin->args()))
+  for (auto [Old, New] : zip(F.args(), Clone->args()))
     Copies[&Old] = &New;
   copySharedVariables(F, Copies);
   SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(Twin, &F, Copies, CloneFunctionChangeType::LocalChangesOnly,
-                    Returns);
+  CloneFunctionInto(Clone, &F, Copies,
+                    CloneFunctionChangeType::LocalChangesOnly, Returns);
 
-  Argument *Next = Twin->getArg(F.arg_size());
+  Argument *Next = Clone->getArg(F.arg_size());
   Copies[Kernel.Launch]->replaceAllUsesWith(Next++);
   for (const Slot &S : Kernel.Slots) {
     auto *Lookup = cast<Instruction>(Copies[S.Lookup]);
@@ -86,14 +86,14 @@ static Function *createTwin(const CheckedFunction &Kernel, const Twine &Name) {
     Lookup->eraseFromParent();
     Next += BoundsWords;
   }
-  return Twin;
+  return Clone;
 }
 
 /// The claims of \p Whole, by slot. One whose accesses have gone is left out.
-static std::vector<abi::proof::Claim> claimsBySlot(const Proof &Whole,
-                                                   ArrayRef<Slot> Slots) {
-  std::vector<abi::proof::Claim> Claims;
-  for (abi::proof::Claim C : Whole.Claims) {
+static std::vector<abi::proof::Obligation>
+obligationsBySlot(const Proof &Whole, ArrayRef<Slot> Slots) {
+  std::vector<abi::proof::Obligation> Obligations;
+  for (abi::proof::Obligation C : Whole.Obligations) {
     if (C.Slot < Whole.Pointers.size()) {
       const Slot *Found = find_if(Slots, [&](const Slot &S) {
         return std::pair(S.Where.Parameter->getArgNo(), S.Where.Offset) ==
@@ -103,9 +103,9 @@ static std::vector<abi::proof::Claim> claimsBySlot(const Proof &Whole,
         continue;
       C.Slot = Found - Slots.begin();
     }
-    Claims.push_back(C);
+    Obligations.push_back(C);
   }
-  return Claims;
+  return Obligations;
 }
 
 static void describe(const CheckedFunction &Kernel, const CheckedFunction &Fast,
@@ -117,11 +117,12 @@ static void describe(const CheckedFunction &Kernel, const CheckedFunction &Fast,
   auto Append = [&](const auto &Record) {
     Bytes.append(reinterpret_cast<const char *>(&Record), sizeof(Record));
   };
-  std::vector<abi::proof::Claim> Claims = claimsBySlot(Whole, Kernel.Slots);
+  std::vector<abi::proof::Obligation> Obligations =
+      obligationsBySlot(Whole, Kernel.Slots);
   Append(abi::KernelInfo{Flags, static_cast<uint32_t>(F.arg_size()),
                          static_cast<uint32_t>(Kernel.Slots.size()),
                          static_cast<uint32_t>(Whole.Nodes.size()),
-                         static_cast<uint32_t>(Claims.size())});
+                         static_cast<uint32_t>(Obligations.size())});
 
   int Index = functionFactsIndex(F);
   for (const auto &[Number, S] : enumerate(Kernel.Slots)) {
@@ -142,7 +143,7 @@ static void describe(const CheckedFunction &Kernel, const CheckedFunction &Fast,
     Strings += Source.Name + '\0' + Source.Pointee.Name + '\0';
   }
   for_each(Whole.Nodes, Append);
-  for_each(Claims, Append);
+  for_each(Obligations, Append);
 
   Constant *Contents =
       ConstantDataArray::getString(F.getContext(), Bytes + Strings);
@@ -159,39 +160,39 @@ static bool moduleUsesHeap(const Module &M) {
   return M.getFunction("__cucheck_malloc");
 }
 
-bool deservesFastTwin(const CheckedFunction &Kernel) {
+bool deservesFastClone(const CheckedFunction &Kernel) {
   return hasRoomForBounds(Kernel) && Kernel.HasCertainChecks &&
-         (Kernel.IsCompact ||
+         (Kernel.IsLean ||
           Kernel.Count.Checked - Kernel.Count.Claimed <= MaxCopiedChecks);
 }
 
 void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
-                   const Proof &Claims, const SourceFacts &Facts) {
+                   const Proof &Obligations, const SourceFacts &Facts) {
   using abi::KernelInfo;
   Function &F = *Kernel.F;
   for (Function *Version : {Kernel.F, Fast.F})
     if (Version)
       prepareForLinking(*Version, Facts);
-  bool HasTwin = hasRoomForBounds(Kernel) && !Kernel.IsCompact;
-  bool HasFastTwin = Fast.F;
-  Function *Twin = &F;
-  if (HasFastTwin)
-    Twin = createTwin(Fast, F.getName() + abi::FastSuffix);
+  bool HasClone = hasRoomForBounds(Kernel) && !Kernel.IsLean;
+  bool HasFastClone = Fast.F;
+  Function *Clone = &F;
+  if (HasFastClone)
+    Clone = createClone(Fast, F.getName() + abi::FastSuffix);
   // Left alone, the assembler would spend the slow path's registers on it.
-  if (HasFastTwin && Kernel.IsTiny && explore(*Twin).LooksUp)
-    limitToFullOccupancy(*Twin, Facts);
-  if (HasTwin)
-    Twin = createTwin(Kernel, F.getName() + abi::TwinSuffix);
-  Reach Calls = explore(*Twin);
+  if (HasFastClone && Kernel.IsTiny && explore(*Clone).LooksUp)
+    limitToFullOccupancy(*Clone, Facts);
+  if (HasClone)
+    Clone = createClone(Kernel, F.getName() + abi::CloneSuffix);
+  Reach Calls = explore(*Clone);
   bool UsesHeap = Calls.UsesHeap ||
                   (Calls.CallsUnknown &&
                    (Facts.IsRelocatable || moduleUsesHeap(*F.getParent())));
   describe(
-      Kernel, Fast, HasFastTwin ? Claims : Proof(),
-      (HasTwin ? KernelInfo::HasTwin : 0) |
-          (Kernel.IsCompact ? KernelInfo::IsCompact : 0) |
-          (HasFastTwin ? KernelInfo::HasFastTwin : 0) |
-          (Fast.HasFatalChecks ? KernelInfo::FastTwinStops : 0) |
+      Kernel, Fast, HasFastClone ? Obligations : Proof(),
+      (HasClone ? KernelInfo::HasClone : 0) |
+          (Kernel.IsLean ? KernelInfo::IsLean : 0) |
+          (HasFastClone ? KernelInfo::HasFastClone : 0) |
+          (Fast.HasFatalChecks ? KernelInfo::FastCloneStops : 0) |
           (Calls.LooksUp ? KernelInfo::UsesTable : 0) |
           (Kernel.Waits ? KernelInfo::Waits : 0) |
           (UsesHeap ? KernelInfo::UsesHeap : 0) |

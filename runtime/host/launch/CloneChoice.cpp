@@ -1,4 +1,4 @@
-#include "launch/TwinChoice.h"
+#include "launch/CloneChoice.h"
 
 #include "Options.h"
 #include "api/Usage.h"
@@ -11,7 +11,7 @@ namespace cucheck {
 /// many.
 static constexpr unsigned MaxWatchedLaunches = 4;
 
-static bool canLaunch(const Twin &T, const Launch &L) {
+static bool canLaunch(const Clone &T, const Launch &L) {
   uint64_t Threads = uint64_t{L.Block.x} * L.Block.y * L.Block.z;
   return T.Function && Threads <= static_cast<uint64_t>(T.MaxThreads) &&
          L.SharedBytes <= UINT32_MAX;
@@ -23,11 +23,11 @@ static bool isCertain(const abi::Bounds &B) {
          (!B.Lo && !B.Origin);
 }
 
-static bool canUseFastTwin(const Launch &L, void *const *Arguments,
-                           const SlotBounds &Bounds) {
+static bool canUseFastClone(const Launch &L, void *const *Arguments,
+                            const SlotBounds &Bounds) {
   const Kernel &Code = *L.Code;
-  if (Code.has(abi::KernelInfo::FastTwinStops) &&
-      !Code.has(abi::KernelInfo::IsCompact) && !kernelsStopAtErrors())
+  if (Code.has(abi::KernelInfo::FastCloneStops) &&
+      !Code.has(abi::KernelInfo::IsLean) && !kernelsStopAtErrors())
     return false;
   const LaunchProof::Result *Reached =
       Code.Proof.evaluate(L.Grid, L.Block, Arguments);
@@ -44,7 +44,7 @@ static bool canUseFastTwin(const Launch &L, void *const *Arguments,
 
 /// Bounds that are certain, or none. An algorithm is given the start of a range
 /// as a parameter of its own.
-static abi::Bounds boundsForCompactTwin(const LaunchArgument &A) {
+static abi::Bounds boundsForLeanClone(const LaunchArgument &A) {
   if (isCertain(A.Bounds))
     return A.Bounds;
   bool IsInside =
@@ -57,46 +57,46 @@ static abi::Bounds boundsForCompactTwin(const LaunchArgument &A) {
           abi::makeOrigin(abi::OriginKind::Exact, A.Bounds.Origin)};
 }
 
-static abi::Bounds boundsForTwin(const LaunchArgument &A, const Kernel &Code,
-                                 bool MayWatch, Context &Current) {
-  if (Code.Info.Flags & abi::KernelInfo::IsCompact)
-    return boundsForCompactTwin(A);
+static abi::Bounds boundsForClone(const LaunchArgument &A, const Kernel &Code,
+                                  bool MayWatch, Context &Current) {
+  if (Code.Info.Flags & abi::KernelInfo::IsLean)
+    return boundsForLeanClone(A);
   bool IsOutput = A.Slot->Flags & abi::KernelSlot::Writes && A.Bounds.Length &&
                   abi::kindOf(A.Bounds.Origin) == abi::OriginKind::Exact;
   int Watch = IsOutput && MayWatch ? watchTail(*A.Object, Current) : -1;
   if (Watch < 0)
     return A.Bounds;
   return {A.Bounds.Lo, A.Bounds.Length - 1,
-          abi::makeOrigin(abi::OriginKind::Watched, Watch)};
+          abi::makeOrigin(abi::OriginKind::TailTracked, Watch)};
 }
 
-TwinChoice chooseTwin(const Launch &L, void *const *Arguments,
-                      bool IsCooperative, Context &Current) {
+CloneChoice chooseClone(const Launch &L, void *const *Arguments,
+                        bool IsCooperative, Context &Current) {
   const Kernel &Code = *L.Code;
-  TwinChoice Choice;
+  CloneChoice Choice;
   unsigned &Watched = Code.WatchedLaunches[L.At.Site];
   bool IsWatched = false;
   for (const LaunchArgument &A : L.Arguments) {
     Choice.Bounds.push_back(
-        boundsForTwin(A, Code, Watched < MaxWatchedLaunches, Current));
-    IsWatched |=
-        abi::kindOf(Choice.Bounds.back().Origin) == abi::OriginKind::Watched;
+        boundsForClone(A, Code, Watched < MaxWatchedLaunches, Current));
+    IsWatched |= abi::kindOf(Choice.Bounds.back().Origin) ==
+                 abi::OriginKind::TailTracked;
   }
   Watched += IsWatched;
 
-  auto Fits = [&](const Twin &T) {
+  auto Fits = [&](const Clone &T) {
     return canLaunch(T, L) &&
            keepsResidency(L, T, IsCooperative, Current.Device);
   };
-  bool IsFast = Fits(Code.Fast) && canUseFastTwin(L, Arguments, Choice.Bounds);
+  bool IsFast = Fits(Code.Fast) && canUseFastClone(L, Arguments, Choice.Bounds);
   if (IsFast || Fits(Code.General))
     Choice.Function = (IsFast ? Code.Fast : Code.General).Function;
   Choice.IsProved =
-      IsFast && !(Code.Info.Flags & (abi::KernelInfo::FastTwinStops |
+      IsFast && !(Code.Info.Flags & (abi::KernelInfo::FastCloneStops |
                                      abi::KernelInfo::UsesTable));
   if (options().Verbosity)
     announce(cat(L.name(), " runs ",
-                 IsFast && Code.Info.NumClaims
+                 IsFast && Code.Info.NumObligations
                      ? "with its proof in place of checks"
                      : "with all its checks"));
   return Choice;

@@ -1,7 +1,7 @@
 // The launch interface of a checked kernel, as Abi.h describes it.
 
-#ifndef CUCHECK_DEVICE_TWINS_H
-#define CUCHECK_DEVICE_TWINS_H
+#ifndef CUCHECK_DEVICE_CLONES_H
+#define CUCHECK_DEVICE_CLONES_H
 
 #include "device/Coverage.h"
 #include "device/Provenance.h"
@@ -22,13 +22,13 @@ struct CheckedFunction {
   bool HasCertainChecks = false;
   bool HasFatalChecks = false;
   /// As abi::KernelInfo has them.
-  bool IsCompact = false;
+  bool IsLean = false;
   bool Waits = false;
   bool IsTiny = false;
   Coverage Count;
 };
 
-/// Whether a twin can take a launch number and \p MoreBytes of parameters.
+/// Whether a clone can take a launch number and \p MoreBytes of parameters.
 bool hasRoomFor(const llvm::Function &Kernel, uint64_t MoreBytes);
 
 /// The linker lays out the shared variables that several kernels use for all of
@@ -36,14 +36,14 @@ bool hasRoomFor(const llvm::Function &Kernel, uint64_t MoreBytes);
 void copySharedVariables(llvm::Function &Kernel,
                          llvm::ValueToValueMapTy &Copies);
 
-/// Whether a fast twin would differ from \p Kernel, and be worth assembling.
-bool deservesFastTwin(const CheckedFunction &Kernel);
+/// Whether a fast clone would differ from \p Kernel, and be worth assembling.
+bool deservesFastClone(const CheckedFunction &Kernel);
 
-/// Adds the twins and the description of \p Kernel, once all functions have
+/// Adds the clones and the description of \p Kernel, once all functions have
 /// their checks. \p Fast, if it has a function, is a copy that relies on
-/// \p Claims and has fatal checks; it is used up.
+/// \p Obligations and has fatal checks; it is used up.
 void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
-                   const Proof &Claims, const SourceFacts &Facts);
+                   const Proof &Obligations, const SourceFacts &Facts);
 
 } // namespace cucheck
 

@@ -1,7 +1,7 @@
 // The descriptions of accesses and variables that go into a device module.
 
-#ifndef CUCHECK_DEVICE_TEXTPOOL_H
-#define CUCHECK_DEVICE_TEXTPOOL_H
+#ifndef CUCHECK_DEVICE_DESCRIPTORPOOL_H
+#define CUCHECK_DEVICE_DESCRIPTORPOOL_H
 
 #include "common/SourceFacts.h"
 
@@ -9,10 +9,11 @@
 
 namespace cucheck {
 
-/// All abi::Texts and their strings share one array, and so need no relocation.
-class TextPool {
+/// All abi::Descriptors and their strings share one array, and so need no
+/// relocation.
+class DescriptorPool {
 public:
-  TextPool(llvm::Module &M, const SourceFacts &Facts);
+  DescriptorPool(llvm::Module &M, const SourceFacts &Facts);
 
   /// \p Flags are abi::AccessFlags.
   llvm::Constant *access(const llvm::Instruction &I, int32_t Flags);
@@ -28,7 +29,7 @@ public:
     int64_t Offset;
     uint64_t Size;
   };
-  /// The same as abi::ListedAccesses.
+  /// The same as abi::BatchedAccesses.
   llvm::Constant *list(llvm::ArrayRef<Entry> Entries);
 
   /// Gives the array its contents.

@@ -1,4 +1,4 @@
-#include "device/TextPool.h"
+#include "device/DescriptorPool.h"
 
 #include "common/Locations.h"
 #include "device/DeviceRuntime.h"
@@ -14,20 +14,21 @@ static std::string lineAndColumn(const Position &Where) {
   return std::to_string(Where.Line) + ":" + std::to_string(Where.Column);
 }
 
-TextPool::TextPool(Module &M, const SourceFacts &Facts) : Facts(Facts) {
+DescriptorPool::DescriptorPool(Module &M, const SourceFacts &Facts)
+    : Facts(Facts) {
   Pool = new GlobalVariable(M, Type::getInt8Ty(M.getContext()), true,
                             GlobalValue::InternalLinkage, nullptr,
                             "__cucheck_text", nullptr,
                             GlobalValue::NotThreadLocal, GlobalSpace);
-  Pool->setAlignment(Align(alignof(abi::Text)));
+  Pool->setAlignment(Align(alignof(abi::Descriptor)));
 }
 
-Constant *TextPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
+Constant *DescriptorPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
   std::vector<int32_t> Words{Flags};
-  size_t Room = abi::MaxTextBytes;
+  size_t Room = abi::MaxDescriptorBytes;
   for (StringRef String : Strings) {
     // The end of a path says more than its start.
-    String = String.take_back(abi::MaxTextBytes / 4);
+    String = String.take_back(abi::MaxDescriptorBytes / 4);
     if (String.size() >= Room)
       break;
     Room -= String.size() + 1;
@@ -39,10 +40,11 @@ Constant *TextPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
 
   auto [Entry, IsNew] = TextOffsets.try_emplace(Words);
   if (IsNew) {
-    Bytes.resize(alignTo(Bytes.size(), alignof(abi::Text)));
+    Bytes.resize(alignTo(Bytes.size(), alignof(abi::Descriptor)));
     Entry->second = Bytes.size();
     for (size_t I = 1; I < Words.size(); ++I)
-      Words[I] -= static_cast<int32_t>(Bytes.size() + I * sizeof(abi::Text));
+      Words[I] -=
+          static_cast<int32_t>(Bytes.size() + I * sizeof(abi::Descriptor));
     Words.push_back(0);
     Bytes.append(reinterpret_cast<const char *>(Words.data()),
                  Words.size() * sizeof(int32_t));
@@ -50,21 +52,21 @@ Constant *TextPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
   return at(Entry->second);
 }
 
-Constant *TextPool::at(uint64_t Offset) const {
+Constant *DescriptorPool::at(uint64_t Offset) const {
   IRBuilder<> B(Pool->getContext());
   return ConstantExpr::getGetElementPtr(
       B.getInt8Ty(), ConstantExpr::getAddrSpaceCast(Pool, B.getPtrTy()),
       B.getInt64(Offset));
 }
 
-Constant *TextPool::list(ArrayRef<Entry> Entries) {
-  Bytes.resize(alignTo(Bytes.size(), alignof(abi::ListedAccess)));
+Constant *DescriptorPool::list(ArrayRef<Entry> Entries) {
+  Bytes.resize(alignTo(Bytes.size(), alignof(abi::BatchedAccess)));
   size_t Start = Bytes.size();
   for (const Entry &E : Entries) {
     APInt Site(64, 0);
     E.Site->stripAndAccumulateConstantOffsets(Pool->getDataLayout(), Site,
                                               true);
-    abi::ListedAccess Listed{
+    abi::BatchedAccess Listed{
         static_cast<int32_t>(Site.getZExtValue() - Bytes.size()),
         static_cast<int32_t>(E.Offset), static_cast<int32_t>(E.Size)};
     Bytes.append(reinterpret_cast<const char *>(&Listed), sizeof(Listed));
@@ -73,11 +75,11 @@ Constant *TextPool::list(ArrayRef<Entry> Entries) {
   return at(Start);
 }
 
-Constant *TextPool::access(const Instruction &I, int32_t Flags) {
+Constant *DescriptorPool::access(const Instruction &I, int32_t Flags) {
   return access(bestLocation(I), Flags);
 }
 
-Constant *TextPool::access(const DILocation *At, int32_t Flags) {
+Constant *DescriptorPool::access(const DILocation *At, int32_t Flags) {
   SmallVector<std::string> Strings;
   auto Frames = userFrames(At, Facts);
   for (const Frame &F : ArrayRef(Frames).take_front(MaxFrames)) {
@@ -89,14 +91,16 @@ Constant *TextPool::access(const DILocation *At, int32_t Flags) {
   return add(Flags, Strings);
 }
 
-Constant *TextPool::variable(const VariableFacts &Variable, abi::Space Space) {
+Constant *DescriptorPool::variable(const VariableFacts &Variable,
+                                   abi::Space Space) {
   return add(static_cast<int32_t>(Space),
              {Variable.Name, Variable.Element.Name,
               std::to_string(Variable.Element.Size), Variable.Declared.File,
               lineAndColumn(Variable.Declared)});
 }
 
-Constant *TextPool::origin(const VariableFacts &Variable, abi::Space Space) {
+Constant *DescriptorPool::origin(const VariableFacts &Variable,
+                                 abi::Space Space) {
   Constant *Text = variable(Variable, Space);
   Type *Word = Type::getInt64Ty(Pool->getContext());
   return ConstantExpr::getAdd(
@@ -104,7 +108,7 @@ Constant *TextPool::origin(const VariableFacts &Variable, abi::Space Space) {
       ConstantInt::get(Word, abi::makeOrigin(abi::OriginKind::Variable, 0)));
 }
 
-void TextPool::finish() {
+void DescriptorPool::finish() {
   Pool->removeDeadConstantUsers();
   if (Pool->use_empty())
     Pool->eraseFromParent();
