@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 # Everything but the exported functions, so that unit tests can link it.
-file(GLOB core_sources CONFIGURE_DEPENDS host/*.cpp host/*/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS host/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/host/entry/[^/]*$")
 add_library(cucheck_rt_core OBJECT ${core_sources})
 target_include_directories(cucheck_rt_core PUBLIC host include)
@@ -11,9 +11,9 @@ target_link_libraries(cucheck_rt_core
 target_compile_definitions(cucheck_rt_core PRIVATE CUCHECK_VERSION="${PROJECT_VERSION}")
 target_compile_options(cucheck_rt_core PUBLIC -fvisibility=hidden -fno-omit-frame-pointer)
 target_precompile_headers(cucheck_rt_core PRIVATE host/support/Precompiled.h)
-file(GLOB core_folders host/*)
-list(FILTER core_folders EXCLUDE REGEX "/(entry|[^/]*[.][a-z]+)$")
-set(CUCHECK_RUNTIME_FOLDERS "${CMAKE_CURRENT_SOURCE_DIR}/host" ${core_folders} CACHE INTERNAL "")
+list(TRANSFORM core_sources REPLACE "/[^/]*$" "" OUTPUT_VARIABLE core_folders)
+list(REMOVE_DUPLICATES core_folders)
+set(CUCHECK_RUNTIME_FOLDERS ${core_folders} CACHE INTERNAL "")
 cucheck_unity(cucheck_rt_core ${CUCHECK_RUNTIME_FOLDERS})
 
 # Gives a library a C++ library and an operator new that the program cannot replace.

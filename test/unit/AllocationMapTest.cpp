@@ -1,4 +1,4 @@
-#include "memory/AllocationMap.h"
+#include "core/memory/AllocationMap.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #include "ApiTest.h"
 
-#include "api/Arrays.h"
+#include "core/memory/Arrays.h"
 
 namespace cucheck::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "memory/DeviceTable.h"
+#include "core/memory/DeviceTable.h"
 
 #include <gtest/gtest.h>
 

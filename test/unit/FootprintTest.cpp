@@ -1,4 +1,4 @@
-#include "order/Footprint.h"
+#include "checks/order/Footprint.h"
 
 #include "cucheck/abi/Order.h"
 

@@ -1,6 +1,6 @@
 #include "ApiTest.h"
 
-#include "graph/Graphs.h"
+#include "core/graph/Graphs.h"
 
 namespace cucheck::test {
 namespace {

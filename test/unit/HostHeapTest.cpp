@@ -1,6 +1,6 @@
-#include "heap/HostHeap.h"
-#include "heap/Guarded.h"
-#include "heap/TrackedHeap.h"
+#include "support/heap/HostHeap.h"
+#include "support/heap/Guarded.h"
+#include "support/heap/TrackedHeap.h"
 
 #include <gtest/gtest.h>
 

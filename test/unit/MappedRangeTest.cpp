@@ -1,7 +1,7 @@
 #include "ApiTest.h"
 
-#include "launch/UntrackedBounds.h"
-#include "memory/Untracked.h"
+#include "core/launch/UntrackedBounds.h"
+#include "core/memory/Untracked.h"
 
 namespace cucheck::test {
 namespace {

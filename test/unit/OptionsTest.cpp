@@ -1,4 +1,4 @@
-#include "Options.h"
+#include "support/Options.h"
 
 #include <gtest/gtest.h>
 
@@ -58,7 +58,7 @@ TEST(OptionsTest, TheHelpListsEachOptionInAFormThatParses) {
     EXPECT_EQ(Parsed.parse(Help.substr(At, Help.find('\n', At) - At)), "");    \
     EXPECT_EQ(Parsed.Member, Options().Member);                                \
   }
-#include "Options.def"
+#include "support/Options.def"
 }
 
 TEST(OptionsTest, AnyTextIsEitherRefusedOrGivesAnExitStatus) {

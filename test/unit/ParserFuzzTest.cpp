@@ -1,7 +1,7 @@
 // Feeds the parsers text that is stitched at random from their own words. The
 // sanitized builds of these tests watch the memory accesses.
 
-#include "Options.h"
+#include "support/Options.h"
 #include "report/Suppressions.h"
 
 #include <fnmatch.h>

@@ -1,4 +1,4 @@
-#include "memory/Region.h"
+#include "core/memory/Region.h"
 #include "support/Basics.h"
 
 #include <gtest/gtest.h>

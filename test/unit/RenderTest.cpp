@@ -1,5 +1,5 @@
 #include "report/Render.h"
-#include "memory/Describe.h"
+#include "core/memory/Describe.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // The functions that host code calls if it is checked for the use of unwritten
 // values.
 
-#include "shadow/HostUses.h"
+#include "checks/init/HostUses.h"
 #include "support/ErrnoGuard.h"
 
 using namespace cucheck;

@@ -1,7 +1,7 @@
 // Interposes on the C allocation functions, which operator new and operator
 // delete also reach. The latter jumps to free, so free sees its caller.
 
-#include "heap/ProcessHeap.h"
+#include "support/heap/ProcessHeap.h"
 
 #include <cstdlib>
 #include <malloc.h>

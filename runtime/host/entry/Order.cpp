@@ -1,8 +1,8 @@
 // The functions that host code calls if it is checked for races.
 
-#include "order/HostCode.h"
-#include "order/Unchecked.h"
-#include "order/Verdicts.h"
+#include "checks/order/HostCode.h"
+#include "checks/order/Unchecked.h"
+#include "checks/order/Verdicts.h"
 #include "support/ErrnoGuard.h"
 
 using namespace cucheck;

@@ -1,6 +1,6 @@
 // What checked host code calls when a pool hands out or takes back a slice.
 
-#include "pool/Pools.h"
+#include "core/pool/Pools.h"
 
 using namespace cucheck;
 

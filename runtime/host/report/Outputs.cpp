@@ -1,6 +1,6 @@
 #include "report/Outputs.h"
 
-#include "Options.h"
+#include "support/Options.h"
 #include "report/Json.h"
 
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "report/Place.h"
 
-#include "Modules.h"
+#include "core/Modules.h"
 #include "support/Basics.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "report/Sink.h"
 
-#include "Options.h"
+#include "support/Options.h"
 #include "report/Outputs.h"
 #include "report/Suppressions.h"
 #include "support/Basics.h"

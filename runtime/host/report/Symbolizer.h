@@ -1,7 +1,7 @@
 // Host call stacks, and their source lines.
 
-#ifndef CUCHECK_HOST_SYMBOLIZER_H
-#define CUCHECK_HOST_SYMBOLIZER_H
+#ifndef CUCHECK_HOST_REPORT_SYMBOLIZER_H
+#define CUCHECK_HOST_REPORT_SYMBOLIZER_H
 
 #include <array>
 #include <cstdint>

@@ -15,7 +15,7 @@ def documented(page: Path, heading: str) -> Rows:
 
 
 def options(root: Path) -> Rows:
-    text = (root / "runtime/host/Options.def").read_text()
+    text = (root / "runtime/host/support/Options.def").read_text()
     rows = re.findall(r'^CUCHECK_OPTION\([^"]+"(\w+)",\s+"?([^",]*)', text, re.MULTILINE)
     return {(name, {"true": "1", "false": "0"}.get(value, value)) for name, value in rows}
 

@@ -1,0 +1,203 @@
+#include "checks/errors/ErrorReports.h"
+
+#include "core/Modules.h"
+#include "checks/errors/Asserts.h"
+#include "core/launch/LaunchLog.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+
+#include <cstring>
+
+namespace cucheck {
+
+static constexpr size_t MaxSuspects = 4;
+
+/// Why a kernel stops with \p Error, or null if none does.
+static const char *causeOfDeath(cudaError_t Error) {
+  switch (Error) {
+  case cudaErrorLaunchFailure:
+    return "the kernel was stopped part-way, for example by __trap()";
+  case cudaErrorLaunchTimeout:
+    return "the display's watchdog stopped the kernel; split the work into "
+           "shorter launches";
+  case cudaErrorAssert:
+    return "an assert in the kernel failed";
+  case cudaErrorIllegalAddress:
+  case cudaErrorInvalidAddressSpace:
+  case cudaErrorMisalignedAddress:
+    return "the kernel made a bad access in code that is not checked, or ran "
+           "out of stack";
+  case cudaErrorHardwareStackError:
+    return "the kernel ran out of stack; cudaLimitStackSize sets its size";
+  case cudaErrorIllegalInstruction:
+  case cudaErrorInvalidPc:
+    return "the kernel ran a bad instruction, or called a bad function pointer";
+  default:
+    return nullptr;
+  }
+}
+
+bool killsContext(cudaError_t Error) { return causeOfDeath(Error); }
+
+static const char *remedyForNoGpu(cudaError_t Error) {
+  switch (Error) {
+  case cudaErrorNoDevice:
+    return "no GPU was found; look at nvidia-smi and CUDA_VISIBLE_DEVICES";
+  case cudaErrorInsufficientDriver:
+  case cudaErrorStubLibrary:
+    return "this machine has no NVIDIA driver, or one too old for this CUDA "
+           "Toolkit; install a current one";
+  case cudaErrorSystemDriverMismatch:
+    return "the driver's library and its kernel module differ; reboot";
+  case cudaErrorInitializationError:
+    return "CUDA could not start; it cannot be used in a child after fork()";
+  default:
+    return nullptr;
+  }
+}
+
+bool meansNoGpu(cudaError_t Error) { return remedyForNoGpu(Error); }
+
+bool rejectsArguments(cudaError_t Error) {
+  return Error == cudaErrorInvalidValue ||
+         Error == cudaErrorInvalidPitchValue ||
+         Error == cudaErrorInvalidResourceHandle ||
+         Error == cudaErrorContextIsDestroyed;
+}
+
+std::string errorText(const ApiCall &C, cudaError_t Error) {
+  return cat(C.cudaGetErrorName(Error), " (", C.cudaGetErrorString(Error), ")");
+}
+
+namespace {
+
+/// What is known of a kernel's end, at the time that it is noticed.
+struct Death {
+  cudaError_t Error;
+  std::string Text;
+  /// Empty at exit.
+  Place Noticed;
+  std::vector<Launch> Suspects = unfinishedLaunches();
+  std::optional<FailedAssert> Assert =
+      Error == cudaErrorAssert ? findFailedAssert() : std::nullopt;
+};
+
+} // namespace
+
+/// A kernel that is given another device's memory needs peer access.
+static void notePeerMemory(Report &R, const Launch &L) {
+  StateLock Lock;
+  for (const LaunchArgument &A : L.Arguments) {
+    if (!A.Object || !A.Object->isDeviceOnly())
+      continue;
+    Context *Own = registry().findContext(L.ContextId);
+    Context *Other = registry().findContext(A.Object->ContextId);
+    if (!Own || !Other || Own->Device == Other->Device)
+      continue;
+    R.note(A.Object->Allocated,
+           cat(nameOf(*A.Object, A.Slot->Name), " allocated here on device ",
+               Other->Device, ", but the kernel ran on device ", Own->Device));
+    R.hint(cat("launch after cudaSetDevice(", Other->Device,
+               "), or call cudaDeviceEnablePeerAccess(", Other->Device,
+               ", 0) first"));
+    return;
+  }
+}
+
+/// The blame goes to the assert, or to the launch if only one can be the cause.
+static Report beginDeath(const Death &D, bool WasIgnored) {
+  bool IsAlone = D.Suspects.size() == 1;
+  std::string Message = cat(IsAlone ? D.Suspects.front().name() : "a kernel",
+                            " failed with ", D.Text, outcome(WasIgnored));
+  if (D.Assert && !isLibraryFile(D.Assert->Where.File)) {
+    Report R(Kind::ApiError, {D.Assert->Where}, Message);
+    if (IsAlone)
+      R.note(D.Suspects.front().At, "launched here");
+    return R;
+  }
+  bool IsSure = IsAlone || (!D.Noticed && !D.Suspects.empty());
+  Report R(Kind::ApiError, IsSure ? D.Suspects.front().At : D.Noticed, Message);
+  if (D.Assert)
+    R.note(D.Assert->Where, "the assert is here, in library code");
+  return R;
+}
+
+static Report explainDeath(const Death &D, bool WasIgnored) {
+  Report R = beginDeath(D, WasIgnored);
+  R.detail(D.Assert ? cat("an assert failed in ", D.Assert->Thread)
+                    : causeOfDeath(D.Error));
+  R.detail("its results are incomplete, and every later CUDA call fails too");
+  for (size_t I = 0; I < D.Suspects.size() && I < MaxSuspects; ++I) {
+    const Launch &L = D.Suspects[I];
+    if (D.Suspects.size() > 1)
+      R.note(L.At, cat("it may be ", L.name(), ", launched here"));
+    if (D.Error == cudaErrorIllegalAddress)
+      notePeerMemory(R, L);
+  }
+  if (!D.Noticed)
+    return R.hint("call cudaDeviceSynchronize() before the program ends, and "
+                  "check its result");
+  if (std::strstr(D.Noticed.callee(), "Memcpy"))
+    R.note(D.Noticed, cat("this ", D.Noticed.callee(),
+                          " returned the error and copied nothing"));
+  else
+    R.note(D.Noticed, "this call returned the error");
+  if (WasIgnored)
+    R.hint("compare each CUDA call's result with cudaSuccess; a kernel's "
+           "failure comes back from a later call");
+  return R;
+}
+
+static const char *usualRemedy(cudaError_t Error) {
+  switch (Error) {
+  case cudaErrorInvalidSymbol:
+    return "pass the __device__ or __constant__ variable itself: no '&', and "
+           "no quotes";
+  case cudaErrorMissingConfiguration:
+    return "the kernel is called like a function, through a pointer; it runs "
+           "only with <<<blocks, threads>>>";
+  case cudaErrorInvalidDevice:
+    return "devices are numbered from 0 up to what cudaGetDeviceCount gives";
+  case cudaErrorInvalidResourceHandle:
+    return "was the stream or event created, on this device, and is it still "
+           "alive?";
+  case cudaErrorStreamCaptureUnsupported:
+  case cudaErrorStreamCaptureImplicit:
+  case cudaErrorStreamCaptureInvalidated:
+    return "while a stream is captured, nothing may wait for it or use the "
+           "default stream; use the Async calls on that stream";
+  default:
+    return remedyForNoGpu(Error);
+  }
+}
+
+Explanation explainError(const ApiCall &C, cudaError_t Error,
+                         const std::optional<Cause> &Known) {
+  Place At = C.place();
+  std::string Text = errorText(C, Error);
+  if (killsContext(Error))
+    return [D = Death{Error, Text, At}](bool WasIgnored) {
+      return explainDeath(D, WasIgnored);
+    };
+  return [=](bool WasIgnored) {
+    bool IsLaunch = !std::strcmp(At.callee(), "<<<>>>");
+    Report R(Kind::ApiError, At,
+             cat(IsLaunch ? "the launch" : At.callee(), " failed with ", Text,
+                 outcome(WasIgnored)));
+    if (Known)
+      R.detail(Known->Problem).hint(Known->Remedy);
+    else if (const char *Remedy = usualRemedy(Error))
+      R.hint(Remedy);
+    else if (WasIgnored)
+      R.hint(IsLaunch ? "call cudaGetLastError() after each launch"
+                      : "compare the call's result with cudaSuccess");
+    return R;
+  };
+}
+
+Report explainFailureAtExit(cudaError_t Error) {
+  return explainDeath({Error, cat("error ", static_cast<int>(Error)), {}},
+                      /*WasIgnored=*/true);
+}
+
+} // namespace cucheck

@@ -1,0 +1,303 @@
+#include "checks/errors/Failures.h"
+
+#include "checks/bounds/HostFaults.h"
+#include "support/Options.h"
+#include "checks/errors/ErrorReports.h"
+#include "core/fault/Faults.h"
+#include "core/launch/LaunchLog.h"
+#include "core/memory/Untracked.h"
+#include "report/Sink.h"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+#include <unistd.h>
+
+namespace cucheck {
+namespace {
+
+/// All that one thread has ignored at one site. The first stands for the rest.
+struct Failure {
+  cudaError_t Error;
+  Explanation Explain;
+  uint64_t Thread;
+  bool IsInLibrary;
+  /// Each copy of cudart keeps its own last error, which this returns.
+  cudaError_t (*Peek)();
+  /// Whether only a fetch can have cleared that.
+  bool MayPeek;
+  /// What an allocation left in the program's pointer.
+  std::optional<uintptr_t> Unallocated;
+  uint64_t LaunchesBefore = latestLaunch();
+  uint64_t Sequence = 0;
+  uint64_t Count = 1;
+};
+
+using FailureFilter = FunctionRef<bool(const Failure &)>;
+
+struct Failures {
+  std::mutex Mutex;
+  /// By thread and site.
+  std::map<std::pair<uint64_t, const abi::Site *>, Failure> Unseen;
+  uint64_t NextSequence = 0;
+  /// The process that has any, or 0. A forked child has none of its own.
+  std::atomic<pid_t> Holder{0};
+  /// An allocation whose failure was fetched, but only after a launch.
+  std::optional<Failure> FetchedLate;
+  /// Errors that every later call returns too, and that count only once.
+  std::set<cudaError_t> Known;
+};
+
+} // namespace
+
+/// Unlike the system's ids, these are never reused.
+static uint64_t thisThread() {
+  static std::atomic<uint64_t> Next{0};
+  thread_local uint64_t Own = Next++;
+  return Own;
+}
+
+static bool isLasting(cudaError_t Error) {
+  return killsContext(Error) || meansNoGpu(Error);
+}
+
+/// Whether the function's answer after a failure, such as no devices or no peer
+/// access, is all that a program needs to know.
+static bool answersThroughArgument(std::string_view Callee) {
+  for (const char *Query :
+       {"cudaDeviceCanAccessPeer", "cudaDeviceGetAttribute",
+        "cudaDeviceGetP2PAttribute", "cudaDriverGetVersion", "cudaGetDevice",
+        "cudaGetDeviceCount", "cudaPointerGetAttributes",
+        "cudaRuntimeGetVersion"})
+    if (Callee == Query)
+      return true;
+  return false;
+}
+
+/// Whether a call that returns \p Later tells the program of \p F.
+static bool tellsOf(cudaError_t Later, const Failure &F) {
+  if (Later == cudaErrorStreamCaptureInvalidated)
+    return F.Thread == thisThread() &&
+           F.Error >= cudaErrorStreamCaptureUnsupported &&
+           F.Error <= cudaErrorStreamCaptureWrongThread;
+  return isLasting(Later) && F.Error == Later;
+}
+
+/// Removes the failures that \p Matches and returns them, oldest first.
+static std::vector<Failure> takeFailures(FailureFilter Matches) {
+  Failures &All = singleton<Failures>();
+  std::vector<Failure> Taken;
+  if (!hasIgnoredFailures())
+    return Taken;
+  std::lock_guard Lock(All.Mutex);
+  for (auto It = All.Unseen.begin(); It != All.Unseen.end();) {
+    auto Current = It++;
+    if (!Matches(Current->second))
+      continue;
+    if (isLasting(Current->second.Error))
+      All.Known.insert(Current->second.Error);
+    Taken.push_back(std::move(All.Unseen.extract(Current).mapped()));
+  }
+  if (All.Unseen.empty() && All.Holder.exchange(0))
+    catchFatalSignals(false);
+  std::sort(Taken.begin(), Taken.end(), [](const auto &A, const auto &B) {
+    return A.Sequence < B.Sequence;
+  });
+  return Taken;
+}
+
+static void holdFailure(const ApiCall &C, cudaError_t Error,
+                        Explanation Explain) {
+  struct AtThreadEnd {
+    ~AtThreadEnd() { noticeUncheckedFetches(); }
+  };
+  thread_local AtThreadEnd LastLook;
+
+  const abi::Site *Site = C.place().Site;
+  Failure New{Error,
+              std::move(Explain),
+              thisThread(),
+              (Site->Flags & abi::Site::InLibrary) != 0,
+              C.lastErrorPeek(),
+              C.cudaPeekAtLastError() != cudaSuccess,
+              C.allocated()};
+  Failures &All = singleton<Failures>();
+  std::lock_guard Lock(All.Mutex);
+  if (All.Holder.exchange(getpid()) != getpid()) {
+    All.Unseen.clear();
+    catchFatalSignals(true);
+  }
+  if (isLasting(Error))
+    for (const auto &[Key, Earlier] : All.Unseen)
+      if (Earlier.Error == Error)
+        return;
+  New.Sequence = All.NextSequence++;
+  auto [Entry, IsNew] = All.Unseen.try_emplace({thisThread(), Site}, New);
+  Entry->second.Count += !IsNew;
+  Entry->second.MayPeek = New.MayPeek;
+}
+
+/// A failure that the program has seen to is no error, and changes no status.
+static void reportHandled(const Explanation &Explain) {
+  if (!options().ReportHandledErrors)
+    return;
+  Report R = Explain(/*WasIgnored=*/false);
+  R.Level = Severity::Warning;
+  emit(R);
+}
+
+static void acknowledge(const std::vector<Failure> &Seen) {
+  for (const Failure &F : Seen) {
+    reportHandled(F.Explain);
+    if (F.Unallocated && F.LaunchesBefore != latestLaunch()) {
+      std::lock_guard Lock(singleton<Failures>().Mutex);
+      singleton<Failures>().FetchedLate = F;
+    }
+  }
+}
+
+/// Returns whether the program had yet to learn of \p Error.
+static bool isNews(cudaError_t Error, bool Learns) {
+  if (!isLasting(Error))
+    return true;
+  Failures &All = singleton<Failures>();
+  std::lock_guard Lock(All.Mutex);
+  return Learns ? All.Known.insert(Error).second : !All.Known.count(Error);
+}
+
+void noteFailure(const ApiCall &C, cudaError_t Error, Explanation Explain) {
+  if (Error == cudaErrorNotReady || Error == cudaErrorCudartUnloading)
+    return;
+  bool WasReported = killsContext(Error) && reportHardwareFault(Error);
+  bool IsSeen = WasReported || C.isResultUsed();
+  if (!isNews(Error, /*Learns=*/IsSeen))
+    return;
+  if (IsSeen)
+    takeFailures([&](const Failure &F) { return tellsOf(Error, F); });
+  bool IsHandled = IsSeen || answersThroughArgument(C.callee());
+  if (WasReported || (IsHandled && !options().ReportHandledErrors))
+    return;
+  if (!Explain || isLasting(Error))
+    Explain = explainError(C, Error);
+  if (IsHandled)
+    reportHandled(Explain);
+  else
+    holdFailure(C, Error, std::move(Explain));
+}
+
+cudaError_t fetchError(const ApiCall &C, cudaError_t Error) {
+  reportFaults();
+  if (Error == cudaSuccess) {
+    noticeUncheckedFetches();
+    return Error;
+  }
+  bool WasReported = killsContext(Error) && reportHardwareFault(Error);
+  // Thrust, for one, clears the last error and drops it. That keeps the
+  // program's own failures from the program.
+  bool IsHidden = !WasReported && !C.isResultUsed() &&
+                  C.place().Site->Flags & abi::Site::InLibrary;
+  bool IsNews = isLasting(Error) && isNews(Error, /*Learns=*/!IsHidden);
+  std::vector<Failure> Fetched = takeFailures([&](const Failure &F) {
+    return (!IsHidden || F.IsInLibrary) &&
+           (tellsOf(Error, F) ||
+            (F.Thread == thisThread() && F.Peek == C.lastErrorPeek()));
+  });
+  if (IsHidden)
+    distrustLastErrors();
+  if (WasReported)
+    return Error;
+  acknowledge(Fetched);
+  if (Fetched.empty() && IsNews && !IsHidden && options().ReportHandledErrors)
+    reportHandled(explainError(C, Error));
+  return Error;
+}
+
+void noticeUncheckedFetches() {
+  if (!hasIgnoredFailures())
+    return;
+  std::set<cudaError_t (*)()> Peeks;
+  auto IsOwn = [](const Failure &F) {
+    return F.Thread == thisThread() && F.MayPeek;
+  };
+  {
+    Failures &All = singleton<Failures>();
+    std::lock_guard Lock(All.Mutex);
+    for (const auto &[Key, F] : All.Unseen)
+      if (IsOwn(F))
+        Peeks.insert(F.Peek);
+  }
+  for (auto *Peek : Peeks)
+    if (Peek() == cudaSuccess)
+      acknowledge(takeFailures(
+          [&](const Failure &F) { return IsOwn(F) && F.Peek == Peek; }));
+}
+
+void distrustLastErrors() {
+  if (!hasIgnoredFailures())
+    return;
+  Failures &All = singleton<Failures>();
+  std::lock_guard Lock(All.Mutex);
+  for (auto &[Key, F] : All.Unseen)
+    F.MayPeek = false;
+}
+
+bool hasIgnoredFailures() {
+  pid_t Holder = singleton<Failures>().Holder;
+  return Holder && Holder == getpid();
+}
+
+static void reportFailures(FailureFilter Matches,
+                           Tally &(*Emit)(const Report &)) {
+  noticeUncheckedFetches();
+  for (const Failure &F : takeFailures(Matches))
+    addOccurrences(Emit(F.Explain(/*WasIgnored=*/true)), F.Count - 1);
+}
+
+void reportIgnoredFailures() {
+  reportFailures([](const Failure &) { return true; }, emit);
+}
+
+void reportCausesOf(const Report &Effect) {
+  // Those are failures themselves.
+  if (Effect.What == Kind::ApiError || Effect.What == Kind::LaunchConfig ||
+      Effect.What == Kind::ArchMismatch)
+    return;
+  std::optional<Failure> Late;
+  if (Effect.What == Kind::NullDereference) {
+    std::lock_guard Lock(singleton<Failures>().Mutex);
+    Late.swap(singleton<Failures>().FetchedLate);
+  }
+  if (Late)
+    emitCause(Late->Explain(/*WasIgnored=*/false)
+                  .detail("the program launched a kernel before it looked"));
+  reportFailures([](const Failure &) { return true; }, emitCause);
+}
+
+void reportIfNeverAllocated(uintptr_t Address) {
+  // An address further on than this is taken to be a stray one.
+  constexpr uintptr_t Reach = uintptr_t{1} << 36;
+  if (!hasIgnoredFailures() || isHostReadable(Address) || askDriver(Address))
+    return;
+  reportFailures(
+      [&](const Failure &F) {
+        return F.Unallocated && Address - *F.Unallocated < Reach;
+      },
+      emit);
+}
+
+bool isContextFailureKnown() {
+  Failures &All = singleton<Failures>();
+  std::lock_guard Lock(All.Mutex);
+  return !All.Known.empty();
+}
+
+void forgetLastingFailures() {
+  Failures &All = singleton<Failures>();
+  std::lock_guard Lock(All.Mutex);
+  for (auto It = All.Known.begin(); It != All.Known.end();)
+    It = killsContext(*It) ? All.Known.erase(It) : std::next(It);
+}
+
+} // namespace cucheck

@@ -1,0 +1,67 @@
+// The memory that the init and race checks keep on a device.
+
+#ifndef CUCHECK_HOST_CHECKS_INIT_DEVICESHADOW_H
+#define CUCHECK_HOST_CHECKS_INIT_DEVICESHADOW_H
+
+#include "cucheck/abi/Shadow.h"
+#include "core/Context.h"
+#include "core/memory/Allocation.h"
+#include "checks/init/Downloads.h"
+
+#include <map>
+
+namespace cucheck {
+
+/// One for each context that has such checks. Its methods need the state lock,
+/// and the context to be current.
+class DeviceShadow {
+public:
+  explicit DeviceShadow(Context &Owner) : Owner(Owner) {}
+
+  /// Makes the pools of block states that the kernels of \p Module use.
+  void providePools(CUmodule Module);
+
+  /// Gives the pages of \p A a shadow. False if there is no room.
+  bool cover(const Allocation &A);
+  void uncover(const Allocation &A);
+
+  /// Null until an allocation has been covered, or if there is no room.
+  const std::shared_ptr<AnswerPool> &answers() const { return Answers; }
+
+  /// How much of the device's memory it holds.
+  size_t bytes() const;
+
+  /// These take shadows out of use, and return the memory. Freeing it waits for
+  /// the device, and so is left to the caller.
+  std::vector<CUdeviceptr> retireIdlePages(size_t Kept);
+  std::vector<CUdeviceptr> retireAll();
+
+private:
+  /// The shadows of adjacent pages are allocated together.
+  struct Page {
+    CUdeviceptr Chunk;
+    uint64_t Entry;
+    size_t NumAllocations = 0;
+  };
+
+  CUdeviceptr allocate(size_t Size, size_t Zeroed);
+  bool addPages(uint64_t First, uint64_t Count, uint64_t Flags);
+  void writeEntries(uint64_t First, const std::vector<uint64_t> &Entries);
+  void publish();
+
+  Context &Owner;
+  abi::ShadowState State{};
+  /// By address, without the bits within a page.
+  std::map<uint64_t, Page> Pages;
+  /// The places in the device's table that are taken.
+  std::vector<bool> Taken;
+  /// How many pages each chunk serves.
+  std::map<CUdeviceptr, size_t> Chunks;
+  std::set<uint64_t> Idle;
+  std::shared_ptr<AnswerPool> Answers;
+  bool IsRetired = false;
+};
+
+} // namespace cucheck
+
+#endif

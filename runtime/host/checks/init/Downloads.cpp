@@ -1,0 +1,112 @@
+#include "checks/init/Downloads.h"
+
+#include "core/Driver.h"
+#include "core/launch/LaunchLog.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+#include "report/Sink.h"
+#include "checks/init/HostShadow.h"
+
+#include <cstring>
+#include <sys/mman.h>
+
+using cucheck::abi::shadow::Examination;
+
+namespace cucheck {
+
+SourceRef sourceOf(const AllocationRef &New) {
+  return std::make_shared<UnwrittenSource>(
+      UnwrittenSource{New, nameOf(*New), New->Element});
+}
+
+void forEachRow(const Region &From, const Region &To,
+                FunctionRef<bool(uintptr_t, uintptr_t)> Visit) {
+  for (size_t Slice = 0; Slice < To.Depth; ++Slice)
+    for (size_t Row = 0; Row < To.Height; ++Row)
+      if (!Visit(From.Address + From.offsetOf(0, Row, Slice),
+                 To.Address + To.offsetOf(0, Row, Slice)))
+        return;
+}
+
+std::shared_ptr<AnswerPool> AnswerPool::create() {
+  constexpr size_t Bytes = Size * sizeof(Examination);
+  auto New = std::make_shared<AnswerPool>();
+  void *Mapped = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (Mapped != MAP_FAILED)
+    New->Answers = static_cast<Examination *>(Mapped);
+  CUdeviceptr OnDevice = 0;
+  if (!New->Answers ||
+      driver().cuMemHostRegister(Mapped, Bytes, CU_MEMHOSTREGISTER_DEVICEMAP) !=
+          CUDA_SUCCESS ||
+      driver().cuMemHostGetDevicePointer(&OnDevice, Mapped, 0) !=
+          CUDA_SUCCESS) {
+    announce("there is no pinned memory for examining downloads; what the host "
+             "fetches counts as written");
+    return nullptr;
+  }
+  New->OnDevice = OnDevice;
+  return New;
+}
+
+// The context's own end has unregistered the memory.
+AnswerPool::~AnswerPool() {
+  if (Answers)
+    munmap(Answers, Size * sizeof(Examination));
+}
+
+std::unique_ptr<Download> Download::begin(const ApiCall &C, const Transfer &T,
+                                          std::shared_ptr<AnswerPool> Pool) {
+  HostShadow::readAnswers();
+  size_t Slot = 0;
+  while (Slot < AnswerPool::Size && Pool->IsTaken[Slot].exchange(true))
+    ++Slot;
+  if (Slot == AnswerPool::Size)
+    return nullptr;
+  Pool->Answers[Slot] = {};
+
+  auto New = std::make_unique<Download>();
+  New->From = T.From.Bytes;
+  New->To = T.To.Bytes;
+  New->Pool = std::move(Pool);
+  New->Slot = Slot;
+  // A buffer of bytes is often fetched into the type that it really holds.
+  ElementType Element = T.From.element();
+  if (Element.Size <= 1 && T.To.element().Size)
+    Element = T.To.element();
+  Element.Name = intern(Element.Name);
+  Place At = C.place();
+  StateLock Lock;
+  New->Source = {T.From.Object,  T.From.name(),
+                 Element,        At,
+                 latestLaunch(), T.From.Object->isDeviceOnly()};
+  return New;
+}
+
+Download::~Download() { Pool->IsTaken[Slot] = false; }
+
+uintptr_t Download::answerOnDevice() const {
+  return Pool->OnDevice + Slot * sizeof(Examination);
+}
+
+bool Download::isAnswered() const {
+  return __atomic_load_n(&Pool->Answers[Slot].IsComplete, __ATOMIC_ACQUIRE);
+}
+
+SourceRef Download::takeAnswer() {
+  const Examination &Answer = Pool->Answers[Slot];
+  Source.HasWords = Answer.HasWords && !Answer.HasLookalike;
+  Source.AreWordsWhole = Source.IsExact && !Answer.HasPartialLookalike;
+  if (Answer.HasParts && Source.IsExact)
+    for (uint64_t Entry : Answer.Parts)
+      if (Entry)
+        Source.Parts[From.Address / 4 * 4 +
+                     (Entry >> Examination::IndexShift) * 4] = {
+            static_cast<uint32_t>(Entry),
+            static_cast<uint32_t>(Entry >> Examination::BytesShift & 15)};
+  if (!Source.HasWords && Source.Parts.empty())
+    return nullptr;
+  return std::make_shared<UnwrittenSource>(std::move(Source));
+}
+
+} // namespace cucheck

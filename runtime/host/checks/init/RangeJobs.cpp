@@ -1,0 +1,129 @@
+#include "checks/init/RangeJobs.h"
+
+#include "core/Modules.h"
+#include "core/launch/Kernels.h"
+#include "core/memory/Registry.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+using cucheck::abi::shadow::RangeJob;
+
+namespace cucheck {
+namespace {
+
+struct RangeKernels {
+  uint64_t Generation = 0;
+  std::map<uint64_t, CUfunction> ByContext;
+};
+
+/// By context, the end of an empty job that did not run in time.
+struct StuckJobs : std::map<uint64_t, CUevent> {};
+
+} // namespace
+
+CUfunction findRangeKernel(const ApiCall &C) {
+  RangeKernels &Known = singleton<RangeKernels>();
+  std::unique_lock Lock(stateMutex());
+  Context *Current = registry().currentContext();
+  if (!Current || !Current->isReady())
+    return nullptr;
+  uint64_t Id = Current->Id;
+  if (uint64_t Now = kernelGeneration(); Now != Known.Generation)
+    Known = {Now, {}};
+  if (auto Found = Known.ByContext.find(Id); Found != Known.ByContext.end())
+    return Found->second;
+  Lock.unlock();
+
+  RelaxedCapture Relaxed;
+  CUfunction Function = nullptr;
+  for (const void *Stub : kernelsWithInitCheck()) {
+    CUmodule Module = nullptr;
+    if (auto Loaded = findKernel(C, Stub);
+        Loaded &&
+        driver().cuFuncGetModule(&Module, Loaded->Entry) == CUDA_SUCCESS &&
+        driver().cuModuleGetFunction(&Function, Module,
+                                     abi::shadow::RangeKernel) == CUDA_SUCCESS)
+      break;
+    Function = nullptr;
+  }
+  Lock.lock();
+  return Known.ByContext[Id] = Function;
+}
+
+RangeJob rangeJob(uint32_t What, const Region &Target, const Region &Source) {
+  auto RowsOf = [](const Region &R) {
+    return RangeJob::Rows{R.Address, R.Pitch, R.Pitch * R.SliceRows};
+  };
+  return {What,
+          RowsOf(Target),
+          RowsOf(Source),
+          Target.Width,
+          Target.Height,
+          Target.Depth,
+          0};
+}
+
+bool launchRangeJob(CUfunction Kernel, RangeJob Job, CUstream Stream) {
+  constexpr uint64_t MaxThreads = 256, MaxBlocks = 2048;
+  uint64_t Granules =
+      (Job.Width / abi::shadow::GranuleBytes + 2) * Job.Height * Job.Depth;
+  uint64_t Threads = std::min(Granules, MaxThreads);
+  uint64_t Blocks = std::min((Granules + Threads - 1) / Threads, MaxBlocks);
+  auto Run = [&](uint64_t Grid, uint64_t Block) {
+    void *Parameters[] = {&Job};
+    return driver().cuLaunchKernel(Kernel, Grid, 1, 1, Block, 1, 1, 0, Stream,
+                                   Parameters, nullptr) == CUDA_SUCCESS;
+  };
+  if (Job.What != RangeJob::Examine)
+    return Run(Blocks, Threads);
+  // A few rounds in one block take less time than a second launch.
+  constexpr uint64_t MaxRounds = 4;
+  if (Blocks <= MaxRounds)
+    return Run(1, Threads);
+  if (!Run(Blocks, Threads))
+    return false;
+  Job.What = RangeJob::Conclude;
+  return Run(1, 1);
+}
+
+bool canRunOwnJobs(CUfunction Kernel) {
+  constexpr std::chrono::seconds Patience(2);
+  constexpr unsigned Threads = 256;
+  const Driver &D = driver();
+  RelaxedCapture Relaxed;
+  std::unique_lock Lock(stateMutex());
+  Context *Current = registry().currentContext();
+  if (!Current)
+    return false;
+  auto &Stuck = singleton<StuckJobs>();
+  uint64_t Id = Current->Id;
+  if (auto Found = Stuck.find(Id); Found != Stuck.end()) {
+    if (D.cuEventQuery(Found->second) == CUDA_ERROR_NOT_READY)
+      return false;
+    D.cuEventDestroy(Stuck.extract(Found).mapped());
+  }
+  CUstream Own = Current->Stream;
+  Lock.unlock();
+
+  RangeJob Empty{};
+  void *Parameters[] = {&Empty};
+  CUevent Done = nullptr;
+  if (D.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return false;
+  D.cuLaunchKernel(Kernel, 1, 1, 1, Threads, 1, 1, 0, Own, Parameters, nullptr);
+  D.cuEventRecord(Done, Own);
+  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  bool IsStuck = false;
+  while (!IsStuck && D.cuEventQuery(Done) == CUDA_ERROR_NOT_READY) {
+    std::this_thread::yield();
+    IsStuck = std::chrono::steady_clock::now() > Deadline;
+  }
+  Lock.lock();
+  if (!IsStuck || !Stuck.emplace(Id, Done).second)
+    D.cuEventDestroy(Done);
+  return !IsStuck;
+}
+
+} // namespace cucheck

@@ -1,0 +1,244 @@
+#include "checks/init/Shadows.h"
+
+#include "core/Modules.h"
+#include "checks/bounds/CopyChecks.h"
+#include "core/launch/LaunchLog.h"
+#include "core/memory/Registry.h"
+#include "checks/order/Submissions.h"
+#include "report/Sink.h"
+#include "checks/init/DeviceShadow.h"
+#include "checks/init/Downloads.h"
+#include "checks/init/HostShadow.h"
+#include "checks/init/RangeJobs.h"
+
+#include <cstring>
+
+using cucheck::abi::shadow::RangeJob;
+
+namespace cucheck {
+
+/// Filling memory that the host can reach makes all of it resident.
+static constexpr size_t MaxHostFill = 256 << 20;
+static constexpr size_t KeptIdlePages = 16;
+
+static void freeAll(const std::vector<CUdeviceptr> &Unused) {
+  for (CUdeviceptr Address : Unused)
+    driver().cuMemFree(Address);
+}
+
+/// Where unchecked code has written, only two unwritten words in a row count.
+/// A word of the padding makes that hold of the last element too.
+static size_t markedBytes(const Allocation &A) {
+  constexpr size_t Word = 4;
+  bool HasRoom = A.OwnsTail && A.Size % Word == 0 &&
+                 A.Size % abi::TableRecord::TailAlignment != 0;
+  return A.Size + (HasRoom ? Word : 0);
+}
+
+/// A kernel that fills the device may be waiting for what is in \p Stream, and
+/// a job ahead of that would never get to run. The default stream waits anyway.
+static bool mayBeStarved(cudaStream_t Stream, const Context &Current) {
+  return Stream && Stream != cudaStreamLegacy &&
+         isBusyElsewhere(
+             Stream, deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                     Current.Device)) &&
+         order::mayHaveWaiters();
+}
+
+/// A pool may be another device's, or the host's.
+static bool isOnOwnDevice(const Allocation &A, const Context &Current) {
+  unsigned Type = 0;
+  int Device = -1;
+  CUpointer_attribute Questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void *Answers[] = {&Type, &Device};
+  driver().cuPointerGetAttributes(std::size(Questions), Questions, Answers,
+                                  A.Base);
+  return Type == CU_MEMORYTYPE_DEVICE && Device == Current.Device;
+}
+
+static bool canFill(const Allocation &A, const Context &Current) {
+  // The host cannot fill memory in stream order.
+  if (A.IsPooled)
+    return A.isDeviceOnly() && isOnOwnDevice(A, Current);
+  if (A.Kind == Memory::Managed &&
+      !deviceAttribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
+                       Current.Device))
+    return false;
+  return A.isDeviceOnly() || A.Size <= MaxHostFill;
+}
+
+static void fillFromHost(const Region &Bytes) {
+  auto *Start = reinterpret_cast<char *>(Bytes.Address);
+  constexpr uint32_t Word = abi::shadow::Pattern;
+  std::fill_n(reinterpret_cast<uint32_t *>(Start), Bytes.Width / 4, Word);
+  std::memcpy(Start + Bytes.Width / 4 * 4, &Word, Bytes.Width % 4);
+}
+
+void shadowAllocation(const ApiCall &C, const void *Address,
+                      std::optional<cudaStream_t> Stream) {
+  CUfunction Kernel = hasInitCheck() ? findRangeKernel(C) : nullptr;
+  if (!Kernel || (!Stream && !canRunOwnJobs(Kernel)))
+    return;
+  RelaxedCapture Relaxed;
+  std::unique_lock Lock(stateMutex());
+  Context *Current = registry().currentContext();
+  AllocationRef New = registry().find(addressOf(Address));
+  if (!Current || !New || New->isFreed() || !canFill(*New, *Current) ||
+      (Stream && mayBeStarved(*Stream, *Current)))
+    return;
+  New->HasShadow = Current->shadow().cover(*New);
+  if (!New->HasShadow)
+    return announce("the device has no room for the shadow of an allocation; "
+                    "it counts as written");
+  CUstream Own = Current->Stream;
+  Lock.unlock();
+
+  Region Bytes{New->Base, markedBytes(*New)};
+  if (!New->isDeviceOnly()) {
+    fillFromHost(Bytes);
+    HostShadow().assign(Bytes.Address, Bytes.Width, sourceOf(New),
+                        Bytes.Address);
+  }
+  launchRangeJob(
+      Kernel,
+      rangeJob(New->isDeviceOnly() ? RangeJob::Fill : RangeJob::Mark, Bytes),
+      Stream.value_or(Own));
+  if (!Stream)
+    driver().cuStreamSynchronize(Own);
+}
+
+void releaseShadow(Allocation &A, bool MayWait) {
+  if (!hasInitCheck())
+    return;
+  std::unique_lock Lock(stateMutex());
+  Context *Owner = registry().findContext(A.ContextId);
+  if (!Owner || !std::exchange(A.HasShadow, false))
+    return;
+  Owner->shadow().uncover(A);
+  if (!A.isDeviceOnly())
+    HostShadow().clear(A.Base, markedBytes(A));
+  if (!MayWait || Owner != registry().currentContext())
+    return;
+  RelaxedCapture Relaxed;
+  std::vector<CUdeviceptr> Unused =
+      Owner->shadow().retireIdlePages(KeptIdlePages);
+  Lock.unlock();
+  freeAll(Unused);
+}
+
+static bool hasShadow(const CopySide &Side, const Context &Current) {
+  if (Side.Form != CopyEnd::Form::Pointer || !Side.Object)
+    return false;
+  // The side's own object may be a slice.
+  const AllocationRef &Whole = registry().find(Side.Bytes.Address);
+  return Whole && Whole->HasShadow && Whole->ContextId == Current.Id &&
+         holds(Whole->Base, Whole->Size, Side.Bytes.Address, Side.Span);
+}
+
+static bool isInHostMemory(const CopySide &Side) {
+  return Side.Form == CopyEnd::Form::Pointer && !Side.isOnDevice() &&
+         !(Side.Object && Side.Object->Kind == Memory::Managed);
+}
+
+/// The parts of an upload's target that receive unwritten words. Each takes a
+/// launch to mark, so only the first few are found.
+static std::vector<Region> findUnwrittenUploads(const Transfer &T) {
+  constexpr size_t MaxParts = 32;
+  std::vector<Region> Parts;
+  if (!HostShadow::isInUse())
+    return Parts;
+  HostShadow Host;
+  forEachRow(T.From.Bytes, T.To.Bytes, [&](uintptr_t From, uintptr_t To) {
+    Host.dropOverwritten(From, T.From.Bytes.Width);
+    Host.forEachRun(From, T.From.Bytes.Width, /*EachByte=*/true,
+                    [&](const UnwrittenBytes &Run) {
+                      // The pattern is known again only at the same place in a
+                      // word.
+                      uintptr_t Target = To + (Run.Address - From);
+                      if (Target % 4 == 0)
+                        Parts.push_back({Target, Run.Size});
+                      return Parts.size() < MaxParts;
+                    });
+    return Parts.size() < MaxParts;
+  });
+  return Parts;
+}
+
+void shadowCopy(const ApiCall &C, const CopyRequest &Request,
+                cudaStream_t Stream) {
+  if (!hasInitCheck() || Request.isEmpty())
+    return;
+  Transfer T(C, Request, nullptr);
+  std::unique_lock Lock(stateMutex());
+  Context *Current = registry().currentContext();
+  // A copy that is not followed is like one by unchecked code.
+  bool IsFollowed = Current && !mayBeStarved(Stream, *Current);
+  // The host writes to pinned memory unseen, and reading it is slow.
+  bool IsSourceKnown = IsFollowed && hasShadow(T.From, *Current) &&
+                       T.From.Object->Kind != Memory::Pinned;
+  bool IsTargetKnown = IsFollowed && hasShadow(T.To, *Current);
+  bool IsDownload = IsSourceKnown && isInHostMemory(T.To);
+  std::shared_ptr<AnswerPool> Answers =
+      IsDownload ? Current->shadow().answers() : nullptr;
+  Lock.unlock();
+
+  std::vector<Region> Unwritten;
+  if (IsTargetKnown && isInHostMemory(T.From))
+    Unwritten = findUnwrittenUploads(T);
+  if (isInHostMemory(T.To) && HostShadow::isInUse()) {
+    HostShadow Host;
+    forEachRow(T.From.Bytes, T.To.Bytes, [&](uintptr_t From, uintptr_t To) {
+      Host.copy(To, isInHostMemory(T.From) ? From : 0, T.To.Bytes.Width);
+      return true;
+    });
+  }
+
+  CUfunction Kernel = IsTargetKnown || Answers ? findRangeKernel(C) : nullptr;
+  if (!Kernel)
+    return;
+  // A launch can wait for room in the stream's queue.
+  if (IsTargetKnown)
+    launchRangeJob(Kernel,
+                   rangeJob(IsSourceKnown && !IsDownload ? RangeJob::Copy
+                                                         : RangeJob::Clear,
+                            T.To.Bytes, T.From.Bytes),
+                   Stream);
+  for (const Region &Part : Unwritten)
+    launchRangeJob(Kernel, rangeJob(RangeJob::Mark, Part), Stream);
+  if (!Answers)
+    return;
+  std::unique_ptr<Download> Fetch = Download::begin(C, T, Answers);
+  if (!Fetch)
+    return;
+  RangeJob Job = rangeJob(RangeJob::Examine, T.From.Bytes);
+  Job.Answer = Fetch->answerOnDevice();
+  if (launchRangeJob(Kernel, Job, Stream))
+    HostShadow().await(std::move(Fetch));
+}
+
+bool giveUpShadows(size_t Size) {
+  // What the driver rounds up to, and keeps for itself.
+  constexpr size_t Slack = 64 << 20;
+  std::unique_lock Lock(stateMutex());
+  Context *Current = registry().currentContext();
+  size_t Free = 0, Total = 0;
+  // The shortage may be a pool's or the host's, or too great to mend.
+  if (!Current || !Current->shadow().bytes() ||
+      driver().cuMemGetInfo(&Free, &Total) != CUDA_SUCCESS ||
+      Size > Free + Current->shadow().bytes() || (Size && Size + Slack < Free))
+    return false;
+  RelaxedCapture Relaxed;
+  std::vector<CUdeviceptr> Unused = Current->shadow().retireIdlePages(0);
+  if (Unused.empty()) {
+    Unused = Current->shadow().retireAll();
+    announce("the program needs the memory of the init and race checks; from "
+             "here on, kernels have only the memory checks");
+  }
+  Lock.unlock();
+  // Kernels that are under way go on using it, and a free waits for them.
+  freeAll(Unused);
+  return true;
+}
+
+} // namespace cucheck

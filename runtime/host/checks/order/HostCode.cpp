@@ -1,0 +1,328 @@
+#include "checks/order/HostCode.h"
+
+#include "core/memory/Untracked.h"
+#include "checks/order/Graphs.h"
+#include "checks/order/Races.h"
+#include "checks/order/Tracking.h"
+#include "checks/order/Unchecked.h"
+#include "support/Reentry.h"
+
+#include <array>
+
+namespace cucheck::order {
+namespace {
+
+/// A function that a stream calls on the host.
+struct HostFunction {
+  cudaHostFn_t Plain = nullptr;
+  cudaStreamCallback_t Callback = nullptr;
+  void *Data = nullptr;
+  /// As abi::order::InertMark has it.
+  bool IsInert = false;
+  bool IsGated = false;
+  Moment When = {};
+  Position Reached = {};
+};
+
+/// Stretches of memory in which this thread has found nothing to race with.
+struct Gaps {
+  uint64_t Generation;
+  std::array<Span, 4> Known;
+  unsigned Next;
+
+  bool hold(const Span &Bytes) const {
+    return Generation == watchGeneration() &&
+           std::any_of(Known.begin(), Known.end(), [&](const Span &Gap) {
+             return Gap.Lo <= Bytes.Lo && Bytes.Hi <= Gap.Hi;
+           });
+  }
+  void add(const Span &Gap) {
+    if (Generation != watchGeneration())
+      *this = {watchGeneration(), {}, 0};
+    Known[Next++ % Known.size()] = Gap;
+  }
+};
+
+/// What inert host functions have come after. One may yet set a flag with a
+/// plain store, for another thread to poll.
+struct Offer {
+  Clock Reached;
+};
+
+} // namespace
+
+static std::atomic<bool> HasOffer{false};
+static thread_local const HostFunction *RunningFunction;
+static thread_local Gaps GapsFor[2];
+
+/// The host and a stream may have told each other anything.
+static void passSignal(Races &All) {
+  All.forgetRuns();
+  All.assumeAll();
+}
+
+namespace {
+
+class HostAccess {
+public:
+  HostAccess(Span Bytes, bool IsWrite, abi::Site *Site, const void *Frame)
+      : Bytes(Bytes), IsWrite(IsWrite), Site(Site), Frame(Frame) {}
+
+  void check() {
+    // A flag may be polled with a fence in place of volatile.
+    if (any([&](const WorkRef &W, unsigned I) {
+          return W->Touches[I].isFlag() && !avoid(W->Touches[I].Within);
+        }))
+      return passSignal(*All);
+    if (any([&](const WorkRef &W, unsigned I) {
+          return !W->Touches[I].isFlag() && meet(W, I);
+        }))
+      return;
+    if (!RunningFunction && !Gap.isEmpty())
+      GapsFor[IsWrite].add(Gap);
+  }
+
+private:
+  /// Whether \p Matches holds of a pending touch that concerns this access.
+  bool any(FunctionRef<bool(const WorkRef &, unsigned)> Matches) const {
+    for (const auto &[W, When, Known, UsesFlags] : All->pending())
+      for (unsigned I = 0; !W->IsExcused && I < W->Touches.size(); ++I)
+        if (const Touch &T = W->Touches[I];
+            T.isWatched() && (IsWrite || T.writes()) && Matches(W, I))
+          return true;
+    return false;
+  }
+
+  Place place() const {
+    return {Site ? intern(*Site) : nullptr, walkFrames(Frame)};
+  }
+
+  /// Narrows the gap to leave \p Other out. False if the access meets it.
+  bool avoid(const Span &Other) {
+    if (Other.meets(Bytes))
+      return false;
+    if (Other.Hi <= Bytes.Lo)
+      Gap.Lo = std::max(Gap.Lo, Other.Hi);
+    else
+      Gap.Hi = std::min(Gap.Hi, Other.Lo);
+    return true;
+  }
+
+  /// For a kernel that may touch any memory that the host shares.
+  bool avoidHostMemory() {
+    auto After = All->HostMemory.lower_bound(Bytes.Hi);
+    if (After != All->HostMemory.end())
+      avoid({After->first, After->second});
+    return After == All->HostMemory.begin() ||
+           avoid({std::prev(After)->first, std::prev(After)->second});
+  }
+
+  /// True if that has found a race.
+  bool meet(const WorkRef &W, unsigned Index) {
+    const Touch &T = W->Touches[Index];
+    if (T.Object ? avoid(T.Within) : avoidHostMemory())
+      return false;
+    if (RunningFunction && (RunningFunction->Reached.Order.covers(W->When) ||
+                            W->After.covers(RunningFunction->When)))
+      return false;
+    const Footprint *Known = W->footprintOf(Index);
+    if (!Known) {
+      Gap = {};
+      keepEvidence(W, Index);
+      return false;
+    }
+    if (avoid(Known->hull()))
+      return false;
+    Gap.Lo = std::max(Gap.Lo, Bytes.Lo);
+    std::optional<Piece> Next = Known->next(Bytes.Lo);
+    if (!Next || avoid(*Next))
+      return false;
+    All->addRace(
+        {{W, Index, Next->Site}, {nullptr, 0, 0, place(), IsWrite}, Next->Lo});
+    return true;
+  }
+
+  void keepEvidence(const WorkRef &Kernel, unsigned Index) {
+    constexpr size_t MaxRuns = 2048;
+    constexpr size_t LatestRuns = 8;
+    constexpr unsigned AccessesBetweenPolls = 1024;
+    std::vector<HostRun> &Runs = All->runsAgainst(Kernel);
+    bool IsFirst = Runs.empty();
+    uintptr_t Code = returnAddress(Frame);
+    auto Oldest = Runs.rbegin() + std::min(Runs.size(), LatestRuns);
+    auto Same = std::find_if(Runs.rbegin(), Oldest, [&](const HostRun &Run) {
+      return Run.Code == Code && Run.Kernel == Kernel && Run.Touch == Index &&
+             Run.Lo <= Bytes.Hi && Bytes.Lo <= Run.Hi;
+    });
+    if (Same != Oldest)
+      Same->add(Bytes);
+    else if (Runs.size() < MaxRuns)
+      Runs.push_back({Bytes, Kernel, Index, Code, place(), IsWrite});
+
+    // Once the trace is known, the bytes outside it are cheap again.
+    static unsigned Accesses = 0;
+    if (RunningFunction || !(IsFirst || ++Accesses % AccessesBetweenPolls == 0))
+      return;
+    All->settle();
+  }
+
+  RaceLock All;
+  Span Bytes;
+  bool IsWrite;
+  abi::Site *Site;
+  const void *Frame;
+  /// What is known to be as harmless as the access.
+  Span Gap = Anywhere;
+};
+
+} // namespace
+
+void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
+                     const void *Frame) {
+  if (Bytes.isEmpty() || GapsFor[IsWrite].hold(Bytes) || RaceLock::isHeld() ||
+      (RunningFunction && RunningFunction->IsGated))
+    return;
+  if (RuntimeScope Scope; !Scope.isNested())
+    HostAccess(Bytes, IsWrite, Site, Frame).check();
+}
+
+static bool kernelsReachAllMemory() {
+  static const bool Reach =
+      deviceAttribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0);
+  return Reach;
+}
+
+/// Whether a kernel that is pending may be using a flag in pageable memory.
+static bool mayUsePageableFlag(const Races &All) {
+  for (const auto &[W, When, Known, UsesFlags] : All.pending())
+    for (const Touch &T : W->Touches)
+      if (!T.Object && T.writes() && !T.Within.isEmpty())
+        return true;
+  return false;
+}
+
+static void acceptOffer() {
+  if (!HasOffer)
+    return;
+  RaceLock All;
+  HasOffer = false;
+  All->Order.assume(singleton<Offer>().Reached);
+  All->retire();
+}
+
+void noteHostFlag(uintptr_t Address, bool Reads) {
+  constexpr uintptr_t PageSize = 4096;
+  static thread_local Gaps Private;
+  if (RaceLock::isHeld())
+    return;
+  if (Reads)
+    acceptOffer();
+  if (Private.hold({Address, Address + 1}))
+    return;
+  RaceLock All;
+  auto After = All->HostMemory.upper_bound(Address);
+  if ((After != All->HostMemory.begin() &&
+       Address < std::prev(After)->second) ||
+      (!RunningFunction && (askDriver(Address) || (kernelsReachAllMemory() &&
+                                                   mayUsePageableFlag(*All)))))
+    return passSignal(*All);
+  uintptr_t Page = Address & -PageSize;
+  Span Gap{Page, Page + PageSize};
+  if (After != All->HostMemory.end())
+    Gap.Hi = std::min(Gap.Hi, After->first);
+  if (After != All->HostMemory.begin())
+    Gap.Lo = std::max(Gap.Lo, std::prev(After)->second);
+  Private.add(Gap);
+}
+
+bool isInHostFunction() { return RunningFunction; }
+
+/// One that may signal orders its stream's earlier work before all threads.
+static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {
+  std::unique_ptr<HostFunction> F(static_cast<HostFunction *>(Erased));
+  if (RaceLock All; F->IsInert) {
+    singleton<Offer>().Reached.join(F->Reached.Order);
+    HasOffer = true;
+  } else {
+    All->Order.assume(F->Reached.Order);
+    All->retire();
+  }
+  RunningFunction = F.get();
+  Call(*F);
+  RunningFunction = nullptr;
+  if (!F->IsInert) {
+    RaceLock All;
+    All->Order.await(F->Reached);
+    All->retire();
+  }
+}
+
+static void runPlain(void *Erased) {
+  run(Erased, [](const HostFunction &F) { F.Plain(F.Data); });
+}
+
+static void runCallback(cudaStream_t Stream, cudaError_t Status, void *Erased) {
+  run(Erased,
+      [&](const HostFunction &F) { F.Callback(Stream, Status, F.Data); });
+}
+
+/// Null if the function is to be passed on as it is.
+static std::unique_ptr<HostFunction> enqueue(const ApiCall &C,
+                                             cudaStream_t Handle,
+                                             const HostFunction &Given,
+                                             const void *Code) {
+  if (!isTracked() || !Code)
+    return nullptr;
+  Handle = C.resolve(Handle);
+  if (obscureCapture(Handle))
+    return nullptr;
+  auto F = std::make_unique<HostFunction>(Given);
+  F->IsInert = markOf(Code) == abi::order::InertMark;
+  RaceLock All;
+  StreamRef S = All->Order.find(Handle);
+  if (!S) {
+    All->Order.assumeAll();
+    All->Order.blind();
+    All->retire();
+    return nullptr;
+  }
+  All->Order.enqueue(*S);
+  F->IsGated = All->Order.isGated(*S);
+  F->When = All->Order.enqueue(*S, /*IsGate=*/!F->IsInert);
+  F->Reached = S->End;
+  return F;
+}
+
+/// The stream owns \p F if \p Result is a success.
+static cudaError_t handOver(const ApiCall &C, HostFunction *F,
+                            cudaError_t Result) {
+  if (Result != cudaSuccess)
+    delete F;
+  return C.finish(Result);
+}
+
+cudaError_t launchHostFunction(ApiCall &C, cudaStream_t Stream,
+                               cudaHostFn_t Function, void *Data,
+                               cudaError_t (*Real)(cudaStream_t, cudaHostFn_t,
+                                                   void *)) {
+  HostFunction *F = enqueue(C, Stream, {Function, nullptr, Data},
+                            reinterpret_cast<const void *>(Function))
+                        .release();
+  return handOver(C, F,
+                  F ? Real(Stream, runPlain, F) : Real(Stream, Function, Data));
+}
+
+cudaError_t addCallback(ApiCall &C, cudaStream_t Stream,
+                        cudaStreamCallback_t Function, void *Data,
+                        unsigned Flags,
+                        cudaError_t (*Real)(cudaStream_t, cudaStreamCallback_t,
+                                            void *, unsigned)) {
+  HostFunction *F = enqueue(C, Stream, {nullptr, Function, Data},
+                            reinterpret_cast<const void *>(Function))
+                        .release();
+  return handOver(C, F,
+                  F ? Real(Stream, runCallback, F, Flags)
+                    : Real(Stream, Function, Data, Flags));
+}
+
+} // namespace cucheck::order

@@ -1,0 +1,33 @@
+// What host code does while streams are at work.
+
+#ifndef CUCHECK_HOST_CHECKS_ORDER_HOSTCODE_H
+#define CUCHECK_HOST_CHECKS_ORDER_HOSTCODE_H
+
+#include "core/ApiCall.h"
+#include "checks/order/Footprint.h"
+
+namespace cucheck::order {
+
+/// \p Site may be null. \p Frame is the frame pointer of the hook.
+void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
+                     const void *Frame);
+
+/// For a volatile or atomic access.
+void noteHostFlag(uintptr_t Address, bool Reads);
+
+/// Whether a stream has called the code that this thread is running.
+bool isInHostFunction();
+
+cudaError_t launchHostFunction(ApiCall &C, cudaStream_t Stream,
+                               cudaHostFn_t Function, void *Data,
+                               cudaError_t (*Real)(cudaStream_t, cudaHostFn_t,
+                                                   void *));
+cudaError_t addCallback(ApiCall &C, cudaStream_t Stream,
+                        cudaStreamCallback_t Function, void *Data,
+                        unsigned Flags,
+                        cudaError_t (*Real)(cudaStream_t, cudaStreamCallback_t,
+                                            void *, unsigned));
+
+} // namespace cucheck::order
+
+#endif

@@ -1,0 +1,265 @@
+#include "checks/order/RaceReports.h"
+
+#include "core/Modules.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+#include "report/ShortName.h"
+#include "report/Sink.h"
+
+#include <cstring>
+
+namespace cucheck::order {
+
+static const Touch &touchOf(const Party &P) { return P.By->Touches[P.Touch]; }
+
+static bool writes(const Party &P) {
+  return P.By ? touchOf(P).writes() : P.Writes;
+}
+
+static const char *verbOf(const Party &P, bool IsOngoing = false) {
+  if (P.By && touchOf(P).How == Mode::Atomic)
+    return IsOngoing ? "updating" : "updates";
+  if (writes(P))
+    return IsOngoing ? "writing" : "writes";
+  return IsOngoing ? "reading" : "reads";
+}
+
+/// A lambda's type has parentheses too.
+static std::string withoutParameters(const std::string &Name) {
+  int Depth = 0;
+  for (size_t I = Name.size(); I-- > 0;) {
+    Depth += (Name[I] == ')') - (Name[I] == '(');
+    if (Name[I] == '(' && !Depth)
+      return Name.substr(0, I);
+  }
+  return Name;
+}
+
+static std::string actorOf(const Party &P) {
+  if (!P.By)
+    return "host code";
+  if (P.By->What == Work::Kind::Kernel)
+    return cat("kernel ",
+               inQuotes(withoutParameters(shortName(kernelName(P.By->Stub)))));
+  if (!P.By->Replayed)
+    return P.By->At.callee();
+  return P.By->What == Work::Kind::Copy ? "a graph's copy" : "a graph's memset";
+}
+
+/// The variable that the stream was created in, or "".
+static const char *variableOf(const Stream &S) {
+  return S.Created.argument(0).Name;
+}
+
+/// As the program would spell it in a call.
+static std::string handleOf(const Stream &S) {
+  if (S.What == Stream::Kind::Legacy)
+    return "0";
+  if (S.What == Stream::Kind::PerThread)
+    return "cudaStreamPerThread";
+  return *variableOf(S) ? variableOf(S) : "stream";
+}
+
+namespace {
+
+class RaceScene {
+public:
+  RaceScene(const Race &Found, AllocationRef Object)
+      : First(Found.First), Second(Found.Second), Byte(Found.Byte),
+        Object(std::move(Object)) {
+    for (const Party *P : {&First, &Second})
+      if (!*Name && !*this->Object->Name && P->By)
+        Name = touchOf(*P).Name;
+  }
+
+  Report explain() const {
+    bool IsFree = Second.By && Second.By->What == Work::Kind::Free;
+    Report R(IsFree ? Kind::UseAfterFree : Kind::AsyncRace, linesOf(Second),
+             cat(actorOf(Second), " ", IsFree ? "frees" : verbOf(Second), " ",
+                 nameOf(*Object, Name), " while ", actorOf(First),
+                 " may still be ", verbOf(First, true), " it"));
+    for (Location &Line : linesOf(First))
+      R.Stack.push_back(std::move(Line));
+    describeBytes(R, IsFree);
+    describeOrder(R);
+    noteLaunch(R, Second);
+    noteFirst(R);
+    noteLaunch(R, First);
+    if (!isWithinGraph())
+      noteStreams(R);
+    noteHistory(R, *Object, Name, /*WithFree=*/false);
+    return R.hint(hint(IsFree));
+  }
+
+private:
+  bool isWithinGraph() const {
+    return Second.By && Second.By->In == First.By->In;
+  }
+  bool isByHost() const { return !Second.By || !Second.By->In; }
+
+  /// Empty unless the access is at a line of the user's in a kernel.
+  static Location accessOf(const Party &P) {
+    return P.Site && P.Site <= P.By->Code->Sites.size()
+               ? P.By->Code->Sites[P.Site - 1]
+               : Location();
+  }
+
+  static std::vector<Location> linesOf(const Party &P) {
+    if (Location Access = accessOf(P)) {
+      Access.Function = kernelName(P.By->Stub);
+      return {Access};
+    }
+    return (P.By ? P.By->At : P.At).resolve();
+  }
+
+  std::string streamName(const Party &P) const {
+    const Stream &S = *P.By->In;
+    if (S.What == Stream::Kind::Legacy)
+      return "the default stream";
+    if (S.What == Stream::Kind::PerThread)
+      return &P == &First && !isByHost() && Second.By->In->What == S.What
+                 ? "another thread's default stream"
+                 : "a thread's default stream";
+    if (!S.Created)
+      return "a stream that unchecked code created";
+    const Party &Other = &P == &First ? Second : First;
+    bool IsOneOfMany = S.Ordinal > 1 || std::strchr(variableOf(S), '[') ||
+                       (Other.By && Other.By->In && Other.By->In.get() != &S &&
+                        Other.By->In->Created.Site == S.Created.Site);
+    return cat("stream", *variableOf(S) ? " " + inQuotes(variableOf(S)) : "",
+               IsOneOfMany || !*variableOf(S) ? cat(" #", S.Ordinal) : "");
+  }
+
+  void describeBytes(Report &R, bool IsFree) const {
+    size_t Offset = Byte - Object->Base;
+    size_t Size = Object->Element.Size;
+    R.detail(cat(
+        nameOf(*Object, Name), " holds ", extent(Object->Size, Object->Element),
+        " of ", kindName(Object->Kind),
+        IsFree ? "; that touches " : "; both touch ",
+        Size > 1 ? cat("element ", Offset / Size) : cat("byte ", Offset)));
+  }
+
+  void describeOrder(Report &R) const {
+    if (isByHost()) {
+      R.detail(cat("the host has not waited for ", streamName(First)));
+    } else if (isWithinGraph()) {
+      R.detail("they are on branches of a graph that run side by side");
+    } else {
+      R.detail(cat("this is in ", streamName(Second),
+                   ", which does not wait for ", streamName(First)));
+      if (First.By->In->What == Stream::Kind::Legacy ||
+          Second.By->In->What == Stream::Kind::Legacy)
+        R.detail("the default stream orders only its own device's streams, and "
+                 "none created with cudaStreamNonBlocking");
+    }
+    const char *Callee = First.By->At.callee();
+    if (First.By->What != Work::Kind::Kernel && !First.By->Replayed &&
+        !std::strstr(Callee, "Async"))
+      R.detail(cat("within device memory, ", Callee,
+                   " returns before it has finished"));
+  }
+
+  void noteFirst(Report &R) const {
+    const char *Own = touchOf(First).Name;
+    std::string Text = cat(actorOf(First), " ", verbOf(First), " it here",
+                           *Own && inQuotes(Own) != nameOf(*Object, Name)
+                               ? cat(", as ", inQuotes(Own))
+                               : "");
+    if (Location Access = accessOf(First))
+      R.note(Access, Text);
+    else
+      R.note(First.By->At, Text);
+  }
+
+  void noteLaunch(Report &R, const Party &P) const {
+    if (!P.By)
+      return;
+    if (accessOf(P))
+      R.note(P.By->At,
+             cat(actorOf(P), P.By->Replayed ? " put into the graph here"
+                                            : " launched here"));
+    if (&P == &First || !isWithinGraph())
+      R.note(P.By->Replayed, "the graph is launched here");
+  }
+
+  void noteStreams(Report &R) const {
+    for (const Party *P : {&Second, &First})
+      if (P->By && P->By->In)
+        R.note(P->By->In->Created, cat(streamName(*P), " created here"));
+  }
+
+  std::string hint(bool IsFree) const {
+    const Stream &Earlier = *First.By->In;
+    if (isByHost())
+      return cat("wait for it first, with ",
+                 Earlier.What == Stream::Kind::Legacy
+                     ? "cudaDeviceSynchronize()"
+                     : cat("cudaStreamSynchronize(", handleOf(Earlier), ")"),
+                 IsFree ? "; cudaFree does not wait for a pool's memory" : "");
+    if (isWithinGraph())
+      return "make one node depend on the other; in a capture, with "
+             "cudaEventRecord and cudaStreamWaitEvent";
+    std::string Recorded = handleOf(Earlier);
+    std::string Waiting = handleOf(*Second.By->In);
+    if (Recorded == Waiting) {
+      Recorded = "that stream";
+      Waiting = "this stream";
+    }
+    return cat("put cudaEventRecord(event, ", Recorded,
+               ") after the first, and cudaStreamWaitEvent(", Waiting,
+               ", event) before this",
+               IsFree           ? "; or free it in the stream that used it last"
+               : writes(Second) ? "; or give each stream bytes of its own"
+                                : "");
+  }
+
+  const Party &First, &Second;
+  uintptr_t Byte;
+  AllocationRef Object;
+  /// Empty if the allocation's own will do.
+  const char *Name = "";
+};
+
+} // namespace
+
+/// Null for memory that may have changed hands unseen, as the device's heap.
+static AllocationRef findObject(const Race &Found) {
+  AllocationRef Best;
+  for (const Party *P : {&Found.First, &Found.Second})
+    if (AllocationRef Own = P->By ? touchOf(*P).Object : nullptr;
+        Own && holds(Own->Base, Own->Size, Found.Byte, 1) &&
+        (!Best || Own->Variable))
+      Best = Own;
+  if (Best)
+    return Best;
+  // A host function must not wait for a thread that waits for it.
+  std::unique_lock Lock(stateMutex(), std::chrono::seconds(2));
+  return Lock ? registry().find(Found.Byte) : nullptr;
+}
+
+void report(const Race &Found) {
+  /// Finding lines is slow, and a loop repeats its race for each element.
+  struct Repeats {
+    std::mutex Mutex;
+    std::map<std::tuple<const void *, const void *, unsigned>, Tally *> Sites;
+  };
+  Repeats &Seen = singleton<Repeats>();
+  const Party &Second = Found.Second;
+  const Place &At = Second.By ? Second.By->At : Second.At;
+  std::tuple<const void *, const void *, unsigned> Key(At.Site, At.Stack,
+                                                       Second.Site);
+  std::unique_lock Lock(Seen.Mutex);
+  if (auto Known = Seen.Sites.find(Key); Known != Seen.Sites.end())
+    return addOccurrences(*Known->second, 1);
+  Lock.unlock();
+  AllocationRef Object = findObject(Found);
+  if (!Object)
+    return;
+  Report R = RaceScene(Found, std::move(Object)).explain();
+  Tally &Count = emit(R);
+  Lock.lock();
+  Seen.Sites[Key] = &Count;
+}
+
+} // namespace cucheck::order

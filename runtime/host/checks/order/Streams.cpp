@@ -1,0 +1,143 @@
+#include "checks/order/Streams.h"
+
+#include "core/Driver.h"
+
+namespace cucheck::order {
+
+/// Any more streams share lines, and so seem more ordered than they are.
+static constexpr size_t MaxLines = 256;
+
+uint64_t currentContextId() {
+  CUcontext Handle = nullptr;
+  unsigned long long Id = 0;
+  return driver().cuCtxGetCurrent(&Handle) == CUDA_SUCCESS && Handle &&
+                 driver().cuCtxGetId(Handle, &Id) == CUDA_SUCCESS
+             ? Id
+             : 0;
+}
+
+StreamRef Streams::add(Stream::Kind What, uint64_t ContextId) {
+  auto New = std::make_shared<Stream>();
+  New->What = What;
+  New->ContextId = ContextId;
+  NumStreams += What != Stream::Kind::Legacy;
+  NumNonBlocking += What == Stream::Kind::NonBlocking;
+  auto Free = std::find_if(Lines.begin(), Lines.end(),
+                           [](const auto &Owner) { return Owner.expired(); });
+  New->Line = Free - Lines.begin();
+  if (Free != Lines.end())
+    *Free = New;
+  else if (Lines.size() < MaxLines)
+    Lines.push_back(New);
+  else
+    New->Line = NumStreams % MaxLines;
+  return New;
+}
+
+StreamRef Streams::find(cudaStream_t Handle) {
+  if (auto Found = Named.find(Handle); Found != Named.end())
+    return Found->second;
+  uint64_t Id = currentContextId();
+  if (!Id)
+    return nullptr;
+  auto Provide = [&](StreamRef &Slot, Stream::Kind What) {
+    return Slot ? Slot : Slot = add(What, Id);
+  };
+  if (!Handle || Handle == cudaStreamLegacy)
+    return Provide(Devices[Id].Legacy, Stream::Kind::Legacy);
+  if (Handle == cudaStreamPerThread)
+    return Provide(Devices[Id].PerThread[pthread_self()],
+                   Stream::Kind::PerThread);
+  return Provide(Named[Handle], Stream::Kind::Blocking);
+}
+
+void Streams::create(cudaStream_t Handle, unsigned Flags, const Place &At) {
+  StreamRef New = add(Flags & cudaStreamNonBlocking ? Stream::Kind::NonBlocking
+                                                    : Stream::Kind::Blocking,
+                      currentContextId());
+  New->Created = At;
+  New->Ordinal = ++Creations[At.Site];
+  Named[Handle] = std::move(New);
+}
+
+void Streams::dropContext(uint64_t Id) {
+  await(Devices[Id].Whole);
+  Devices.erase(Id);
+  for (auto Each = Named.begin(); Each != Named.end();)
+    Each = Each->second->ContextId == Id ? Named.erase(Each) : std::next(Each);
+}
+
+Position Streams::endOf(const Stream &S) {
+  Position End = S.End;
+  const Device &Owner = Devices[S.ContextId];
+  if (S.What == Stream::Kind::Legacy)
+    End.join(Owner.Blocking);
+  else if (S.What != Stream::Kind::NonBlocking && Owner.Legacy)
+    End.join(Owner.Legacy->End);
+  return End;
+}
+
+void Streams::publish(const Stream &S) {
+  Device &Owner = Devices[S.ContextId];
+  Owner.Whole.join(S.End);
+  if (S.What != Stream::Kind::NonBlocking)
+    Owner.Blocking.join(S.End);
+}
+
+Moment Streams::enqueue(Stream &S, bool IsGate) {
+  Moment Now{S.Line, All.at(S.Line) + 1};
+  All.join(Now);
+  S.End = endOf(S);
+  S.End.Order.join(Host);
+  S.End.Order.join(Now);
+  if (IsGate) {
+    S.End.Gates.join(Now);
+    Gates.join(Now);
+  }
+  publish(S);
+  return Now;
+}
+
+void Streams::record(cudaEvent_t Event, Stream &S) {
+  enqueue(S);
+  if (auto Found = Events.find(Event); Found != Events.end())
+    Found->second = S.End;
+}
+
+void Streams::wait(Stream &S, cudaEvent_t Event) {
+  auto Found = Events.find(Event);
+  if (Found != Events.end())
+    S.End.join(Found->second);
+  else
+    S.End.Order.join(All);
+  enqueue(S);
+}
+
+void Streams::await(const Position &Reached) {
+  // Any work may have been what opened the gate.
+  if (!Passed.covers(Reached.Gates))
+    assumeAll();
+  Passed.join(Reached.Gates);
+  Host.join(Reached.Order);
+}
+
+void Streams::await(cudaEvent_t Event) {
+  auto Found = Events.find(Event);
+  if (Found != Events.end())
+    await(Found->second);
+  else
+    assumeAll();
+}
+
+void Streams::awaitDevice() {
+  if (std::exchange(IsBlind, false))
+    assumeAll();
+  await(Devices[currentContextId()].Whole);
+}
+
+bool Streams::hasRival(const Stream &S) const {
+  return Devices.size() > 1 || S.What == Stream::Kind::NonBlocking ||
+         (S.What == Stream::Kind::Legacy ? NumNonBlocking > 0 : NumStreams > 1);
+}
+
+} // namespace cucheck::order

@@ -1,0 +1,125 @@
+#include "checks/order/Unchecked.h"
+
+#include "core/memory/Untracked.h"
+#include "checks/order/Graphs.h"
+#include "checks/order/Races.h"
+#include "checks/order/Tracking.h"
+
+#include <cstring>
+#include <dlfcn.h>
+#include <sstream>
+#include <unordered_set>
+
+namespace cucheck::order {
+namespace {
+
+enum Verdict : uint32_t { Unjudged, Harmless, MaySynchronize, MayBlock };
+
+struct CheckedFunctions {
+  std::unordered_set<std::string> Names;
+};
+
+} // namespace
+
+void addCheckedModule(const char *Functions, bool LooksUpBlocking) {
+  RaceLock All;
+  All->DriverMayBlock |= LooksUpBlocking;
+  All->publish();
+  std::istringstream Lines(Functions);
+  for (std::string Name; std::getline(Lines, Name);)
+    singleton<CheckedFunctions>().Names.insert(Name);
+  // A child has no streams, and the lock may belong to a thread that it lacks.
+  if (!Tracking.exchange(true))
+    pthread_atfork(nullptr, nullptr, watchNothing);
+}
+
+__attribute__((no_sanitize("address", "thread"))) uint64_t
+markOf(const void *Function) {
+  constexpr uintptr_t PageSize = 4096;
+  uint64_t Mark = 0;
+  if (addressOf(Function) % PageSize >= sizeof(Mark) ||
+      isHostReadable(addressOf(Function) - sizeof(Mark)))
+    __builtin_memcpy(&Mark, static_cast<const char *>(Function) - sizeof(Mark),
+                     sizeof(Mark));
+  return Mark;
+}
+
+/// The name of the library that holds \p Function, up to its first dot.
+static std::string_view libraryOf(const void *Function) {
+  Dl_info Found{};
+  if (!Function || !dladdr(Function, &Found) || !Found.dli_fname)
+    return "";
+  std::string_view Name = Found.dli_fname;
+  Name.remove_prefix(Name.rfind('/') + 1);
+  return Name.substr(0, Name.find('.'));
+}
+
+static bool knowsNothingOfCuda(std::string_view Library) {
+  for (const char *Known :
+       {"libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libc++",
+        "libc++abi", "libgcc_s", "libatomic", "libomp", "libgomp", "libmvec",
+        "linux-vdso", "ld-linux-x86-64", "ld-linux-aarch64", "libcucheck_rt"})
+    if (Library == Known)
+      return true;
+  return false;
+}
+
+static void actOn(uint32_t Judged) {
+  if (Judged == Harmless)
+    return;
+  RaceLock All;
+  if (Judged == MayBlock) {
+    All->Order.blind();
+    obscureGraphs();
+  }
+  All->assumeAll();
+}
+
+static Verdict judgeByName(const abi::order::Callee &Function) {
+  if (Function.Flags & abi::order::Callee::Blocks)
+    return MayBlock;
+  {
+    RaceLock Lock;
+    if (singleton<CheckedFunctions>().Names.count(Function.Name))
+      return Harmless;
+  }
+  void *Found = dlsym(RTLD_DEFAULT, Function.Name);
+  if (!Found)
+    dlerror();
+  return knowsNothingOfCuda(libraryOf(Found)) ? Harmless : MaySynchronize;
+}
+
+void noteCallOf(abi::order::Callee &Function) {
+  if (RaceLock::isHeld())
+    return;
+  uint32_t Judged = __atomic_load_n(&Function.Verdict, __ATOMIC_RELAXED);
+  if (Judged == Unjudged) {
+    Judged = judgeByName(Function);
+    __atomic_store_n(&Function.Verdict, Judged, __ATOMIC_RELAXED);
+  }
+  actOn(Judged);
+}
+
+static Verdict judgeByAddress(const void *Function) {
+  uint64_t Mark = markOf(Function);
+  if (Mark == abi::order::CheckedMark || Mark == abi::order::InertMark)
+    return Harmless;
+  std::string_view Library = libraryOf(Function);
+  if (Library == "libcuda" && RaceLock()->DriverMayBlock)
+    return MayBlock;
+  return knowsNothingOfCuda(Library) ? Harmless : MaySynchronize;
+}
+
+void noteCallAt(const void *Function) {
+  if (RaceLock::isHeld())
+    return;
+  static thread_local std::pair<const void *, Verdict> Recent[64];
+  auto &[Known, Judged] = Recent[addressOf(Function) / 16 % std::size(Recent)];
+  if (Known != Function || Judged == Unjudged) {
+    Judged = judgeByAddress(Function);
+    Known = Function;
+  }
+  actOn(Judged);
+}
+
+} // namespace cucheck::order

@@ -1,0 +1,223 @@
+#include "checks/usage/Usage.h"
+
+#include "core/Modules.h"
+#include "checks/usage/CopyWarnings.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+#include "report/Sink.h"
+
+#include <atomic>
+
+namespace cucheck {
+
+/// A watched launch cannot use the fast clone.
+static constexpr uint8_t MaxWatchedLaunches = 2;
+
+/// What was noted in an earlier epoch may no longer hold.
+static std::atomic<uint64_t> Epoch{1};
+
+void forgetUsage() { ++Epoch; }
+
+/// Null for memory that the host can use behind the runtime's back, and for a
+/// pool, whose bytes go by several names.
+static Usage *usageOf(const AllocationRef &A) {
+  if (!A || !A->isDeviceOnly() || A->Foreign || A->IsShared || A->isFreed() ||
+      A->IsSlice || A->Slices)
+    return nullptr;
+  if (!A->Use)
+    A->Use = std::make_unique<Usage>();
+  return A->Use.get();
+}
+
+static bool disagree(const TypedUse &One, const TypedUse &Other) {
+  return One.Epoch == Other.Epoch && One.Offset == Other.Offset &&
+         disagree(One.Type, Other.Type);
+}
+
+static void reportTypes(const Allocation &A, const TypedUse &Kernel,
+                        const TypedUse &Host, bool IsUpload) {
+  std::string Parameter = *Kernel.Name ? inQuotes(Kernel.Name) : "its buffer";
+  std::string Buffer = *Host.Name ? inQuotes(Host.Name) : "the host's buffer";
+  Report R(Kind::TypeMismatch, Kernel.At,
+           cat("the kernel treats ", Parameter, " as ",
+               inQuotes(Kernel.Type.Name), ", but the host's elements are ",
+               inQuotes(Host.Type.Name)));
+  R.detail(cat("in ", kernelName(Kernel.Kernel)));
+  R.detail("a copy moves bytes and converts nothing, so the values come out as "
+           "zeros or nonsense");
+  R.note(Host.At,
+         cat(IsUpload ? "copied here from " : "copied here into ", Buffer,
+             ", whose elements are ", inQuotes(Host.Type.Name)));
+  noteHistory(R, A);
+  emit(R.hint(cat("use one type on both sides: make ", Parameter, " a `",
+                  Host.Type.Name, " *`, or ", Buffer, " hold `",
+                  Kernel.Type.Name, "`")));
+}
+
+static TypedUse hostUse(const ApiCall &C, const CopySide &Host,
+                        const CopySide &Device) {
+  return {C.place(), pointeeOf(Host.Source), Host.Source.Name,
+          nullptr,   Device.offset(),        Epoch};
+}
+
+/// Fetching a single element, such as the result of a reduction, is honest.
+static bool isPartialDownload(const CopySide &To, const CopySide &From) {
+  size_t Element = std::max(To.element().Size, From.element().Size);
+  return To.Object && !To.isOnDevice() && From.Bytes.isOneRow() &&
+         !To.offset() && !From.offset() &&
+         To.Object->Size == From.Object->Size &&
+         From.Span < From.Object->Size &&
+         From.Span > (Element ? Element : sizeof(double));
+}
+
+static void noteRead(const ApiCall &C, const Transfer &T, Usage &Use) {
+  TypedUse Download = hostUse(C, T.To, T.From);
+  if (!T.To.isOnDevice() && disagree(Use.Output, Download))
+    reportTypes(*T.From.Object, Use.Output, Download, /*IsUpload=*/false);
+  if (!isPartialDownload(T.To, T.From)) {
+    Use.RestWasRead |= T.From.offset() || T.From.Span > Use.PartialBytes;
+  } else if (T.From.Span >= Use.PartialBytes) {
+    Use.Partial = Download;
+    Use.PartialBytes = T.From.Span;
+    Use.PartialMayBeCount = mayBeCount(C, T);
+  }
+}
+
+static void noteWrite(const ApiCall &C, const Transfer &T, Usage &Use) {
+  bool IsUpload = !T.Request.isFill() && !T.From.isOnDevice();
+  Use.Output.Type = {};
+  Use.Upload = IsUpload ? hostUse(C, T.From, T.To) : TypedUse();
+  // Any other write may be the one that supplies the rest.
+  if (!mayBeCount(C, T))
+    Use.ShortWrite = {};
+  else if (!Use.WasWritten)
+    Use.ShortWrite = hostUse(C, T.To, T.To);
+  Use.WasWritten = true;
+}
+
+void noteCopy(const ApiCall &C, const Transfer &T) {
+  if (Usage *Use = usageOf(T.From.Object); Use && Use->Output.At)
+    noteRead(C, T, *Use);
+  if (Usage *Use = usageOf(T.To.Object))
+    noteWrite(C, T, *Use);
+}
+
+/// Whether \p L has a thread for each of \p Count elements, and few more.
+static bool isSizedFor(const Launch &L, size_t Count) {
+  uint64_t Block = uint64_t{L.Block.x} * L.Block.y * L.Block.z;
+  uint64_t Threads =
+      multiplyAdd(uint64_t{L.Grid.x} * L.Grid.y * L.Grid.z, Block, 0);
+  return Threads >= Count && Threads - Count <= std::max(Block, Count / 2);
+}
+
+static void noteShortInput(const Launch &L, const LaunchArgument &A,
+                           Usage &Use) {
+  uint32_t Unit = Use.ShortWrite.Type.Size;
+  if (!Use.ShortWrite.At || Use.ShortWriteReader)
+    return;
+  if (A.Slot->Flags & abi::KernelSlot::Reads && A.Value == A.Object->Base &&
+      A.Slot->Element.Size == Unit && isSizedFor(L, A.Object->Size / Unit))
+    Use.ShortWriteReader = L.At;
+  else
+    Use.ShortWrite = {};
+}
+
+void noteLaunch(const Launch &L) {
+  if (!L.Code || !L.Code->IsChecked || L.IsCaptured ||
+      L.Code->Info.Flags & abi::KernelInfo::UsesTable)
+    forgetUsage();
+
+  for (const LaunchArgument &A : L.Arguments)
+    if (Usage *Use = usageOf(A.Object))
+      Use->RestWasRead |=
+          Use->Output.At && A.Slot->Flags & abi::KernelSlot::Reads;
+
+  for (const LaunchArgument &A : L.Arguments) {
+    Usage *Use = usageOf(A.Object);
+    if (!Use)
+      continue;
+    bool Interprets = A.Slot->Flags & abi::KernelSlot::Interprets;
+    TypedUse Kernel{L.At,
+                    Interprets ? A.Slot->Element : ElementType(),
+                    A.Slot->Name,
+                    L.Stub,
+                    A.Value - A.Object->Base,
+                    Epoch};
+    // What a kernel only writes may be scratch space that it is free to reuse.
+    if (A.Slot->Flags & abi::KernelSlot::Reads && disagree(Use->Upload, Kernel))
+      reportTypes(*A.Object, Kernel, Use->Upload, true);
+    Use->Upload = {};
+    noteShortInput(L, A, *Use);
+    if (A.Slot->Flags & abi::KernelSlot::Writes) {
+      Use->Output = Kernel;
+      Use->WasWritten = true;
+    }
+  }
+}
+
+int watchTail(Allocation &A, Context &Current) {
+  if (!A.isDeviceOnly() || A.Foreign || A.IsSlice || A.Slices ||
+      A.ContextId != Current.Id)
+    return -1;
+  if (!A.Use)
+    A.Use = std::make_unique<Usage>();
+  Usage &Use = *A.Use;
+  if (Use.RestWasRead || Use.WatchedLaunches == MaxWatchedLaunches)
+    return -1;
+  ++Use.WatchedLaunches;
+  if (Use.Watch < 0)
+    Use.Watch = Current.takeWatch();
+  return Use.Watch >= 0 && Current.Mail->TailWritten[Use.Watch] ? -1
+                                                                : Use.Watch;
+}
+
+static void reportShortInput(const Allocation &A, const Usage &Use) {
+  const TypedUse &Write = Use.ShortWrite;
+  size_t Count = A.Size / Write.Type.Size;
+  emit(sizeIsCount(Write.At, Count, Write.Type, A)
+           .note(Use.ShortWriteReader,
+                 cat("a kernel that reads it is launched here, with a thread "
+                     "for each of the ",
+                     Count, " elements")));
+}
+
+static void reportShortOutput(const Allocation &A, const Usage &Use) {
+  const TypedUse &Fetch = Use.Partial;
+  if (wasReported(Kind::SizeMismatch, Fetch.At))
+    return;
+  ElementType Element = Fetch.Type.Size ? Fetch.Type : A.Element;
+  std::string Writer = cat(kernelName(Use.Output.Kernel),
+                           ", launched here, wrote up to the last element");
+  if (Use.PartialMayBeCount) {
+    emit(sizeIsCount(Fetch.At, Use.PartialBytes, Element, A)
+             .note(Use.Output.At, Writer));
+    return;
+  }
+  std::string Target = *Fetch.Name ? inQuotes(Fetch.Name) : "the destination";
+  Report R(Kind::PartialCopy, Fetch.At,
+           cat("only ", extent(Use.PartialBytes, Element), " of the ",
+               extent(A.Size, Element), " in ", nameOf(A), " are copied back"));
+  R.detail(cat(Target, " has room for all of them, and the rest of it keeps "
+                       "its old contents"));
+  R.note(Use.Output.At, Writer);
+  noteHistory(R, A);
+  emit(R.hint(cat("copy ", bytes(A.Size), ", the size of the allocation")));
+}
+
+void reportUsage(Allocation &A) {
+  StateLock Lock;
+  Context *Owner = registry().findContext(A.ContextId);
+  if (!A.Use || A.IsShared || A.Slices || !Owner)
+    return;
+  Usage &Use = *A.Use;
+  if (Use.ShortWrite.At && Use.ShortWriteReader &&
+      Use.ShortWrite.Epoch == Epoch)
+    reportShortInput(A, Use);
+  if (Use.PartialBytes && !Use.RestWasRead && Use.Output.Epoch == Epoch &&
+      Use.Watch >= 0 && Owner->Mail->TailWritten[Use.Watch])
+    reportShortOutput(A, Use);
+  Use.ShortWrite = {};
+  Use.PartialBytes = 0;
+}
+
+} // namespace cucheck

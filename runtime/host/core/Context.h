@@ -1,0 +1,118 @@
+// What the runtime keeps on a device, once for each CUDA context.
+
+#ifndef CUCHECK_HOST_CORE_CONTEXT_H
+#define CUCHECK_HOST_CORE_CONTEXT_H
+
+#include "core/Driver.h"
+#include "core/memory/DeviceTable.h"
+
+#include <deque>
+#include <memory>
+#include <set>
+
+namespace cucheck {
+
+class DeviceShadow;
+
+/// All of its traffic goes through a stream of its own, which neither waits for
+/// the program's streams nor makes them wait.
+class Context {
+public:
+  /// For the current context.
+  Context(CUcontext Handle, uint64_t Id);
+  ~Context();
+  Context(const Context &) = delete;
+  Context &operator=(const Context &) = delete;
+
+  /// False if the device had no room: kernels then check only what they can
+  /// without the host.
+  bool isReady() const { return State != 0; }
+
+  CUdeviceptr stateAddress() const { return State; }
+  DeviceShadow &shadow() const { return *Shadow; }
+
+  /// Whether unchecked code has destroyed the context.
+  bool isGone() const;
+
+  /// Tells the kernels of \p Module where the DeviceState is.
+  void bind(CUmodule Module);
+  void forgetModules() { Bound.clear(); }
+  bool hasKernels() const { return !Bound.empty(); }
+
+  /// Brings this context's copies of \p Table, and of the records of biased
+  /// pointers, up to date.
+  void publish(DeviceTable &Table);
+
+  /// Has \p On wait for what publish() could not wait for, if anything.
+  void orderAfterUploads(CUstream On);
+
+  /// Has the copy's record \p Index changed when the stream \p On gets there.
+  void publishInOrder(uint32_t Index, uint64_t LengthAndFlags, CUstream On);
+
+  bool read(void *To, CUdeviceptr From, size_t Size) const;
+  bool readCounts(uint64_t (&Counts)[abi::NumFaults]) const;
+
+  /// Makes the table of the blocks that kernels get from malloc, once.
+  void provideHeap();
+
+  /// An index into abi::Mailbox::TailWritten that is clear, or -1.
+  int takeWatch();
+  void returnWatch(int Index) { FreeWatches.push_back(Index); }
+
+  CUctx_st *const Handle;
+  const uint64_t Id;
+  CUdevice Device = 0;
+  CUstream Stream = nullptr;
+  /// Whether kernels can use memory from malloc.
+  bool ReachesPageableMemory = false;
+  /// Stays readable after the context has died. Null unless isReady().
+  abi::Mailbox *Mail = nullptr;
+  DeviceTable::Changes TableChanges;
+  /// Whether a kernel that may recurse has been launched or captured.
+  bool HasOpenStack = false;
+  /// The most local memory that any version of a loaded kernel needs.
+  size_t LargestFrame = 0;
+  /// The stack limit as the program knows it, if it has been raised; else 0.
+  size_t OwnStackLimit = 0;
+  /// The limit that was last asked for in its place.
+  size_t WantedStackLimit = 0;
+
+private:
+  bool createState();
+  void awaitUploads();
+  CUdeviceptr tableAddress() const;
+
+  CUdeviceptr State = 0;
+  std::unique_ptr<DeviceShadow> Shadow;
+  bool HasWholeTable = false;
+  bool HasHeap = false;
+  uint64_t BiasVersion = 0;
+  /// Follows the latest change of the table; IsBehind if it was not awaited.
+  CUevent Uploaded = nullptr;
+  bool IsBehind = false;
+  std::set<CUmodule> Bound;
+  std::deque<int> FreeWatches;
+  int UnusedWatch = 0;
+};
+
+/// Makes a context current for its own lifetime.
+class ContextScope {
+public:
+  explicit ContextScope(const Context &Target)
+      : Pushed(driver().cuCtxPushCurrent(Target.Handle) == CUDA_SUCCESS) {}
+  ~ContextScope() {
+    CUcontext Popped = nullptr;
+    if (Pushed)
+      driver().cuCtxPopCurrent(&Popped);
+  }
+  ContextScope(const ContextScope &) = delete;
+  ContextScope &operator=(const ContextScope &) = delete;
+
+private:
+  RelaxedCapture Relaxed;
+  bool Pushed;
+};
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,115 @@
+#include "core/Lifecycle.h"
+
+#include "support/Options.h"
+#include "core/memory/Arrays.h"
+#include "checks/errors/Failures.h"
+#include "checks/leaks/Leaks.h"
+#include "core/memory/Release.h"
+#include "checks/usage/Usage.h"
+#include "support/heap/HostHeap.h"
+#include "core/fault/Faults.h"
+#include "core/launch/LaunchLog.h"
+#include "checks/leaks/LibraryBlocks.h"
+#include "core/memory/Registry.h"
+#include "checks/order/Verdicts.h"
+#include "report/Sink.h"
+#include "support/Reentry.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <unistd.h>
+
+namespace cucheck {
+
+static std::atomic<bool> Exiting{false};
+/// The process that uses CUDA. A child of it has nothing to report.
+static std::atomic<pid_t> Owner{0};
+
+void start() {
+  RuntimeScope Scope;
+  openSink();
+}
+
+static void finishDevices() {
+  if (Owner != getpid() || Exiting.exchange(true))
+    return;
+  RuntimeScope Scope;
+  std::vector<Context *> Contexts;
+  {
+    StateLock Lock;
+    for (const auto &Each : registry().contexts())
+      Contexts.push_back(Each.get());
+  }
+  for (Context *Each : Contexts) {
+    if (Each->hasKernels() || latestLaunch())
+      finishKernels(*Each);
+    collectFaultCounts(*Each);
+  }
+  order::finishRaces();
+  // What unchecked code has freed is no leak.
+  StateLock Lock;
+  for (const AllocationRef &A : registry().all())
+    if (!A->isFreed())
+      registry().confirm(*A);
+}
+
+void watchForExit() {
+  // Handlers run in reverse, and cudart adds its own as it starts up: at the
+  // first call, and again with the first context.
+  static std::atomic<int> Stage{0};
+  if (Stage == 2)
+    return;
+  StateLock Lock;
+  int Now = registry().contexts().empty() ? 1 : 2;
+  if (Stage.exchange(Now) == Now)
+    return;
+  Owner = getpid();
+  setForeignFreeHook(interceptHostFree);
+  setBeforeErrorHook(reportCausesOf);
+  std::atexit(finishDevices);
+}
+
+bool isExiting() { return Exiting; }
+
+void finishModule(const abi::Module &Module) {
+  distrustLastErrors();
+  if (Owner != getpid() || Exiting || !Module.NumStubs)
+    return;
+  RuntimeScope Scope;
+  for (const Launch &L : unfinishedLaunches()) {
+    bool IsOwn = std::any_of(
+        Module.Stubs, Module.Stubs + Module.NumStubs,
+        [&](const abi::Stub &Each) { return Each.Address == L.Stub; });
+    std::unique_lock Lock(stateMutex());
+    Context *Its = IsOwn ? registry().findContext(L.ContextId) : nullptr;
+    Lock.unlock();
+    if (Its)
+      finishKernels(*Its);
+  }
+}
+
+void finish() {
+  if (Owner && Owner != getpid())
+    return;
+  RuntimeScope Scope;
+  if (Owner) {
+    finishDevices();
+    reportFaults();
+    reportIgnoredFailures();
+    StateLock Lock;
+    std::vector<AllocationRef> Left = registry().all();
+    for (const AllocationRef &A : Left)
+      reportUsage(*A);
+    for (const AllocationRef &A : liveArrays())
+      Left.push_back(A);
+    // A free that was refused has left a leak of cucheck's own making.
+    if (options().DetectLeaks && !hadErrors()) {
+      removeLibraryBlocks(Left);
+      reportLeaks(Left);
+    }
+  }
+  closeSink();
+}
+
+} // namespace cucheck

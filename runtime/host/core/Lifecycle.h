@@ -1,0 +1,29 @@
+// The start and the end of the process.
+
+#ifndef CUCHECK_HOST_CORE_LIFECYCLE_H
+#define CUCHECK_HOST_CORE_LIFECYCLE_H
+
+#include "cucheck/abi/Abi.h"
+
+namespace cucheck {
+
+/// When the library is loaded.
+void start();
+
+/// After a CUDA call. Arranges for a last look at the devices, at exit and
+/// before cudart shuts down.
+void watchForExit();
+
+/// Whether that look has been taken, so that CUDA may be gone.
+bool isExiting();
+
+/// Before dlclose takes \p Module away: waits for its kernels, and reports what
+/// they have found.
+void finishModule(const abi::Module &Module);
+
+/// After the program's own destructors: the last reports, and the exit status.
+void finish();
+
+} // namespace cucheck
+
+#endif

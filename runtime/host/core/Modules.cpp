@@ -1,0 +1,195 @@
+#include "core/Modules.h"
+
+#include "report/ShortName.h"
+#include "report/Symbolizer.h"
+#include "support/Basics.h"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <set>
+#include <sstream>
+
+namespace cucheck {
+namespace {
+
+struct Modules {
+  std::mutex Mutex;
+  std::set<std::string> FolderLists;
+  std::set<std::string> LibraryFolders;
+  std::map<std::filesystem::path, std::string> RelativeFiles;
+  /// Several modules may share an inline variable or a template's stub.
+  std::multimap<uintptr_t, const abi::Global *> Globals;
+  std::set<const abi::Module *> WithKernels;
+  /// Reports at exit name kernels whose modules have gone by then.
+  std::map<const void *, std::string> FormerKernels;
+  std::set<const abi::Module *> WithInitCheck;
+  /// The stub of each cudaKernel_t that the program has asked for.
+  std::map<const void *, const void *> Handles;
+  std::atomic<uint64_t> Generation{0};
+
+  const void *stubOf(const void *Kernel) {
+    auto Found = Handles.find(Kernel);
+    return Found == Handles.end() ? Kernel : Found->second;
+  }
+
+  std::pair<const abi::Module *, const abi::Stub *> find(const void *Stub) {
+    Stub = stubOf(Stub);
+    for (const abi::Module *Module : WithKernels)
+      for (uint64_t I = 0; I < Module->NumStubs; ++I)
+        if (Module->Stubs[I].Address == Stub)
+          return {Module, &Module->Stubs[I]};
+    return {};
+  }
+};
+
+} // namespace
+
+void addModule(const abi::Module &Module) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  if (All.FolderLists.insert(Module.LibraryFolders).second) {
+    std::istringstream Lines(Module.LibraryFolders);
+    for (std::string Folder; std::getline(Lines, Folder);)
+      All.LibraryFolders.insert(Folder);
+  }
+  std::istringstream Files(Module.RelativeFiles);
+  for (std::string Short, Whole;
+       std::getline(Files, Short) && std::getline(Files, Whole);)
+    All.RelativeFiles.emplace(std::filesystem::path(Short).lexically_normal(),
+                              Whole);
+  for (uint64_t I = 0; I < Module.NumGlobals; ++I)
+    All.Globals.emplace(addressOf(Module.Globals[I].Address),
+                        &Module.Globals[I]);
+  if (Module.NumStubs) {
+    All.WithKernels.insert(&Module);
+    ++All.Generation;
+  }
+}
+
+void removeModule(const abi::Module &Module) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  for (uint64_t I = 0; I < Module.NumGlobals; ++I) {
+    const abi::Global *Global = &Module.Globals[I];
+    auto [It, End] = All.Globals.equal_range(addressOf(Global->Address));
+    while (It != End)
+      It = It->second == Global ? All.Globals.erase(It) : std::next(It);
+  }
+  for (uint64_t I = 0; I < Module.NumStubs; ++I)
+    All.FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
+  All.WithInitCheck.erase(&Module);
+  if (All.WithKernels.erase(&Module))
+    ++All.Generation;
+}
+
+static std::atomic<bool> AnyInitCheck;
+
+void enableInitCheck(const abi::Module &Module) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  if (!Module.NumStubs)
+    return;
+  All.WithInitCheck.insert(&Module);
+  ++All.Generation;
+  AnyInitCheck = true;
+}
+
+bool hasInitCheck() { return AnyInitCheck; }
+
+std::vector<const void *> kernelsWithInitCheck() {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  std::vector<const void *> Stubs;
+  Stubs.reserve(All.WithInitCheck.size());
+  for (const abi::Module *Module : All.WithInitCheck)
+    Stubs.push_back(Module->Stubs[0].Address);
+  return Stubs;
+}
+
+uint64_t kernelGeneration() { return singleton<Modules>().Generation; }
+
+bool isLibraryFile(const std::string &Path) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  return std::any_of(
+      All.LibraryFolders.begin(), All.LibraryFolders.end(),
+      [&](const std::string &Folder) { return Path.rfind(Folder, 0) == 0; });
+}
+
+std::string completePath(const std::string &Path) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  std::filesystem::path Normal = std::filesystem::path(Path).lexically_normal();
+  auto Found = All.RelativeFiles.find(Normal);
+  return Found == All.RelativeFiles.end() ? Normal.string() : Found->second;
+}
+
+std::optional<abi::Global> findGlobal(uintptr_t Address) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  auto After = All.Globals.upper_bound(Address);
+  if (After == All.Globals.begin())
+    return std::nullopt;
+  const auto &[Base, Global] = *std::prev(After);
+  if (Address - Base >= Global->Variable->Size)
+    return std::nullopt;
+  return *Global;
+}
+
+std::string kernelName(const void *Stub) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  const abi::Stub *Found = All.find(Stub).second;
+  auto Former = All.FormerKernels.find(All.stubOf(Stub));
+  if (!Found && Former == All.FormerKernels.end())
+    return "a kernel";
+  std::string Name =
+      demangle(Found ? Found->MangledName : Former->second.c_str());
+  for (std::string_view Noise : {"__device_stub__", "(anonymous namespace)::"})
+    if (size_t At = Name.find(Noise); At != Name.npos)
+      Name.erase(At, Noise.size());
+  if (Name.rfind("void ", 0) == 0)
+    Name.erase(0, 5);
+  return shortName(Name);
+}
+
+std::string mangledKernelName(const void *Stub) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  const abi::Stub *Found = All.find(Stub).second;
+  return Found ? Found->MangledName : "";
+}
+
+void addKernelHandle(const void *Handle, const void *Stub) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  All.Handles[Handle] = Stub;
+}
+
+const void *stubOf(const void *Kernel) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  return All.stubOf(Kernel);
+}
+
+const void *kernelImage(const void *Stub) {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  const abi::Module *Module = All.find(Stub).first;
+  return Module ? Module->Image : nullptr;
+}
+
+std::vector<const void *> exposedKernels() {
+  Modules &All = singleton<Modules>();
+  std::lock_guard Lock(All.Mutex);
+  std::vector<const void *> Stubs;
+  for (const abi::Module *Module : All.WithKernels)
+    if (Module->ExposedStub)
+      Stubs.push_back(Module->ExposedStub);
+  return Stubs;
+}
+
+} // namespace cucheck

@@ -1,0 +1,52 @@
+// What the loaded translation units have said about themselves.
+
+#ifndef CUCHECK_HOST_CORE_MODULES_H
+#define CUCHECK_HOST_CORE_MODULES_H
+
+#include "cucheck/abi/Abi.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cucheck {
+
+void addModule(const abi::Module &Module);
+void removeModule(const abi::Module &Module);
+
+void enableInitCheck(const abi::Module &Module);
+bool hasInitCheck();
+/// One kernel from each module that has the init check.
+std::vector<const void *> kernelsWithInitCheck();
+
+/// Changes whenever a module with kernels comes or goes.
+uint64_t kernelGeneration();
+
+bool isLibraryFile(const std::string &Path);
+
+/// A line table's \p Path without dots, and absolute if it is the user's.
+std::string completePath(const std::string &Path);
+
+/// The global variable that holds \p Address.
+std::optional<abi::Global> findGlobal(uintptr_t Address);
+
+/// The kernel's name and parameter types, as the source has them.
+std::string kernelName(const void *Stub);
+
+/// The kernel's name in device code; empty if cucheck did not compile it.
+std::string mangledKernelName(const void *Stub);
+
+/// Notes that the cudaKernel_t \p Handle may stand for \p Stub from now on.
+void addKernelHandle(const void *Handle, const void *Stub);
+/// \p Kernel is a stub or a cudaKernel_t.
+const void *stubOf(const void *Kernel);
+
+/// The fat binary with the kernel's code, or null.
+const void *kernelImage(const void *Stub);
+
+/// One kernel from each module whose kernels unchecked code might launch.
+std::vector<const void *> exposedKernels();
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,195 @@
+#include "core/copy/CopySide.h"
+
+#include "core/Modules.h"
+#include "core/graph/GraphMemory.h"
+#include "core/memory/BiasedPointers.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+#include "core/memory/Untracked.h"
+#include "core/pool/Pools.h"
+#include "report/Picture.h"
+
+namespace cucheck {
+
+AllocationRef findCopyObject(uintptr_t Address) {
+  AllocationRef Found = registry().findConfirmed(Address);
+  // Registering a part of a buffer does not make the buffer smaller.
+  if (Found && Found->Kind != Memory::Registered)
+    return Found;
+  if (AllocationRef Host = findHostObject(Address))
+    return Host;
+  return Found ? Found : askDriver(Address);
+}
+
+static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
+                                 cudaGraph_t Graph) {
+  StateLock Lock;
+  auto Find = [&](uintptr_t At) {
+    AllocationRef Own = findOwnAllocation(Graph, At);
+    AllocationRef Found = Own ? Own : findCopyObject(At);
+    // The driver may be describing another turn at a graph's own address.
+    if (Graph && Found && Found->Foreign && !Found->IsReservation)
+      Found->Open = true;
+    return Found;
+  };
+  AllocationRef Object = Find(Address);
+  uintptr_t Origin = C.originOf(Address);
+  if (Origin == Address ||
+      (Object && (Origin == Object->Base ||
+                  (Origin == Object->end() && !Object->isFreed()))))
+    return Object;
+  // Variables lie end to end, so the start of one may be the end of another.
+  // An origin that is no object's start may itself have been out of bounds.
+  AllocationRef Meant = Find(Origin);
+  if (!Meant || Meant->Open ||
+      (Object && !Object->isFreed() &&
+       (Meant->Foreign || mayBeBiasedFrom(Origin, Object->Base))))
+    return Object;
+  if (Meant->Variable)
+    return !Object && Address == Meant->end() ? Meant : Object;
+  return Meant->Base == Origin || !Object ? Meant : Object;
+}
+
+/// Null if \p Symbol is none, which the program's own call will say.
+static AllocationRef findSymbol(const ApiCall &C, const void *Symbol) {
+  RelaxedCapture Relaxed;
+  LastErrorGuard Guard(C);
+  auto Found = std::make_shared<Allocation>();
+  if (C.cudaGetSymbolSize(&Found->Size, Symbol) != cudaSuccess) {
+    Guard.restore();
+    return nullptr;
+  }
+  Found->Base = addressOf(Symbol);
+  Found->Kind = Memory::Symbol;
+  if (auto StandIn = findGlobal(Found->Base)) {
+    Found->Variable = StandIn->Variable;
+    Found->Name = StandIn->Variable->Name;
+  }
+  return Found;
+}
+
+/// The slice of \p Whole that the copy is held to, or else \p Whole.
+static AllocationRef narrowToSlice(const ApiCall &C, AllocationRef Whole,
+                                   uintptr_t Pointer, uintptr_t Start,
+                                   size_t Span) {
+  StateLock Lock;
+  SliceMatch Found =
+      findSlice(*Whole, C.originOf(Pointer), C.lineageOf(Pointer));
+  if (!Found)
+    return Whole;
+  // The pointer may be the end of the slice before, or a mark in the pool.
+  if (Found.DoubtedIn && holds(Whole->Base, Whole->Size, Start, Span) &&
+      (Start < Found.Object->Base
+           ? holds(Found.Lo, Found.Length, Start, Span)
+           : Found.DoubtedIn->isRun(Start, Start + Span)))
+    return Whole;
+  return Found.Object;
+}
+
+CopySide::CopySide(const ApiCall &C, const CopyEnd &End, const CopyShape &Shape,
+                   bool IsWritten, cudaGraph_t Graph)
+    : Form(End.What), IsWritten(IsWritten), Source(C.argument(End.Argument)) {
+  if (Form != CopyEnd::Form::Pointer && Form != CopyEnd::Form::Symbol)
+    return;
+  Bytes = {addressOf(End.Handle), Shape.Width, Shape.Height,
+           Shape.Depth,           End.Pitch,   End.SliceRows};
+  if (Bytes.hasShortPitch() || Bytes.hasShortSlices())
+    return;
+  Object = Form == CopyEnd::Form::Symbol ? findSymbol(C, End.Handle)
+                                         : findPointee(C, Bytes.Address, Graph);
+  Bytes.Address += Bytes.offsetOf(End.Start.x, End.Start.y, End.Start.z);
+  Span = Bytes.span();
+  // A graph runs when the pool may have been cut up differently.
+  if (Object && !Graph)
+    Object =
+        narrowToSlice(C, Object, addressOf(End.Handle), Bytes.Address, Span);
+}
+
+std::string CopySide::name() const {
+  if (Object)
+    return nameOf(*Object, Bytes.Address == Object->Base || !*Object->Name
+                               ? Source.Name
+                               : "");
+  return *Source.Name ? inQuotes(Source.Name) : hex(Bytes.Address);
+}
+
+ElementType CopySide::element() const {
+  // The source describes a symbol that is a pointer by what it points to.
+  if (Form == CopyEnd::Form::Symbol && Object && Object->Size == sizeof(void *))
+    return {};
+  return Source.TypeSize || !Object ? pointeeOf(Source) : Object->Element;
+}
+
+static std::string coverage(const CopySide &Side) {
+  const Region &R = Side.Bytes;
+  if (R.isOneRow())
+    return extent(Side.Span, Side.element());
+  return cat(R.Depth > 1 ? cat(countOf(R.Depth, "slice"), " of ") : "",
+             countOf(R.Height, "row"), " of ", bytes(R.Width),
+             " at a pitch of ", R.Pitch,
+             R.Depth > 1 ? cat(" and ", R.SliceRows, " rows to a slice") : "");
+}
+
+static void suggestSize(Report &R, const CopySide &Side) {
+  const Allocation &A = *Side.Object;
+  const Region &Bytes = Side.Bytes;
+  size_t Unit = Side.element().Size;
+  if (Side.Span > SIZE_MAX / 2)
+    R.hint("the size looks like a negative number");
+  else if (Side.Form == CopyEnd::Form::Symbol && A.Size == sizeof(void *) &&
+           Side.Span > A.Size)
+    R.hint("if the symbol is a pointer, cudaMalloc a buffer for the data, and "
+           "copy only that buffer's address to the symbol");
+  else if (!Bytes.isOneRow() && Bytes.Pitch > Bytes.Width &&
+           Bytes.Width * Bytes.Height * Bytes.Depth == A.Size)
+    R.hint(cat("the rows of this buffer have no padding, so its pitch is ",
+               Bytes.Width));
+  else if (Side.offset() && Side.Span == A.Size)
+    R.hint("the size is that of the whole buffer, but the copy does not begin "
+           "at its start");
+  else if (Unit > 1 && Side.Span == A.Size * Unit)
+    R.hint(cat("the size is ", Unit,
+               " times the buffer's; is a sizeof missing "
+               "from the allocation, or applied twice here?"));
+  else if (Unit && Side.offset() + Side.Span == A.Size + Unit)
+    R.hint("that is exactly one element too many");
+}
+
+static std::string overrun(const CopySide &Side) {
+  const Allocation &A = *Side.Object;
+  if (Side.Bytes.Address < A.Base)
+    return cat(bytes(A.Base - Side.Bytes.Address), " before the start of ");
+  size_t End = multiplyAdd(1, Side.Span, Side.offset());
+  return cat(End == SIZE_MAX ? "far" : bytes(End - A.Size),
+             " past the end of ");
+}
+
+std::optional<Report> CopySide::findMisuse(const ApiCall &C) const {
+  if (!Object)
+    return std::nullopt;
+  const char *Verb = IsWritten ? " writes " : " reads ";
+  if (Object->isFreed()) {
+    Report R(Kind::UseAfterFree, C.place(),
+             cat(C.callee(), Verb, name(), " after it was freed"));
+    noteHistory(R, *Object, Source.Name);
+    return R;
+  }
+  if (Object->Open || holds(Object->Base, Object->Size, Bytes.Address, Span))
+    return std::nullopt;
+
+  Report R(Kind::CopyOutOfBounds, C.place(),
+           cat(C.callee(), Verb, overrun(*this), name()));
+  R.detail(cat(name(), " is ", extent(Object->Size, element()), " of ",
+               kindName(Object->Kind)));
+  R.detail(cat("the call covers ", coverage(*this), ", from byte ",
+               static_cast<ptrdiff_t>(offset()), " on"));
+  size_t Unit = element().Size;
+  R.detail(picture(
+      Unit && Object->Size % Unit == 0 ? Object->Size / Unit : Object->Size,
+      Bytes.Address < Object->Base ? Overrun::Before : Overrun::After));
+  noteHistory(R, *Object, Source.Name);
+  suggestSize(R, *this);
+  return R;
+}
+
+} // namespace cucheck

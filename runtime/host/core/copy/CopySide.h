@@ -1,0 +1,47 @@
+// One end of a copy, and the memory that it turns out to be in.
+
+#ifndef CUCHECK_HOST_CORE_COPY_COPYSIDE_H
+#define CUCHECK_HOST_CORE_COPY_COPYSIDE_H
+
+#include "core/ApiCall.h"
+#include "core/copy/CopyRequest.h"
+#include "core/memory/Allocation.h"
+#include "core/memory/Region.h"
+
+#include <optional>
+
+namespace cucheck {
+
+/// What a copy would find at \p Address, or null. Needs the state lock.
+AllocationRef findCopyObject(uintptr_t Address);
+
+struct CopySide {
+  CopyEnd::Form Form;
+  bool IsWritten;
+  const abi::Argument &Source;
+  /// For a symbol, in the host's stand-in for it.
+  Region Bytes;
+  size_t Span = 0;
+  /// Null if nothing is known.
+  AllocationRef Object;
+
+  /// \p Graph is the one that the copy goes into, if any. Call it without the
+  /// state lock.
+  CopySide(const ApiCall &C, const CopyEnd &End, const CopyShape &Shape,
+           bool IsWritten, cudaGraph_t Graph);
+
+  size_t offset() const { return Bytes.Address - Object->Base; }
+  bool isOnDevice() const {
+    return Object ? Object->isDeviceOnly() : Form == CopyEnd::Form::Array;
+  }
+  /// In quotes, if it has a name.
+  std::string name() const;
+  ElementType element() const;
+
+  /// What is wrong with the extent or the lifetime of this end.
+  std::optional<Report> findMisuse(const ApiCall &C) const;
+};
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,63 @@
+// A kernel's fault, with all that the host can add: its launch and its object.
+
+#ifndef CUCHECK_HOST_CORE_FAULT_FAULTSCENE_H
+#define CUCHECK_HOST_CORE_FAULT_FAULTSCENE_H
+
+#include "core/fault/FaultText.h"
+#include "core/launch/LaunchLog.h"
+
+namespace cucheck {
+
+struct FaultScene {
+  /// With the bounds of the slice, where the kernel was given wider ones.
+  abi::Fault F;
+  FaultText Text;
+  std::optional<Launch> Launched;
+  /// The graph's launch, if the kernel ran as a part of one.
+  std::optional<Launch> Replayed;
+  /// The argument that the pointer came from; may be null.
+  const LaunchArgument *Argument = nullptr;
+  /// Null for a device variable, and for memory that nothing is known of.
+  AllocationRef Object;
+  /// As the kernel names them.
+  const char *Name = "";
+  ElementType Element;
+
+  using LaunchTest = FunctionRef<bool(const Launch &)>;
+  /// Gives the newest launch that passes the test.
+  using LaunchFinder = FunctionRef<std::optional<Launch>(LaunchTest)>;
+
+  /// Needs the state lock.
+  explicit FaultScene(const abi::Fault &Found);
+  /// Needs no lock, and finds neither argument nor object.
+  FaultScene(const abi::Fault &Found, LaunchFinder Find);
+  FaultScene(const FaultScene &) = delete;
+  FaultScene &operator=(const FaultScene &) = delete;
+
+  int64_t offset() const {
+    return static_cast<int64_t>(F.Asked.Address - F.Asked.Object.Lo);
+  }
+  uint64_t blockThreads() const;
+  uint64_t gridThreads() const;
+
+  /// Of a refused access, as far as the kernel's record tells.
+  Kind kind() const;
+
+  /// "write of 4 bytes"
+  std::string access() const;
+  /// The object, in quotes if it has a name.
+  std::string subject() const;
+
+  /// A report on the access, which says in which thread it happened.
+  Report begin(Kind What, std::string Message) const;
+  /// Adds the launch, and where the object came from.
+  void addNotes(Report &R) const;
+
+private:
+  void findLaunches(LaunchFinder Find);
+  void findObject();
+};
+
+} // namespace cucheck
+
+#endif

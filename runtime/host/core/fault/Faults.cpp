@@ -1,0 +1,143 @@
+#include "core/fault/Faults.h"
+
+#include "checks/errors/ErrorReports.h"
+#include "checks/errors/Failures.h"
+#include "checks/bounds/FaultReports.h"
+#include "core/fault/Mailboxes.h"
+#include "core/fault/SuppressedAccesses.h"
+#include "core/memory/Registry.h"
+#include "core/memory/Untracked.h"
+#include "checks/order/Verdicts.h"
+#include "report/Sink.h"
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <thread>
+
+namespace cucheck {
+
+/// A kernel that never ends must not keep the program from ending.
+static constexpr std::chrono::seconds Patience(5);
+
+/// The slots that have been reported, by context.
+using Reported = std::map<std::pair<uint64_t, unsigned>, Tally *>;
+
+static bool isFilled(const abi::Fault &Slot) {
+  abi::Problem What{};
+  __atomic_load(&Slot.What, &What, __ATOMIC_ACQUIRE);
+  return What != abi::Problem::None;
+}
+
+static void reportSlot(const Context &Owner, unsigned Index,
+                       FunctionRef<Report()> Explain) {
+  auto [Entry, IsNew] = singleton<Reported>().try_emplace({Owner.Id, Index});
+  if (IsNew)
+    Entry->second = &emit(Explain());
+}
+
+void reportFaults() {
+  // A thread that has cleared a flag may still be on its way to ending the
+  // program, and the others must wait for that.
+  static std::atomic<bool> HasHadMail;
+  if (!hasMail() && !HasHadMail)
+    return;
+  HasHadMail = true;
+  StateLock Lock;
+  for (const auto &Each : registry().contexts()) {
+    abi::Mailbox *Mail = Each->Mail;
+    if (!Mail || !__atomic_load_n(&Mail->Flag, __ATOMIC_RELAXED))
+      continue;
+    __atomic_store_n(&Mail->Flag, 0, __ATOMIC_SEQ_CST);
+    std::vector<unsigned> Filled;
+    for (unsigned I = 0; I < abi::NumFaults; ++I)
+      if (isFilled(Mail->Slots[I]))
+        Filled.push_back(I);
+    std::sort(Filled.begin(), Filled.end(), [&](unsigned A, unsigned B) {
+      return Mail->Slots[A].Sequence < Mail->Slots[B].Sequence;
+    });
+    for (unsigned I : Filled)
+      reportSlot(*Each, I, [&] {
+        const abi::Fault &Found = Mail->Slots[I];
+        if (Found.What == abi::Problem::UnwrittenUse)
+          order::finishRacesOver(Found.Asked.Address, 1);
+        return explainFault(Found);
+      });
+  }
+}
+
+/// Whether \p Note is of an access that may have been the end of its kernel.
+static bool isSuspect(const abi::Fault &Note, const Context &Owner) {
+  if (!isFilled(Note) || Note.Survived || askDriver(Note.Asked.Address))
+    return false;
+  return !(Owner.ReachesPageableMemory && isHostReadable(Note.Asked.Address));
+}
+
+bool reportHardwareFault(cudaError_t Error) {
+  if (Error != cudaErrorIllegalAddress && Error != cudaErrorInvalidAddressSpace)
+    return false;
+  StateLock Lock;
+  for (const auto &Each : registry().contexts()) {
+    std::optional<unsigned> Culprit;
+    for (unsigned I = abi::NumFaults;
+         Each->Mail && I < abi::NumFaults + abi::NumUnknownAccesses; ++I) {
+      const abi::Fault *Slots = Each->Mail->Slots;
+      if (isSuspect(Slots[I], *Each) &&
+          (!Culprit || Slots[I].Sequence > Slots[*Culprit].Sequence))
+        Culprit = I;
+    }
+    if (Culprit) {
+      reportSlot(*Each, *Culprit,
+                 [&] { return explainFault(Each->Mail->Slots[*Culprit]); });
+      return true;
+    }
+  }
+  return false;
+}
+
+static CUresult awaitKernels(const Context &Target) {
+  const Driver &D = driver();
+  ContextScope Scope(Target);
+  CUevent Event = nullptr;
+  CUresult Result = D.cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING);
+  if (Result != CUDA_SUCCESS)
+    return Result;
+  // An older driver can wait only for the blocking streams.
+  bool CoversAll = D.cuCtxRecordEvent(Target.Handle, Event) == CUDA_SUCCESS;
+  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  while (
+      (Result = CoversAll ? D.cuEventQuery(Event) : D.cuStreamQuery(nullptr)) ==
+          CUDA_ERROR_NOT_READY &&
+      std::chrono::steady_clock::now() < Deadline)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  D.cuEventDestroy(Event);
+  return Result;
+}
+
+void finishKernels(Context &Target) {
+  if (Target.isGone())
+    return;
+  // The two APIs number these errors alike.
+  auto Error = static_cast<cudaError_t>(awaitKernels(Target));
+  reportFaults();
+  if (!killsContext(Error))
+    return;
+  reportIgnoredFailures();
+  if (!reportHardwareFault(Error) && !isContextFailureKnown())
+    emit(explainFailureAtExit(Error));
+}
+
+void collectFaultCounts(Context &Target) {
+  StateLock Lock;
+  collectSuppressedCounts(Target);
+  Reported &All = singleton<Reported>();
+  uint64_t Counts[abi::NumFaults];
+  if (All.empty() || Target.isGone() || !Target.readCounts(Counts))
+    return;
+  for (auto &[Key, Site] : All)
+    if (Key.first == Target.Id && Key.second < abi::NumFaults &&
+        Counts[Key.second])
+      addOccurrences(*Site, Counts[Key.second] - 1);
+}
+
+} // namespace cucheck

@@ -1,0 +1,27 @@
+// Collects what kernels have left in their mailboxes.
+
+#ifndef CUCHECK_HOST_CORE_FAULT_FAULTS_H
+#define CUCHECK_HOST_CORE_FAULT_FAULTS_H
+
+#include "core/Context.h"
+
+#include <cuda_runtime_api.h>
+
+namespace cucheck {
+
+/// Reports the faults that have arrived. It does not wait for the device.
+void reportFaults();
+
+/// The context has died of \p Error. Reports the access to unknown memory that
+/// did it, if one is on record. Returns whether the cause has been reported.
+bool reportHardwareFault(cudaError_t Error);
+
+/// Waits a while for the kernels that still run, and reports how they end.
+void finishKernels(Context &Target);
+
+/// Adds the device's counts to the sites that have been reported.
+void collectFaultCounts(Context &Target);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,146 @@
+#include "core/fault/SuppressedAccesses.h"
+
+#include "core/fault/FaultScene.h"
+#include "core/fault/Mailboxes.h"
+#include "core/memory/BiasedPointers.h"
+#include "report/Sink.h"
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <mutex>
+#include <thread>
+
+namespace cucheck {
+namespace {
+
+/// The thread that holds the state lock may be waiting for the kernel that
+/// asks, so the answers need none of what that guards.
+struct Answerer {
+  static constexpr size_t MaxLaunches = 4096;
+
+  std::mutex Mutex;
+  /// The latest, without their arguments.
+  std::deque<Launch> Launches;
+  /// The counts of the rules that have been used, in the order of their
+  /// answers.
+  std::vector<Tally *> Rules;
+};
+
+} // namespace
+
+static uint32_t answerFor(const abi::Fault &Question) {
+  Answerer &Own = singleton<Answerer>();
+  FaultScene Scene(Question, [&](FaultScene::LaunchTest Matches) {
+    std::lock_guard Lock(Own.Mutex);
+    auto Found =
+        std::find_if(Own.Launches.rbegin(), Own.Launches.rend(), Matches);
+    return Found == Own.Launches.rend() ? std::optional<Launch>() : *Found;
+  });
+  Report R = Scene.begin(Scene.kind(), "");
+  if (!isSuppressed(R))
+    return abi::Answers::NotSuppressed;
+  Tally *Count = &emit(R);
+  std::lock_guard Lock(Own.Mutex);
+  auto Found = std::find(Own.Rules.begin(), Own.Rules.end(), Count);
+  if (Found == Own.Rules.end())
+    Found = Own.Rules.insert(Found, Count);
+  return std::min<uint64_t>(abi::Answers::FirstRule +
+                                (Found - Own.Rules.begin()),
+                            abi::Answers::Mask);
+}
+
+[[noreturn]] static void answerForEver() {
+  constexpr std::chrono::microseconds Shortest(20);
+  constexpr std::chrono::microseconds Longest(2000);
+  for (auto Pause = Shortest;; Pause = std::min(Pause * 5 / 4, Longest)) {
+    forEachMailbox([&](abi::Mailbox &Mail) {
+      abi::Problem What{};
+      __atomic_load(&Mail.Question.What, &What, __ATOMIC_ACQUIRE);
+      if (What == abi::Problem::None)
+        return;
+      uint32_t Answer = answerFor(Mail.Question);
+      Mail.Question.What = abi::Problem::None;
+      __atomic_store_n(&Mail.Answer, Answer, __ATOMIC_RELEASE);
+      Pause = Shortest;
+    });
+    std::this_thread::sleep_for(Pause);
+  }
+}
+
+bool answerKernels() {
+  static const bool IsAnswering = [] {
+    if (!hasKernelSuppressions())
+      return false;
+    // The program's signals are for the program's threads.
+    sigset_t All;
+    sigset_t Before;
+    sigfillset(&All);
+    pthread_sigmask(SIG_SETMASK, &All, &Before);
+    std::thread(answerForEver).detach();
+    pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+    return true;
+  }();
+  return IsAnswering;
+}
+
+static Kind kindOfErrorThrough(const LaunchArgument &A) {
+  if (!A.Object)
+    return Kind::NullDereference;
+  if (A.Object->isFreed())
+    return Kind::UseAfterFree;
+  return A.Bounds.Length ? Kind::OutOfBounds : Kind::HostPointerOnDevice;
+}
+
+static void releaseSuppressedArguments(Launch &L) {
+  Report R(Kind::OutOfBounds, L.At, "");
+  R.Stack.push_back({"", 0, 0, L.name()});
+  for (LaunchArgument &A : L.Arguments) {
+    R.What = kindOfErrorThrough(A);
+    if (!isSuppressed(R))
+      continue;
+    // Where no clone runs, the kernel looks its arguments up, and leaves those
+    // that have a record unchecked.
+    if (A.Object && A.Object->TableIndex)
+      recordBias(A.Value, A.Object->Base);
+    A.Bounds = abi::Unbounded;
+    A.Object = nullptr;
+  }
+}
+
+void prepareSuppressions(Launch &L) {
+  if (!hasKernelSuppressions())
+    return;
+  if (L.Code->Info.Flags & abi::KernelInfo::IsLean)
+    releaseSuppressedArguments(L);
+  Launch Copy = L;
+  Copy.Arguments.clear();
+  Answerer &Own = singleton<Answerer>();
+  std::lock_guard Lock(Own.Mutex);
+  if (!Own.Launches.empty() && Own.Launches.back().Number == L.Number)
+    return;
+  if (Own.Launches.size() == Answerer::MaxLaunches)
+    Own.Launches.pop_front();
+  Own.Launches.push_back(std::move(Copy));
+}
+
+void collectSuppressedCounts(const Context &Target) {
+  Answerer &Own = singleton<Answerer>();
+  std::vector<Tally *> Rules;
+  {
+    std::lock_guard Lock(Own.Mutex);
+    Rules = Own.Rules;
+  }
+  decltype(abi::Answers::Counts) Counts;
+  if (Rules.empty() || !Target.isReady() || Target.isGone() ||
+      !Target.read(Counts,
+                   Target.stateAddress() +
+                       offsetof(abi::DeviceState, Suppressed.Counts),
+                   sizeof(Counts)))
+    return;
+  for (size_t I = abi::Answers::FirstRule;
+       I < std::size(Counts) && I - abi::Answers::FirstRule < Rules.size(); ++I)
+    addOccurrences(*Rules[I - abi::Answers::FirstRule], Counts[I]);
+}
+
+} // namespace cucheck

@@ -1,0 +1,130 @@
+#include "core/graph/NodeBounds.h"
+
+#include "core/graph/AllocationNodes.h"
+#include "core/graph/GraphMemory.h"
+#include "core/launch/Attributes.h"
+#include "core/launch/CloneChoice.h"
+#include "core/memory/BiasedPointers.h"
+#include "core/memory/UntrackedRecords.h"
+
+#include <cstring>
+
+namespace cucheck {
+
+/// The bounds that the kernel would look up, were it to run now.
+static LaunchArgument asLookedUp(const KernelSlot &Slot, uintptr_t Value) {
+  AllocationRef Found = registry().findConfirmed(Value);
+  if (!Found || !Found->TableIndex || Found->isGivenBack())
+    Found = untrackedRecords().find(Value);
+  abi::Bounds B{0, 0, abi::makeOrigin(abi::OriginKind::Pointer, Value)};
+  if (Found)
+    B = {Found->Base, Found->isFreed() ? 0 : Found->Size, B.Origin};
+  return {&Slot, Value, B, Found};
+}
+
+/// Holds \p A to the one of \p Visible that it points into. Returns whether
+/// that is stricter than the table.
+static bool narrowToTurn(LaunchArgument &A, cudaGraph_t Graph,
+                         const std::vector<AllocationNode> &Visible) {
+  const AllocationNode *Own = nullptr, *Before = nullptr;
+  for (const AllocationNode &Each : Visible) {
+    if (holds(Each.Base, Each.Size, A.Value, 1))
+      Own = &Each;
+    else if (!Each.IsFreed && Each.Base + Each.Size == A.Value)
+      Before = &Each;
+  }
+  if (!Own || !A.Object || !A.Object->IsInGraph || recordedOwner(A.Value) ||
+      (A.Value != Own->Base && areBiasRecordsIncomplete()) ||
+      (Own->IsFreed ? Before != nullptr : Own->Size == A.Object->Size))
+    return false;
+  // The pointer may be the end of the allocation before.
+  uintptr_t Lo = Before ? Before->Base : Own->Base;
+  A.Bounds = {Lo, Own->IsFreed ? 0 : Own->Base + Own->Size - Lo,
+              abi::makeOrigin(abi::OriginKind::Exact, A.Value)};
+  A.Object = describeInGraph(Graph, *Own);
+  return true;
+}
+
+static bool hasAttribute(CUgraphNode Node, int Id) {
+  CUkernelNodeAttrValue Value{};
+  // Both attributes that are asked about begin with an int.
+  return driver().cuGraphKernelNodeGetAttribute(
+             Node, static_cast<CUkernelNodeAttrID>(Id), &Value) ==
+             CUDA_SUCCESS &&
+         Value.cooperative;
+}
+
+static uintptr_t valueOf(const KernelSlot &Slot, void *const *Values) {
+  uintptr_t Value = 0;
+  std::memcpy(&Value, static_cast<char *>(Values[Slot.Parameter]) + Slot.Offset,
+              sizeof(Value));
+  return Value;
+}
+
+/// The call that gave the node these parameters, if it is still remembered.
+static std::optional<Launch> findCapture(const CUDA_KERNEL_NODE_PARAMS &P) {
+  return findLaunch([&](const Launch &L) {
+    return L.IsCaptured && L.Code && L.Code->Entry == P.func &&
+           L.Code->IsChecked && L.Grid.x == P.gridDimX &&
+           L.Grid.y == P.gridDimY && L.Grid.z == P.gridDimZ &&
+           L.Block.x == P.blockDimX && L.Block.y == P.blockDimY &&
+           L.Block.z == P.blockDimZ && L.SharedBytes == P.sharedMemBytes &&
+           std::all_of(L.Arguments.begin(), L.Arguments.end(),
+                       [&](const LaunchArgument &A) {
+                         return A.Value == valueOf(*A.Slot, P.kernelParams);
+                       });
+  });
+}
+
+static void giveBounds(cudaGraphExec_t Exec, cudaGraph_t Graph,
+                       CUgraphNode Node,
+                       const std::vector<AllocationNode> &Visible) {
+  // CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, which CUDA 12.4 added.
+  constexpr int DeviceUpdatable = 13;
+  CUDA_KERNEL_NODE_PARAMS P{};
+  if (driver().cuGraphKernelNodeGetParams(Node, &P) != CUDA_SUCCESS ||
+      !P.kernelParams)
+    return;
+  std::optional<Launch> L = findCapture(P);
+  Context *Current = registry().currentContext();
+  if (!L || !Current || L->ContextId != Current->Id)
+    return;
+  bool IsStricter = false;
+  for (LaunchArgument &A : L->Arguments) {
+    A = asLookedUp(*A.Slot, A.Value);
+    IsStricter |= narrowToTurn(A, Graph, Visible);
+  }
+  if (!IsStricter || hasAttribute(Node, DeviceUpdatable))
+    return;
+  catchUpWithAttributes(*L->Code, L->SharedBytes);
+  CloneChoice Clone = chooseClone(
+      *L, P.kernelParams, hasAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE),
+      *Current);
+  if (!Clone.Function)
+    return;
+
+  Launch &Logged = beginLaunch();
+  L->Number = Logged.Number;
+  Logged = *L;
+  auto Number = static_cast<uint32_t>(L->Number);
+  std::vector<void *> Parameters(P.kernelParams,
+                                 P.kernelParams + L->Code->Info.NumParameters);
+  Parameters.push_back(&Number);
+  for (abi::Bounds &B : Clone.Bounds)
+    Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
+  P.func = Clone.Function;
+  P.kern = nullptr;
+  P.kernelParams = Parameters.data();
+  P.extra = nullptr;
+  driver().cuGraphExecKernelNodeSetParams(Exec, Node, &P);
+}
+
+void giveNodesBounds(cudaGraphExec_t Exec, cudaGraph_t Graph) {
+  RelaxedCapture Relaxed;
+  forEachKernelNode(
+      Graph, [&](CUgraphNode Node, const std::vector<AllocationNode> &Visible) {
+        giveBounds(Exec, Graph, Node, Visible);
+      });
+}
+
+} // namespace cucheck

@@ -1,0 +1,83 @@
+#include "core/launch/Arguments.h"
+
+#include "core/launch/UntrackedBounds.h"
+#include "core/memory/Registry.h"
+#include "core/memory/Untracked.h"
+#include "core/pool/SliceBounds.h"
+#include "core/pool/Pools.h"
+
+using cucheck::abi::Bounds;
+using cucheck::abi::makeOrigin;
+using cucheck::abi::OriginKind;
+
+namespace cucheck {
+
+/// Null pointers and small integers are not worth asking about.
+static constexpr uintptr_t LowestAddress = 1 << 16;
+
+static Bounds ofTracked(const Allocation &A, uintptr_t Root) {
+  // The start of one object may be the end of an unpadded other.
+  const Allocation *Before =
+      Root == A.Base ? registry().find(Root - 1).get() : nullptr;
+  bool IsSure = Root == A.Base && !A.Open && !(Before && Before->end() == Root);
+  OriginKind Kind = IsSure        ? OriginKind::Exact
+                    : A.isFreed() ? OriginKind::Unreachable
+                                  : OriginKind::Pointer;
+  return {A.Base, A.isFreed() ? 0 : A.Size, makeOrigin(Kind, Root)};
+}
+
+static bool resolveGpuMemory(LaunchArgument &Result, uintptr_t Root,
+                             const Context &Current) {
+  if ((Result.Object = registry().findConfirmed(Root)))
+    Result.Bounds = ofTracked(*Result.Object, Root);
+  else if ((Result.Object = askDriver(Root)))
+    Result.Bounds = boundsOfForeign(*Result.Object, Root);
+  // Such a GPU can also reach the part of a buffer that is not registered.
+  if (Result.Object && Result.Object->Open && Current.ReachesPageableMemory)
+    holdToHostObject(Result, Root);
+  return Result.Object != nullptr;
+}
+
+LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
+                               uintptr_t Origin, const Context &Current,
+                               bool Confirm) {
+  LaunchArgument Result{
+      &Slot, Value, {0, 0, makeOrigin(OriginKind::Pointer, Origin)}, nullptr};
+  if (AllocationRef Known = Confirm ? nullptr : registry().find(Origin);
+      Known && !Known->isFreed()) {
+    Result.Bounds = ofTracked(*Known, Origin);
+    Result.Object = std::move(Known);
+    return Result;
+  }
+  if (Value < LowestAddress || resolveGpuMemory(Result, Origin, Current) ||
+      (Origin != Value && resolveGpuMemory(Result, Value, Current)))
+    return Result;
+  if (Current.ReachesPageableMemory) {
+    holdToHostObject(Result, Origin);
+    return Result;
+  }
+  Result.Object = findHostObject(Origin);
+  if (!Result.Object && isHostReadable(Origin)) {
+    Result.Object = std::make_shared<Allocation>();
+    Result.Object->Base = Origin;
+    Result.Object->Kind = Memory::OtherHost;
+  }
+  if (Result.Object)
+    Result.Bounds = {Origin, 0, makeOrigin(OriginKind::Unreachable, Origin)};
+  return Result;
+}
+
+void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From,
+                   bool IsCaptured) {
+  SliceMatch Found = findSlice(*A.Object, Origin, From);
+  // The kernel may look the argument up, and then goes by its value alone.
+  if (!Found || A.Value - Found.Object->Base > Found.Object->Size ||
+      (IsCaptured && Found.DoubtedIn))
+    noteWholeUse(*A.Object, A.Value);
+  if (Found && !IsCaptured) {
+    A.Bounds = {Found.Lo, Found.Length, makeOrigin(OriginKind::Exact, Origin)};
+    A.Object = std::move(Found.Object);
+  }
+}
+
+} // namespace cucheck

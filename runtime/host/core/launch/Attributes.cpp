@@ -1,0 +1,77 @@
+#include "core/launch/Attributes.h"
+
+#include "core/Modules.h"
+#include "checks/errors/LaunchErrors.h"
+#include "core/memory/Registry.h"
+
+namespace cucheck {
+
+/// All that a program can set.
+static constexpr CUfunction_attribute SettableAttributes[] = {
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+    CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
+
+/// Gives the clones the kernel's value of \p Which, and returns that.
+static int copyAttribute(const Kernel &Code, CUfunction_attribute Which) {
+  int Value = functionAttribute(Which, Code.Entry);
+  auto [Known, IsNew] = Code.CloneAttributes.try_emplace(Which, Value);
+  if (IsNew || std::exchange(Known->second, Value) != Value)
+    for (CUfunction Clone : Code.clones())
+      if (functionAttribute(Which, Clone) != Value)
+        driver().cuFuncSetAttribute(Clone, Which, Value);
+  return Value;
+}
+
+static void copyAttributes(const Kernel &Code) {
+  for (CUfunction_attribute Which : SettableAttributes)
+    copyAttribute(Code, Which);
+}
+
+// Asking for all would slow each launch down. The others are hints, or make the
+// clone's launch fail, and then the kernel itself is launched.
+void catchUpWithAttributes(const Kernel &Code, size_t SharedBytes) {
+  if (copyAttribute(Code, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
+    copyAttributes(Code);
+  else if (SharedBytes)
+    copyAttribute(Code, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+}
+
+cudaError_t setKernelAttribute(ApiCall &C, const void *Stub,
+                               cudaFuncAttribute Which, int Value,
+                               RealCall Real) {
+  cudaError_t Result = Real();
+  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr) {
+    StateLock Lock;
+    copyAttributes(*K);
+  }
+  return C.finish(Result, explainAttributeError(C, Which, Value, Result));
+}
+
+cudaError_t setCacheConfig(ApiCall &C, const void *Stub, cudaFuncCache Config,
+                           cudaError_t Result) {
+  // The two APIs number their configurations alike.
+  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr)
+    for (CUfunction Clone : K->clones())
+      driver().cuFuncSetCacheConfig(Clone, static_cast<CUfunc_cache>(Config));
+  return C.finish(Result);
+}
+
+cudaError_t preloadKernel(ApiCall &C, const void *Stub, cudaError_t Result) {
+  if (Result == cudaSuccess)
+    findKernel(C, Stub);
+  return C.finish(Result);
+}
+
+cudaError_t noteKernelHandle(ApiCall &C, const cudaKernel_t *Handle,
+                             const void *Stub, cudaError_t Result) {
+  if (Result == cudaSuccess)
+    addKernelHandle(*Handle, stubOf(Stub));
+  return C.finish(Result);
+}
+
+} // namespace cucheck

@@ -1,0 +1,105 @@
+#include "core/launch/CloneChoice.h"
+
+#include "support/Options.h"
+#include "checks/usage/Usage.h"
+#include "core/launch/Residency.h"
+#include "report/Sink.h"
+
+namespace cucheck {
+
+/// A watched launch is slower, so each place that launches a kernel has only so
+/// many.
+static constexpr unsigned MaxWatchedLaunches = 4;
+
+static bool canLaunch(const Clone &T, const Launch &L) {
+  uint64_t Threads = uint64_t{L.Block.x} * L.Block.y * L.Block.z;
+  return T.Function && Threads <= static_cast<uint64_t>(T.MaxThreads) &&
+         L.SharedBytes <= UINT32_MAX;
+}
+
+/// Whether every access outside \p B is an error.
+static bool isCertain(const abi::Bounds &B) {
+  return abi::kindOf(B.Origin) == abi::OriginKind::Exact ||
+         (!B.Lo && !B.Origin);
+}
+
+static bool canUseFastClone(const Launch &L, void *const *Arguments,
+                            const SlotBounds &Bounds) {
+  const Kernel &Code = *L.Code;
+  if (Code.has(abi::KernelInfo::FastCloneStops) &&
+      !Code.has(abi::KernelInfo::IsLean) && !kernelsStopAtErrors())
+    return false;
+  const LaunchProof::Result *Reached =
+      Code.Proof.evaluate(L.Grid, L.Block, Arguments);
+  if (!Reached || !Reached->Holds || !Reached->Shared.fits(0, 0, L.SharedBytes))
+    return false;
+  for (size_t I = 0; I < Bounds.size(); ++I)
+    if ((Code.Slots[I].Flags & abi::KernelSlot::MustBeCertain &&
+         !isCertain(Bounds[I])) ||
+        !Reached->Slots[I].fits(L.Arguments[I].Value, Bounds[I].Lo,
+                                Bounds[I].Length))
+      return false;
+  return true;
+}
+
+/// Bounds that are certain, or none. An algorithm is given the start of a range
+/// as a parameter of its own.
+static abi::Bounds boundsForLeanClone(const LaunchArgument &A) {
+  if (isCertain(A.Bounds))
+    return A.Bounds;
+  bool IsInside =
+      A.Object && !A.Object->Open &&
+      (abi::kindOf(A.Bounds.Origin) == abi::OriginKind::Unreachable ||
+       holds(A.Bounds.Lo, A.Bounds.Length, A.Value, 1));
+  if (!IsInside || !(A.Slot->Flags & abi::KernelSlot::IsWhole))
+    return abi::Unbounded;
+  return {A.Bounds.Lo, A.Bounds.Length,
+          abi::makeOrigin(abi::OriginKind::Exact, A.Bounds.Origin)};
+}
+
+static abi::Bounds boundsForClone(const LaunchArgument &A, const Kernel &Code,
+                                  bool MayWatch, Context &Current) {
+  if (Code.Info.Flags & abi::KernelInfo::IsLean)
+    return boundsForLeanClone(A);
+  bool IsOutput = A.Slot->Flags & abi::KernelSlot::Writes && A.Bounds.Length &&
+                  abi::kindOf(A.Bounds.Origin) == abi::OriginKind::Exact;
+  int Watch = IsOutput && MayWatch ? watchTail(*A.Object, Current) : -1;
+  if (Watch < 0)
+    return A.Bounds;
+  return {A.Bounds.Lo, A.Bounds.Length - 1,
+          abi::makeOrigin(abi::OriginKind::TailTracked, Watch)};
+}
+
+CloneChoice chooseClone(const Launch &L, void *const *Arguments,
+                        bool IsCooperative, Context &Current) {
+  const Kernel &Code = *L.Code;
+  CloneChoice Choice;
+  unsigned &Watched = Code.WatchedLaunches[L.At.Site];
+  bool IsWatched = false;
+  for (const LaunchArgument &A : L.Arguments) {
+    Choice.Bounds.push_back(
+        boundsForClone(A, Code, Watched < MaxWatchedLaunches, Current));
+    IsWatched |= abi::kindOf(Choice.Bounds.back().Origin) ==
+                 abi::OriginKind::TailTracked;
+  }
+  Watched += IsWatched;
+
+  auto Fits = [&](const Clone &T) {
+    return canLaunch(T, L) &&
+           keepsResidency(L, T, IsCooperative, Current.Device);
+  };
+  bool IsFast = Fits(Code.Fast) && canUseFastClone(L, Arguments, Choice.Bounds);
+  if (IsFast || Fits(Code.General))
+    Choice.Function = (IsFast ? Code.Fast : Code.General).Function;
+  Choice.IsProved =
+      IsFast && !(Code.Info.Flags & (abi::KernelInfo::FastCloneStops |
+                                     abi::KernelInfo::UsesTable));
+  if (options().Verbosity)
+    announce(cat(L.name(), " runs ",
+                 IsFast && Code.Info.NumObligations
+                     ? "with its proof in place of checks"
+                     : "with all its checks"));
+  return Choice;
+}
+
+} // namespace cucheck

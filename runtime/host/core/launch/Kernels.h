@@ -1,0 +1,67 @@
+// What the device pass has published about each kernel.
+
+#ifndef CUCHECK_HOST_CORE_LAUNCH_KERNELS_H
+#define CUCHECK_HOST_CORE_LAUNCH_KERNELS_H
+
+#include "core/Driver.h"
+#include "core/ApiCall.h"
+#include "core/launch/LaunchProof.h"
+
+#include <map>
+#include <memory>
+
+namespace cucheck {
+
+struct KernelSlot {
+  uint32_t Parameter;
+  uint32_t Offset;
+  /// abi::KernelSlot's flags.
+  uint32_t Flags;
+  const char *Name;
+  ElementType Element;
+};
+
+/// A copy of a kernel that takes bounds as parameters.
+struct Clone {
+  CUfunction Function = nullptr;
+  /// 0 if there is no such clone.
+  int MaxThreads = 0;
+};
+
+/// A kernel as loaded into one context.
+struct Kernel {
+  CUfunction Entry = nullptr;
+  Clone General;
+  Clone Fast;
+  /// Records its accesses, for the race check.
+  Clone Tracing;
+  /// As in device code.
+  std::string Name;
+  bool IsChecked = false;
+  abi::KernelInfo Info{};
+  std::vector<KernelSlot> Slots;
+  /// These change under the state lock.
+  mutable LaunchProof Proof;
+  mutable std::map<const abi::Site *, unsigned> WatchedLaunches;
+  mutable bool WasProved = false;
+  /// The program may count on all blocks of a grid running at once.
+  mutable bool WasSizedByOccupancy = false;
+  /// What the clones' attributes were last set to.
+  mutable std::map<CUfunction_attribute, int> CloneAttributes;
+
+  bool has(uint32_t Flag) const { return Info.Flags & Flag; }
+  /// Those that exist.
+  std::vector<CUfunction> clones() const;
+};
+
+/// Loads the kernel and all its clones into the current context, and binds its
+/// module. Null if it cannot run there. Call it without the state lock.
+std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub);
+
+/// Readies the kernels that may be launched without the runtime seeing it.
+/// Their modules can be bound only with a call \p C at hand.
+void serveExposedKernels(const ApiCall *C = nullptr);
+
+} // namespace cucheck
+
+#endif

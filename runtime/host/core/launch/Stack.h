@@ -1,0 +1,25 @@
+// Checks make stack frames larger. A recursion that fits the stack limit
+// unchecked must still fit, so the limit is raised behind the program's back.
+
+#ifndef CUCHECK_HOST_CORE_LAUNCH_STACK_H
+#define CUCHECK_HOST_CORE_LAUNCH_STACK_H
+
+#include "core/ApiCall.h"
+#include "core/Context.h"
+
+namespace cucheck {
+
+/// For the current context, if it has need. Needs the state lock.
+void widenStack(Context &Current);
+
+/// Makes room for the frames of all loaded kernels. Left to itself, CUDA does
+/// so when one is launched, and first waits for the running kernels to end: for
+/// ever, if one of them waits for that launch. Needs the state lock.
+void reserveFrames(Context &Current);
+
+cudaError_t setLimit(ApiCall &C, cudaLimit Which, RealCall Real);
+cudaError_t getLimit(ApiCall &C, size_t *Value, cudaLimit Which, RealCall Real);
+
+} // namespace cucheck
+
+#endif

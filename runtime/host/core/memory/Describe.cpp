@@ -1,0 +1,95 @@
+#include "core/memory/Describe.h"
+
+#include "core/pool/Pools.h"
+
+namespace cucheck {
+
+const char *kindName(Memory Kind) {
+  switch (Kind) {
+  case Memory::Device:
+  case Memory::Symbol:
+    return "device memory";
+  case Memory::Imported:
+    return "another process's device memory";
+  case Memory::Array:
+    return "CUDA array memory";
+  case Memory::MipmappedArray:
+    return "mipmapped array memory";
+  case Memory::Managed:
+    return "managed memory";
+  case Memory::Pinned:
+    return "pinned host memory";
+  case Memory::Registered:
+    return "registered host memory";
+  case Memory::Heap:
+    return "host heap memory";
+  case Memory::Stack:
+    return "host stack memory";
+  case Memory::Global:
+  case Memory::OtherHost:
+    break;
+  }
+  return "host memory";
+}
+
+const char *deallocatorOf(const Allocation &A) {
+  return A.IsPooled ? "cudaFree or cudaFreeAsync" : deallocatorOf(A.Kind);
+}
+
+const char *deallocatorOf(Memory Kind) {
+  switch (Kind) {
+  case Memory::Device:
+  case Memory::Managed:
+    return "cudaFree";
+  case Memory::Imported:
+    return "cudaIpcCloseMemHandle";
+  case Memory::Array:
+    return "cudaFreeArray";
+  case Memory::MipmappedArray:
+    return "cudaFreeMipmappedArray";
+  case Memory::Pinned:
+    return "cudaFreeHost";
+  case Memory::Registered:
+    return "cudaHostUnregister";
+  default:
+    return nullptr;
+  }
+}
+
+std::string nameOf(const Allocation &A, std::string_view Name) {
+  if (!Name.empty() || *A.Name)
+    return inQuotes(Name.empty() ? A.Name : Name);
+  return cat(A.IsSlice ? "a slice of " : "a block of ", kindName(A.Kind));
+}
+
+std::string extent(uint64_t Size, const ElementType &Element) {
+  if (Element.Size <= 1 || Size % Element.Size || !*Element.Name)
+    return bytes(Size);
+  return cat(countOf(Size / Element.Size, Element.Name), " (", bytes(Size),
+             ")");
+}
+
+void noteHistory(Report &R, const Allocation &A, std::string_view Name,
+                 bool WithFree) {
+  std::string Subject = *A.Name || !Name.empty()
+                            ? inQuotes(*A.Name ? A.Name : Name)
+                            : "the memory was";
+  auto By = [](const Place &At) {
+    return *At.callee() ? cat(" by ", At.callee()) : "";
+  };
+  if (A.Variable)
+    R.note(Location{A.Variable->File, A.Variable->Line, A.Variable->Column},
+           cat(Subject, " declared here"));
+  const char *Verb = A.Kind == Memory::Registered ? " registered here"
+                     : A.Kind == Memory::Imported ? " opened here"
+                     : A.Kind == Memory::Symbol   ? " looked up here"
+                                                  : " allocated here";
+  R.note(A.Allocated, cat(Subject, Verb, By(A.Allocated)));
+  if (WithFree)
+    R.note(A.Freed, cat(Subject, " freed here", By(A.Freed)));
+  notePool(R, A);
+  if (A.Foreign)
+    R.detail("the memory was allocated by code that is not checked");
+}
+
+} // namespace cucheck

@@ -1,0 +1,30 @@
+// The words that reports use for memory.
+
+#ifndef CUCHECK_HOST_CORE_MEMORY_DESCRIBE_H
+#define CUCHECK_HOST_CORE_MEMORY_DESCRIBE_H
+
+#include "core/memory/Allocation.h"
+#include "report/Report.h"
+
+namespace cucheck {
+
+/// "device memory", "host stack memory" and so on.
+const char *kindName(Memory Kind);
+
+/// The CUDA function that releases such memory, or null if none does.
+const char *deallocatorOf(Memory Kind);
+const char *deallocatorOf(const Allocation &A);
+
+/// The quoted \p Name, else the allocation's own, else "a block of ...".
+std::string nameOf(const Allocation &A, std::string_view Name = "");
+
+/// "1000 ints (4000 bytes)", or just the bytes.
+std::string extent(uint64_t Size, const ElementType &Element);
+
+/// Notes where \p A was allocated or declared, and where it was freed.
+void noteHistory(Report &R, const Allocation &A, std::string_view Name = "",
+                 bool WithFree = true);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,175 @@
+#include "core/pool/Pools.h"
+
+#include "support/Options.h"
+#include "core/fault/Faults.h"
+#include "core/memory/BiasedPointers.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+#include "core/pool/SliceBounds.h"
+#include "report/Sink.h"
+
+#include <cstring>
+#include <set>
+
+using cucheck::abi::SliceSource;
+
+namespace cucheck {
+
+static constexpr size_t MaxNameLength = 200;
+
+/// Every allocation that has slices, and some that are gone.
+using Carved = std::set<std::weak_ptr<Allocation>,
+                        std::owner_less<std::weak_ptr<Allocation>>>;
+
+static void forEachCarved(FunctionRef<void(Allocation &)> Visit) {
+  auto &All = singleton<Carved>();
+  for (auto It = All.begin(); It != All.end();) {
+    AllocationRef Whole = It->lock();
+    bool IsLive = Whole && !Whole->isFreed();
+    if (IsLive)
+      Visit(*Whole);
+    It = IsLive ? std::next(It) : All.erase(It);
+  }
+}
+
+static SliceSet &slicesOf(const AllocationRef &Whole) {
+  if (!Whole->Slices) {
+    Whole->Slices = std::make_shared<SliceSet>();
+    auto &All = singleton<Carved>();
+    if (All.size() > 2 * registry().size())
+      forEachCarved([](Allocation &) {});
+    All.insert(Whole);
+  }
+  return *Whole->Slices;
+}
+
+static AllocationRef findWhole(uintptr_t Address) {
+  AllocationRef Whole = registry().find(Address);
+  return Whole && !Whole->isFreed() && !Whole->Open ? Whole : nullptr;
+}
+
+static void reportExcess(const SliceRequest &Request, const Allocation &Whole,
+                         const Place &At) {
+  Report R(Kind::OutOfBounds, At,
+           cat("a slice of ", bytes(Request.Size), " does not fit in ",
+               nameOf(Whole)));
+  R.detail(cat("it starts at byte ", Request.Start - Whole.Base, " of ",
+               bytes(Whole.Size)));
+  noteHistory(R, Whole);
+  emit(R.hint("does the pool test whether it has room left?"));
+}
+
+void addSlice(const SliceRequest &Request, LazyPlace At) {
+  if (!mayBeTracked(Request.Start) || !options().CheckPools)
+    return;
+  StateLock Lock;
+  AllocationRef Whole = findWhole(Request.Start);
+  if (!Whole)
+    return;
+  bool IsInferred = Request.Source == SliceSource::Inferred;
+  if (!Request.Size) {
+    if (!IsInferred)
+      slicesOf(Whole).addEmpty(Request.Owner, Request.Start);
+    return;
+  }
+  bool Fits = holds(Whole->Base, Whole->Size, Request.Start, Request.Size);
+  if (!Fits && !IsInferred) {
+    if (registry().confirm(*Whole))
+      reportExcess(Request, *Whole, At());
+    return;
+  }
+  // As a wrapper of cudaMalloc does.
+  if (IsInferred && Request.Start == Whole->Base &&
+      Request.Size >= Whole->Size) {
+    Whole->IsHandedOutWhole = true;
+    noteWholeUse(*Whole, Whole->Base);
+    if (Whole->Slices &&
+        !Whole->Slices->match(Whole->Base, abi::Lineage::Pool, Whole->Base))
+      *Whole->Slices = {};
+    return;
+  }
+  if (Request.Start >= Whole->end())
+    return;
+
+  auto New = std::make_shared<Slice>();
+  New->Base = Request.Start;
+  New->Size = std::min(Request.Size, Whole->end() - Request.Start);
+  New->Kind = Whole->Kind;
+  New->IsSlice = true;
+  New->Allocated = At();
+  if (Request.Name)
+    New->Label.assign(Request.Name, strnlen(Request.Name, MaxNameLength));
+  New->Name = New->Label.c_str();
+  New->Owner = Request.Owner;
+  New->Source = Request.Source;
+  New->Whole = Whole;
+  watchSliceStart(New->Base);
+  SliceSet &Slices = slicesOf(Whole);
+  uint64_t Resets = Slices.resets();
+  if (Slices.add(New)) {
+    if (Slices.resets() != Resets)
+      hideFootprints(*Whole);
+    return addFootprint(*Whole, New->Base, New->Size);
+  }
+  noteWholeUse(*Whole, Whole->Base);
+  announce(cat("a pool has more than ", SliceSet::MaxSlices,
+               " slices; the others have the bounds of the whole pool"));
+}
+
+void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At) {
+  if (!mayBeTracked(Start))
+    return;
+  StateLock Lock;
+  AllocationRef Whole = findWhole(Start);
+  if (!Whole || !Whole->Slices || Whole->Slices->releaseEmpty(Owner, Start))
+    return;
+  SliceRef Old = Whole->Slices->findOwned(Owner, Start);
+  if (Old && !Old->isFreed()) {
+    markReleased(*Old, At());
+    hideFootprints(*Old);
+    Old->WasReleasedAlone = true;
+  } else if (Old && Old->WasReleasedAlone && registry().confirm(*Whole)) {
+    reportFaults();
+    Report R(Kind::DoubleFree, At(),
+             cat(nameOf(*Old), " is given back to its pool a second time"));
+    noteHistory(R, *Old);
+    emit(R);
+  }
+}
+
+void releaseAllSlices(const void *Owner, LazyPlace At) {
+  Place Call = At();
+  StateLock Lock;
+  forEachCarved([&](Allocation &Whole) {
+    if (Whole.Slices->releaseAll(Owner, Call))
+      hideFootprints(Whole);
+  });
+}
+
+SliceMatch findSlice(const Allocation &Whole, uintptr_t Origin,
+                     abi::Lineage From) {
+  if (!Whole.Slices || Whole.isFreed())
+    return {};
+  if ((Whole.IsHandedOutWhole && Origin == Whole.Base) ||
+      (From == abi::Lineage::Unknown && recordedOwner(Origin)))
+    From = abi::Lineage::Pool;
+  return Whole.Slices->match(Origin, From, Whole.Base);
+}
+
+bool isCached(const Allocation &Whole) {
+  SliceMatch Block = findSlice(Whole, Whole.Base, abi::Lineage::Pool);
+  return Block && Block.Object->isFreed();
+}
+
+void notePool(Report &R, const Allocation &A) {
+  if (!A.IsSlice)
+    return;
+  const auto &Part = static_cast<const Slice &>(A);
+  AllocationRef Whole = Part.Whole.lock();
+  if (Whole && Part.Source != SliceSource::Cached)
+    R.note(Whole->Allocated,
+           cat("it is a slice at byte ", Part.Base - Whole->Base, " of ",
+               nameOf(*Whole), ", allocated here"));
+}
+
+} // namespace cucheck

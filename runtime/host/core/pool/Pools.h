@@ -1,0 +1,42 @@
+// Slices that the program's own pools cut from CUDA allocations.
+
+#ifndef CUCHECK_HOST_CORE_POOL_POOLS_H
+#define CUCHECK_HOST_CORE_POOL_POOLS_H
+
+#include "core/pool/SliceSet.h"
+#include "report/Report.h"
+#include "support/Basics.h"
+
+namespace cucheck {
+
+struct SliceRequest {
+  const void *Owner;
+  uintptr_t Start;
+  size_t Size;
+  /// May be null.
+  const char *Name;
+  abi::SliceSource Source;
+};
+
+/// Finds the program's call. Most allocators are the host's, and never need it.
+using LazyPlace = FunctionRef<Place()>;
+
+/// These ignore memory that checked code has not allocated with CUDA.
+void addSlice(const SliceRequest &Request, LazyPlace At);
+void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At);
+void releaseAllSlices(const void *Owner, LazyPlace At);
+
+/// The slice of \p Whole that a pointer computed from \p Origin is held to.
+/// This and the rest need the state lock.
+SliceMatch findSlice(const Allocation &Whole, uintptr_t Origin,
+                     abi::Lineage From);
+
+/// Whether the program has given \p Whole back to an allocator's cache.
+bool isCached(const Allocation &Whole);
+
+/// Notes the allocation that \p A is a slice of, if it is one.
+void notePool(Report &R, const Allocation &A);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,37 @@
+// The extents and lifetimes of the program's host heap blocks.
+
+#ifndef CUCHECK_HOST_SUPPORT_HEAP_HOSTHEAP_H
+#define CUCHECK_HOST_SUPPORT_HEAP_HOSTHEAP_H
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace cucheck {
+
+struct HeapBlock {
+  uintptr_t Base = 0;
+  /// The size that was asked for.
+  size_t Size = 0;
+  bool Freed = false;
+  /// What tagHeapBlock attached, or null.
+  const void *Tag = nullptr;
+  /// The return address of the call that freed it, or 0 if unknown.
+  uintptr_t FreedAt = 0;
+};
+
+/// The block that holds \p Address. Never a stale answer: memory that cannot
+/// be vouched for is unknown.
+std::optional<HeapBlock> findHeapBlock(uintptr_t Address);
+
+/// Attaches \p Tag, one of few distinct pointers, to the block at \p Base.
+void tagHeapBlock(const void *Base, const void *Tag);
+
+/// Sees each pointer given to free, realloc or delete that is no known heap
+/// block. It returns true to keep the pointer from the allocator.
+using ForeignFreeHook = bool (*)(void *Pointer);
+void setForeignFreeHook(ForeignFreeHook Hook);
+
+} // namespace cucheck
+
+#endif

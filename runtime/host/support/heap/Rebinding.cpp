@@ -1,0 +1,157 @@
+#include "support/heap/Rebinding.h"
+
+#include "support/heap/System.h"
+
+#include <cstring>
+#include <link.h>
+#include <sys/mman.h>
+
+namespace cucheck::heap {
+namespace {
+
+class LoadedObject {
+public:
+  explicit LoadedObject(const dl_phdr_info &Info) : Info(Info) {
+    for (unsigned I = 0; I != Info.dlpi_phnum; ++I)
+      if (Info.dlpi_phdr[I].p_type == PT_DYNAMIC)
+        Dynamic = static_cast<const ElfW(Dyn) *>(
+            toPointer(Info.dlpi_addr + Info.dlpi_phdr[I].p_vaddr));
+    Symbols = table<ElfW(Sym)>(DT_SYMTAB);
+    Names = table<const char>(DT_STRTAB);
+  }
+
+  bool redirectReferences(const std::vector<Rebinding> &Functions) const {
+    bool Done = true;
+    for (auto [Start, Size] :
+         {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
+      const auto *Each = table<const ElfW(Rela)>(Start);
+      for (size_t Left = entry(Size) / sizeof(*Each); Left; --Left, ++Each)
+        Done &= redirect(*Each, Functions);
+    }
+    return Done;
+  }
+
+  /// Does nothing unless this is the object that defines the function.
+  bool redirectDefinition(const Rebinding &Function) const {
+    if (!segmentAt(toAddress(Function.Old), PT_LOAD))
+      return true;
+    ElfW(Sym) *Symbol = findDefinition(Function);
+    return Symbol && overwrite(Symbol->st_value,
+                               toAddress(Function.New) - Info.dlpi_addr);
+  }
+
+private:
+  uintptr_t entry(ElfW(Sxword) Tag) const {
+    for (const ElfW(Dyn) *Each = Dynamic; Each && Each->d_tag; ++Each)
+      if (Each->d_tag == Tag)
+        return Each->d_un.d_val;
+    return 0;
+  }
+
+  /// The loader relocates these entries, unless they are read-only.
+  template <typename T> T *table(ElfW(Sxword) Tag) const {
+    uintptr_t Address = entry(Tag);
+    if (Address && !segmentAt(Address, PT_LOAD))
+      Address += Info.dlpi_addr;
+    return static_cast<T *>(toPointer(Address));
+  }
+
+  const ElfW(Phdr) * segmentAt(uintptr_t Address, ElfW(Word) Type) const {
+    for (unsigned I = 0; I != Info.dlpi_phnum; ++I) {
+      const ElfW(Phdr) &Segment = Info.dlpi_phdr[I];
+      if (Segment.p_type == Type &&
+          Address - Info.dlpi_addr - Segment.p_vaddr < Segment.p_memsz)
+        return &Segment;
+    }
+    return nullptr;
+  }
+
+  bool redirect(const ElfW(Rela) & Relocation,
+                const std::vector<Rebinding> &Functions) const {
+    size_t Index = ELF64_R_SYM(Relocation.r_info);
+    uintptr_t Address = Info.dlpi_addr + Relocation.r_offset;
+    if (!Index || Address % alignof(uintptr_t) != 0)
+      return true;
+    auto &Word = *static_cast<uintptr_t *>(toPointer(Address));
+    for (const Rebinding &Function : Functions)
+      if (!std::strcmp(Names + Symbols[Index].st_name, Function.Name) &&
+          Word == toAddress(Function.Old))
+        return overwrite(Word, toAddress(Function.New));
+    return true;
+  }
+
+  /// Looks the name up in the GNU hash table, as the loader does.
+  ElfW(Sym) * findDefinition(const Rebinding &Function) const {
+    const auto *Header = table<const uint32_t>(DT_GNU_HASH);
+    if (!Header)
+      return nullptr;
+    uint32_t NumBuckets = Header[0];
+    uint32_t FirstSymbol = Header[1];
+    const uint32_t *Buckets =
+        Header + 4 + (Header[2] * sizeof(uintptr_t) / sizeof(uint32_t));
+    const uint32_t *Chains = Buckets + NumBuckets;
+    uint32_t Hash = 5381;
+    for (const char *Letter = Function.Name; *Letter; ++Letter)
+      Hash = (Hash * 33) + static_cast<unsigned char>(*Letter);
+
+    for (uint32_t I = Buckets[Hash % NumBuckets]; I >= FirstSymbol; ++I) {
+      if (Info.dlpi_addr + Symbols[I].st_value == toAddress(Function.Old) &&
+          !std::strcmp(Names + Symbols[I].st_name, Function.Name))
+        return &Symbols[I];
+      bool EndsChain = Chains[I - FirstSymbol] & 1;
+      if (EndsChain)
+        break;
+    }
+    return nullptr;
+  }
+
+  int protectionOf(uintptr_t Address) const {
+    // The loader protects only the pages that the range covers to their end.
+    if (segmentAt(Address | (pageSize() - 1), PT_GNU_RELRO))
+      return PROT_READ;
+    ElfW(Word) Flags = segmentAt(Address, PT_LOAD)->p_flags;
+    return PROT_READ | (Flags & PF_W ? PROT_WRITE : 0) |
+           (Flags & PF_X ? PROT_EXEC : 0);
+  }
+
+  /// Other threads may be calling through \p Word meanwhile.
+  bool overwrite(uintptr_t &Word, uintptr_t Value) const {
+    void *Page = toPointer(toAddress(&Word) & -pageSize());
+    int Protection = protectionOf(toAddress(&Word));
+    if (mprotect(Page, pageSize(), Protection | PROT_WRITE) != 0)
+      return false;
+    __atomic_store_n(&Word, Value, __ATOMIC_RELEASE);
+    mprotect(Page, pageSize(), Protection);
+    return true;
+  }
+
+  const dl_phdr_info &Info;
+  const ElfW(Dyn) *Dynamic = nullptr;
+  ElfW(Sym) *Symbols = nullptr;
+  const char *Names = nullptr;
+};
+
+} // namespace
+
+/// Stops, and returns false, at the first object for which \p Visit does.
+template <typename Function> static bool allObjects(Function Visit) {
+  return !dl_iterate_phdr(
+      [](dl_phdr_info *Info, size_t, void *Erased) -> int {
+        return !(*static_cast<Function *>(Erased))(LoadedObject(*Info));
+      },
+      &Visit);
+}
+
+bool rebind(const std::vector<Rebinding> &Functions) {
+  // The definitions come first, because other threads go on binding lazily.
+  for (const Rebinding &Function : Functions)
+    if (!allObjects([&](const LoadedObject &Object) {
+          return Object.redirectDefinition(Function);
+        }))
+      return false;
+  return allObjects([&](const LoadedObject &Object) {
+    return Object.redirectReferences(Functions);
+  });
+}
+
+} // namespace cucheck::heap

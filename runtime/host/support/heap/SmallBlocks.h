@@ -1,0 +1,96 @@
+// A lock-free record of small blocks: one shadow word for every 16 bytes of
+// address space, nonzero where a block starts.
+
+#ifndef CUCHECK_HOST_SUPPORT_HEAP_SMALLBLOCKS_H
+#define CUCHECK_HOST_SUPPORT_HEAP_SMALLBLOCKS_H
+
+#include "support/heap/HostHeap.h"
+#include "support/heap/TagTable.h"
+
+#include <atomic>
+
+namespace cucheck::heap {
+
+class SmallBlocks {
+public:
+  /// Also bounds the backward scan from an interior address.
+  static constexpr size_t MaxSize = 4096;
+
+  SmallBlocks();
+  ~SmallBlocks();
+  SmallBlocks(const SmallBlocks &) = delete;
+  SmallBlocks &operator=(const SmallBlocks &) = delete;
+
+  /// Leaves the block unknown if there is no memory for its shadow.
+  void insert(uintptr_t Base, size_t Size) {
+    Word *Shadow = wordAt(Base);
+    if (!Shadow)
+      Shadow = mapWordAt(Base);
+    if (Shadow)
+      Shadow->store(Present | static_cast<uint32_t>(Size), Relaxed);
+  }
+
+  /// The block that starts at \p Base.
+  std::optional<HeapBlock> at(uintptr_t Base) const {
+    const Word *Shadow = wordAt(Base);
+    uint32_t Bits = Shadow ? Shadow->load(std::memory_order_acquire) : 0;
+    if (!Bits)
+      return std::nullopt;
+    return HeapBlock{Base, Bits & SizeMask, (Bits & Freed) != 0,
+                     Tags.lookup(Bits >> TagShift), 0};
+  }
+
+  /// Only a block's owner frees it, so this needs no atomic update.
+  void markFreed(uintptr_t Base) {
+    if (Word *Shadow = wordAt(Base))
+      Shadow->store(Shadow->load(Relaxed) | Freed, Relaxed);
+  }
+
+  void erase(uintptr_t Base) {
+    if (Word *Shadow = wordAt(Base))
+      Shadow->store(0, Relaxed);
+  }
+
+  /// The last block that starts at \p Address or at most MaxSize before it.
+  std::optional<HeapBlock> atOrBefore(uintptr_t Address) const;
+
+  /// Returns false if no block starts at \p Base.
+  bool tag(uintptr_t Base, const void *Tag);
+
+private:
+  using Word = std::atomic<uint32_t>;
+  static constexpr auto Relaxed = std::memory_order_relaxed;
+
+  static constexpr uint32_t SizeMask = (1U << 13) - 1;
+  static constexpr uint32_t Present = 1U << 13;
+  static constexpr uint32_t Freed = 1U << 14;
+  static constexpr unsigned TagShift = 32 - TagTable::IndexBits;
+  static_assert(MaxSize <= SizeMask && Freed < 1U << TagShift);
+
+  static constexpr uintptr_t Granule = 16;
+  static constexpr uintptr_t LeafSpan = uintptr_t{1} << 26;
+  static constexpr uintptr_t AddressLimit = uintptr_t{1} << 48;
+  static constexpr size_t LeafCount = AddressLimit / LeafSpan;
+  static constexpr size_t LeafBytes = LeafSpan / Granule * sizeof(Word);
+  static constexpr size_t RootBytes = LeafCount * sizeof(std::atomic<Word *>);
+
+  bool canShadow(uintptr_t Base) const {
+    return Root && Base < AddressLimit && Base % Granule == 0;
+  }
+
+  Word *wordAt(uintptr_t Base) const {
+    if (!canShadow(Base))
+      return nullptr;
+    Word *Leaf = Root[Base / LeafSpan].load(std::memory_order_acquire);
+    return Leaf ? Leaf + (Base % LeafSpan / Granule) : nullptr;
+  }
+
+  Word *mapWordAt(uintptr_t Base);
+
+  std::atomic<Word *> *Root;
+  TagTable Tags;
+};
+
+} // namespace cucheck::heap
+
+#endif
