@@ -4,8 +4,8 @@
 #define CUCHECK_TEST_UNIT_APITEST_H
 
 #include "FakeCuda.h"
-#include "core/copy/CopyRequest.h"
 #include "checks/errors/Failures.h"
+#include "core/copy/CopyRequest.h"
 #include "cucheck/abi/Abi.h"
 
 #include <gtest/gtest.h>

@@ -1,7 +1,7 @@
 #include "ApiTest.h"
 
-#include "support/Options.h"
 #include "core/memory/Registry.h"
+#include "support/Options.h"
 
 #include <random>
 #include <thread>

@@ -1,8 +1,8 @@
 // Feeds the parsers text that is stitched at random from their own words. The
 // sanitized builds of these tests watch the memory accesses.
 
-#include "support/Options.h"
 #include "report/Suppressions.h"
+#include "support/Options.h"
 
 #include <fnmatch.h>
 #include <gtest/gtest.h>

@@ -1,12 +1,12 @@
 #include "core/ApiCall.h"
 
-#include "core/Driver.h"
-#include "core/Lifecycle.h"
 #include "checks/errors/Failures.h"
-#include "checks/usage/Mistakes.h"
-#include "core/fault/Faults.h"
 #include "checks/order/Calls.h"
 #include "checks/order/Tracking.h"
+#include "checks/usage/Mistakes.h"
+#include "core/Driver.h"
+#include "core/Lifecycle.h"
+#include "core/fault/Faults.h"
 #include "report/Sink.h"
 
 namespace cucheck {

@@ -1,11 +1,11 @@
 #include "core/Context.h"
 
-#include "support/Options.h"
+#include "checks/init/DeviceShadow.h"
 #include "core/fault/Mailboxes.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/memory/BiasedPointers.h"
 #include "report/Sink.h"
-#include "checks/init/DeviceShadow.h"
+#include "support/Options.h"
 
 #include <chrono>
 

@@ -1,19 +1,19 @@
 #include "core/Lifecycle.h"
 
-#include "support/Options.h"
-#include "core/memory/Arrays.h"
 #include "checks/errors/Failures.h"
 #include "checks/leaks/Leaks.h"
-#include "core/memory/Release.h"
+#include "checks/leaks/LibraryBlocks.h"
+#include "checks/order/Verdicts.h"
 #include "checks/usage/Usage.h"
-#include "support/heap/HostHeap.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
-#include "checks/leaks/LibraryBlocks.h"
+#include "core/memory/Arrays.h"
 #include "core/memory/Registry.h"
-#include "checks/order/Verdicts.h"
+#include "core/memory/Release.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 #include "support/Reentry.h"
+#include "support/heap/HostHeap.h"
 
 #include <algorithm>
 #include <atomic>

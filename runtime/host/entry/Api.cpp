@@ -1,13 +1,11 @@
 // The wrappers that checked host code calls in place of CUDA's functions.
 
-#include "core/memory/Allocate.h"
-#include "core/memory/Arrays.h"
-#include "core/copy/Copy.h"
-#include "core/Devices.h"
 #include "checks/errors/Failures.h"
-#include "entry/Nested.h"
-#include "core/memory/Release.h"
-#include "core/memory/Sharing.h"
+#include "checks/order/Calls.h"
+#include "checks/order/Graphs.h"
+#include "checks/order/HostCode.h"
+#include "core/Devices.h"
+#include "core/copy/Copy.h"
 #include "core/graph/GraphMemory.h"
 #include "core/graph/Graphs.h"
 #include "core/launch/Attributes.h"
@@ -15,9 +13,11 @@
 #include "core/launch/LaunchLog.h"
 #include "core/launch/Residency.h"
 #include "core/launch/Stack.h"
-#include "checks/order/Calls.h"
-#include "checks/order/Graphs.h"
-#include "checks/order/HostCode.h"
+#include "core/memory/Allocate.h"
+#include "core/memory/Arrays.h"
+#include "core/memory/Release.h"
+#include "core/memory/Sharing.h"
+#include "entry/Nested.h"
 #include "support/Reentry.h"
 
 using namespace cucheck;

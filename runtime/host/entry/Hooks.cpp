@@ -1,19 +1,19 @@
 // The other functions that checked host code calls.
 
-#include "core/Driver.h"
 #include "checks/bounds/HostFaults.h"
+#include "checks/deadlock/Deadlock.h"
+#include "core/Devices.h"
+#include "core/Driver.h"
 #include "core/Lifecycle.h"
 #include "core/Modules.h"
-#include "support/Signals.h"
-#include "core/Devices.h"
 #include "core/graph/Graphs.h"
-#include "support/heap/HostHeap.h"
 #include "core/launch/Launch.h"
 #include "core/memory/ManagedVariables.h"
 #include "core/memory/StackVariables.h"
-#include "checks/deadlock/Deadlock.h"
 #include "report/Outputs.h"
 #include "support/Reentry.h"
+#include "support/Signals.h"
+#include "support/heap/HostHeap.h"
 
 using namespace cucheck;
 

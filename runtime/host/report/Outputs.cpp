@@ -1,7 +1,7 @@
 #include "report/Outputs.h"
 
-#include "support/Options.h"
 #include "report/Json.h"
+#include "support/Options.h"
 
 #include <atomic>
 #include <cstdio>

@@ -1,9 +1,9 @@
 #include "report/Sink.h"
 
-#include "support/Options.h"
 #include "report/Outputs.h"
 #include "report/Suppressions.h"
 #include "support/Basics.h"
+#include "support/Options.h"
 
 #include <atomic>
 #include <cstdio>

@@ -1,8 +1,8 @@
 #include "support/Signals.h"
 
-#include "support/heap/System.h"
 #include "support/Basics.h"
 #include "support/Readable.h"
+#include "support/heap/System.h"
 
 #include <array>
 #include <atomic>

@@ -1,11 +1,11 @@
 #include "checks/bounds/CopyChecks.h"
 
-#include "core/memory/Arrays.h"
-#include "checks/usage/CopyWarnings.h"
 #include "checks/errors/ErrorReports.h"
 #include "checks/errors/Failures.h"
+#include "checks/usage/CopyWarnings.h"
 #include "checks/usage/Usage.h"
 #include "core/launch/LaunchLog.h"
+#include "core/memory/Arrays.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"

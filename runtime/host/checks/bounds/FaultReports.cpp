@@ -6,7 +6,6 @@
 #include "core/memory/Untracked.h"
 #include "core/pool/SliceSet.h"
 #include "report/Picture.h"
-#include "checks/init/ShadowReports.h"
 
 namespace cucheck {
 
@@ -203,8 +202,6 @@ static Report explainBadFree(const FaultScene &S) {
 }
 
 Report explainFault(const abi::Fault &Found) {
-  if (isShadowFault(Found))
-    return explainShadowFault(Found);
   FaultScene S(Found);
   const abi::Fault &F = S.F;
   if (F.accessFlags() & abi::Frees)

@@ -1,14 +1,14 @@
 #include "checks/bounds/HostFaults.h"
 
-#include "support/Options.h"
-#include "support/Signals.h"
 #include "checks/errors/Failures.h"
 #include "core/fault/Faults.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 #include "support/Reentry.h"
+#include "support/Signals.h"
 
 #include <pthread.h>
 #include <unistd.h>

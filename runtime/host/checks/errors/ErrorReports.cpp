@@ -1,7 +1,7 @@
 #include "checks/errors/ErrorReports.h"
 
-#include "core/Modules.h"
 #include "checks/errors/Asserts.h"
+#include "core/Modules.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"

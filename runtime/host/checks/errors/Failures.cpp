@@ -1,12 +1,12 @@
 #include "checks/errors/Failures.h"
 
 #include "checks/bounds/HostFaults.h"
-#include "support/Options.h"
 #include "checks/errors/ErrorReports.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Untracked.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 
 #include <algorithm>
 #include <atomic>

@@ -1,8 +1,8 @@
 #include "checks/errors/LaunchErrors.h"
 
-#include "core/Modules.h"
 #include "checks/errors/FatBinary.h"
 #include "checks/errors/LaunchLimits.h"
+#include "core/Modules.h"
 
 namespace cucheck {
 

@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CHECKS_ERRORS_LAUNCHLIMITS_H
 #define CUCHECK_HOST_CHECKS_ERRORS_LAUNCHLIMITS_H
 
-#include "core/Driver.h"
 #include "checks/errors/ErrorReports.h"
+#include "core/Driver.h"
 #include "core/launch/Launch.h"
 
 namespace cucheck {

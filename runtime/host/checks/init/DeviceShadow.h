@@ -3,10 +3,10 @@
 #ifndef CUCHECK_HOST_CHECKS_INIT_DEVICESHADOW_H
 #define CUCHECK_HOST_CHECKS_INIT_DEVICESHADOW_H
 
-#include "cucheck/abi/Shadow.h"
+#include "checks/init/Downloads.h"
 #include "core/Context.h"
 #include "core/memory/Allocation.h"
-#include "checks/init/Downloads.h"
+#include "cucheck/abi/Shadow.h"
 
 #include <map>
 

@@ -1,11 +1,11 @@
 #include "checks/init/Downloads.h"
 
+#include "checks/init/HostShadow.h"
 #include "core/Driver.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
-#include "checks/init/HostShadow.h"
 
 #include <cstring>
 #include <sys/mman.h>

@@ -1,11 +1,11 @@
 #include "checks/init/HostUses.h"
 
+#include "checks/init/HostShadow.h"
+#include "checks/order/Verdicts.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
-#include "checks/order/Verdicts.h"
 #include "report/Sink.h"
-#include "checks/init/HostShadow.h"
 
 #include <algorithm>
 #include <cstring>

@@ -4,10 +4,10 @@
 #ifndef CUCHECK_HOST_CHECKS_INIT_RANGEJOBS_H
 #define CUCHECK_HOST_CHECKS_INIT_RANGEJOBS_H
 
-#include "core/Driver.h"
 #include "core/ApiCall.h"
-#include "cucheck/abi/Shadow.h"
+#include "core/Driver.h"
 #include "core/memory/Region.h"
+#include "cucheck/abi/Shadow.h"
 
 namespace cucheck {
 

@@ -7,11 +7,6 @@
 
 namespace cucheck {
 
-inline bool isShadowFault(const abi::Fault &F) {
-  return F.What >= abi::Problem::UnwrittenUse &&
-         F.What <= abi::Problem::MissedBarrier;
-}
-
 /// Needs the state lock.
 Report explainShadowFault(const abi::Fault &Found);
 

@@ -1,15 +1,15 @@
 #include "checks/init/Shadows.h"
 
-#include "core/Modules.h"
 #include "checks/bounds/CopyChecks.h"
-#include "core/launch/LaunchLog.h"
-#include "core/memory/Registry.h"
-#include "checks/order/Submissions.h"
-#include "report/Sink.h"
 #include "checks/init/DeviceShadow.h"
 #include "checks/init/Downloads.h"
 #include "checks/init/HostShadow.h"
 #include "checks/init/RangeJobs.h"
+#include "checks/order/Submissions.h"
+#include "core/Modules.h"
+#include "core/launch/LaunchLog.h"
+#include "core/memory/Registry.h"
+#include "report/Sink.h"
 
 #include <cstring>
 

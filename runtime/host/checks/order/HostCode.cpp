@@ -1,10 +1,10 @@
 #include "checks/order/HostCode.h"
 
-#include "core/memory/Untracked.h"
 #include "checks/order/Graphs.h"
 #include "checks/order/Races.h"
 #include "checks/order/Tracking.h"
 #include "checks/order/Unchecked.h"
+#include "core/memory/Untracked.h"
 #include "support/Reentry.h"
 
 #include <array>

@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_HOSTCODE_H
 #define CUCHECK_HOST_CHECKS_ORDER_HOSTCODE_H
 
-#include "core/ApiCall.h"
 #include "checks/order/Footprint.h"
+#include "core/ApiCall.h"
 
 namespace cucheck::order {
 

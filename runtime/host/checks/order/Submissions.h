@@ -4,11 +4,11 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_SUBMISSIONS_H
 #define CUCHECK_HOST_CHECKS_ORDER_SUBMISSIONS_H
 
+#include "checks/order/Tracking.h"
 #include "core/copy/CopyRequest.h"
 #include "core/launch/Kernels.h"
 #include "core/launch/Launch.h"
 #include "core/memory/Allocation.h"
-#include "checks/order/Tracking.h"
 
 #include <optional>
 

@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_TRACE_H
 #define CUCHECK_HOST_CHECKS_ORDER_TRACE_H
 
-#include "core/Driver.h"
 #include "checks/order/Footprint.h"
+#include "core/Driver.h"
 #include "support/Basics.h"
 
 #include <atomic>

@@ -3,9 +3,9 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_TRACEDKERNEL_H
 #define CUCHECK_HOST_CHECKS_ORDER_TRACEDKERNEL_H
 
-#include "cucheck/abi/Order.h"
 #include "core/launch/Kernels.h"
 #include "core/launch/Launch.h"
+#include "cucheck/abi/Order.h"
 
 namespace cucheck::order {
 

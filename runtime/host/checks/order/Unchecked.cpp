@@ -1,9 +1,9 @@
 #include "checks/order/Unchecked.h"
 
-#include "core/memory/Untracked.h"
 #include "checks/order/Graphs.h"
 #include "checks/order/Races.h"
 #include "checks/order/Tracking.h"
+#include "core/memory/Untracked.h"
 
 #include <cstring>
 #include <dlfcn.h>

@@ -3,11 +3,11 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_WORK_H
 #define CUCHECK_HOST_CHECKS_ORDER_WORK_H
 
-#include "core/copy/CopyRequest.h"
-#include "core/memory/Allocation.h"
 #include "checks/order/Streams.h"
 #include "checks/order/Trace.h"
 #include "checks/order/TracedKernel.h"
+#include "core/copy/CopyRequest.h"
+#include "core/memory/Allocation.h"
 
 namespace cucheck::order {
 

@@ -1,7 +1,7 @@
 #include "checks/usage/Usage.h"
 
-#include "core/Modules.h"
 #include "checks/usage/CopyWarnings.h"
+#include "core/Modules.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "report/Sink.h"

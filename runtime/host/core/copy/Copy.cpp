@@ -1,11 +1,11 @@
 #include "core/copy/Copy.h"
 
 #include "checks/bounds/CopyChecks.h"
+#include "checks/init/Shadows.h"
+#include "checks/order/Submissions.h"
 #include "core/graph/Capture.h"
 #include "core/graph/Graphs.h"
 #include "core/launch/LaunchLog.h"
-#include "checks/order/Submissions.h"
-#include "checks/init/Shadows.h"
 
 namespace cucheck {
 

@@ -2,12 +2,10 @@
 
 #include "checks/errors/ErrorReports.h"
 #include "checks/errors/Failures.h"
-#include "checks/bounds/FaultReports.h"
 #include "core/fault/Mailboxes.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "checks/order/Verdicts.h"
 #include "report/Sink.h"
 
 #include <atomic>
@@ -29,11 +27,11 @@ static bool isFilled(const abi::Fault &Slot) {
   return What != abi::Problem::None;
 }
 
-static void reportSlot(const Context &Owner, unsigned Index,
-                       FunctionRef<Report()> Explain) {
+static void reportSlot(const Context &Owner, unsigned Index) {
+  const abi::Fault &Found = Owner.Mail->Slots[Index];
   auto [Entry, IsNew] = singleton<Reported>().try_emplace({Owner.Id, Index});
   if (IsNew)
-    Entry->second = &emit(Explain());
+    Entry->second = &emit(reporterOf(Found.What)(Found));
 }
 
 void reportFaults() {
@@ -57,12 +55,7 @@ void reportFaults() {
       return Mail->Slots[A].Sequence < Mail->Slots[B].Sequence;
     });
     for (unsigned I : Filled)
-      reportSlot(*Each, I, [&] {
-        const abi::Fault &Found = Mail->Slots[I];
-        if (Found.What == abi::Problem::UnwrittenUse)
-          order::finishRacesOver(Found.Asked.Address, 1);
-        return explainFault(Found);
-      });
+      reportSlot(*Each, I);
   }
 }
 
@@ -87,8 +80,7 @@ bool reportHardwareFault(cudaError_t Error) {
         Culprit = I;
     }
     if (Culprit) {
-      reportSlot(*Each, *Culprit,
-                 [&] { return explainFault(Each->Mail->Slots[*Culprit]); });
+      reportSlot(*Each, *Culprit);
       return true;
     }
   }

@@ -4,10 +4,16 @@
 #define CUCHECK_HOST_CORE_FAULT_FAULTS_H
 
 #include "core/Context.h"
+#include "report/Report.h"
 
 #include <cuda_runtime_api.h>
 
 namespace cucheck {
+
+/// Words the report of a kernel's fault. It is called under the state lock.
+using FaultReporter = Report (*)(const abi::Fault &);
+/// Defined in checks/FaultReporters.cpp.
+FaultReporter reporterOf(abi::Problem What);
 
 /// Reports the faults that have arrived. It does not wait for the device.
 void reportFaults();

@@ -1,10 +1,10 @@
 #include "core/graph/GraphMemory.h"
 
 #include "checks/bounds/HostFaults.h"
-#include "core/memory/Release.h"
 #include "core/graph/AllocationNodes.h"
 #include "core/graph/GraphRecords.h"
 #include "core/memory/Registry.h"
+#include "core/memory/Release.h"
 #include "core/memory/Untracked.h"
 #include "report/Sink.h"
 

@@ -3,8 +3,8 @@
 #include "core/launch/UntrackedBounds.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "core/pool/SliceBounds.h"
 #include "core/pool/Pools.h"
+#include "core/pool/SliceBounds.h"
 
 using cucheck::abi::Bounds;
 using cucheck::abi::makeOrigin;

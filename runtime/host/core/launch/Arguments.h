@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CORE_LAUNCH_ARGUMENTS_H
 #define CUCHECK_HOST_CORE_LAUNCH_ARGUMENTS_H
 
-#include "cucheck/abi/Pools.h"
 #include "core/launch/LaunchLog.h"
+#include "cucheck/abi/Pools.h"
 
 namespace cucheck {
 

@@ -1,7 +1,7 @@
 #include "core/launch/Attributes.h"
 
-#include "core/Modules.h"
 #include "checks/errors/LaunchErrors.h"
+#include "core/Modules.h"
 #include "core/memory/Registry.h"
 
 namespace cucheck {

@@ -1,9 +1,9 @@
 #include "core/launch/CloneChoice.h"
 
-#include "support/Options.h"
 #include "checks/usage/Usage.h"
 #include "core/launch/Residency.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 
 namespace cucheck {
 

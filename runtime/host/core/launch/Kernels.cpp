@@ -1,9 +1,9 @@
 #include "core/launch/Kernels.h"
 
-#include "core/Modules.h"
-#include "cucheck/abi/Order.h"
-#include "core/memory/Registry.h"
 #include "checks/order/Tracking.h"
+#include "core/Modules.h"
+#include "core/memory/Registry.h"
+#include "cucheck/abi/Order.h"
 
 #include <cstring>
 #include <map>

@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CORE_LAUNCH_KERNELS_H
 #define CUCHECK_HOST_CORE_LAUNCH_KERNELS_H
 
-#include "core/Driver.h"
 #include "core/ApiCall.h"
+#include "core/Driver.h"
 #include "core/launch/LaunchProof.h"
 
 #include <map>

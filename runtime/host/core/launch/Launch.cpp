@@ -1,19 +1,19 @@
 #include "core/launch/Launch.h"
 
+#include "checks/errors/LaunchErrors.h"
+#include "checks/order/Submissions.h"
 #include "checks/usage/Usage.h"
+#include "core/fault/SuppressedAccesses.h"
 #include "core/graph/Capture.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/Arguments.h"
 #include "core/launch/Attributes.h"
 #include "core/launch/CloneChoice.h"
-#include "checks/errors/LaunchErrors.h"
 #include "core/launch/Owners.h"
 #include "core/launch/Residency.h"
 #include "core/launch/Stack.h"
-#include "core/fault/SuppressedAccesses.h"
 #include "core/launch/UntrackedBounds.h"
 #include "core/memory/Registry.h"
-#include "checks/order/Submissions.h"
 #include "core/pool/SliceBounds.h"
 
 #include <algorithm>

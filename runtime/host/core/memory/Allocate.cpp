@@ -2,6 +2,8 @@
 
 #include "checks/bounds/HostFaults.h"
 #include "checks/errors/ErrorReports.h"
+#include "checks/init/Shadows.h"
+#include "checks/order/Submissions.h"
 #include "core/graph/Capture.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/Kernels.h"
@@ -10,9 +12,7 @@
 #include "core/memory/OrderedFrees.h"
 #include "core/memory/Quarantine.h"
 #include "core/memory/Untracked.h"
-#include "checks/order/Submissions.h"
 #include "report/Sink.h"
-#include "checks/init/Shadows.h"
 
 namespace cucheck {
 

@@ -1,12 +1,12 @@
 #include "core/memory/Arrays.h"
 
-#include "core/memory/Allocate.h"
 #include "checks/errors/ErrorReports.h"
-#include "core/memory/Release.h"
-#include "support/heap/HostHeap.h"
+#include "core/memory/Allocate.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
+#include "core/memory/Release.h"
 #include "report/Sink.h"
+#include "support/heap/HostHeap.h"
 
 #include <cstring>
 #include <map>

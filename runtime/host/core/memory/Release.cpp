@@ -1,20 +1,20 @@
 #include "core/memory/Release.h"
 
-#include "core/Lifecycle.h"
-#include "core/memory/Arrays.h"
 #include "checks/errors/ErrorReports.h"
+#include "checks/init/Shadows.h"
+#include "checks/order/Submissions.h"
 #include "checks/usage/Usage.h"
+#include "core/Lifecycle.h"
+#include "core/fault/Faults.h"
 #include "core/graph/Capture.h"
 #include "core/graph/GraphMemory.h"
-#include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
+#include "core/memory/Arrays.h"
 #include "core/memory/Describe.h"
 #include "core/memory/OrderedFrees.h"
 #include "core/memory/Quarantine.h"
 #include "core/memory/Untracked.h"
-#include "checks/order/Submissions.h"
 #include "report/Sink.h"
-#include "checks/init/Shadows.h"
 
 #include <cstring>
 

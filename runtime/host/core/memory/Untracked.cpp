@@ -2,10 +2,10 @@
 
 #include "core/Driver.h"
 #include "core/Modules.h"
-#include "support/heap/HostHeap.h"
 #include "core/memory/MappedRanges.h"
 #include "core/memory/StackVariables.h"
 #include "support/Basics.h"
+#include "support/heap/HostHeap.h"
 
 namespace cucheck {
 

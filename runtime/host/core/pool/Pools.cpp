@@ -1,12 +1,12 @@
 #include "core/pool/Pools.h"
 
-#include "support/Options.h"
 #include "core/fault/Faults.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/pool/SliceBounds.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 
 #include <cstring>
 #include <set>

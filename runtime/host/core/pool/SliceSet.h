@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CORE_POOL_SLICESET_H
 #define CUCHECK_HOST_CORE_POOL_SLICESET_H
 
-#include "cucheck/abi/Pools.h"
 #include "core/memory/Allocation.h"
+#include "cucheck/abi/Pools.h"
 
 #include <map>
 

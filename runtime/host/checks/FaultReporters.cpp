@@ -1,0 +1,39 @@
+// Which check words the report of each problem that a kernel can record.
+
+#include "checks/bounds/FaultReports.h"
+#include "checks/init/ShadowReports.h"
+#include "checks/order/Verdicts.h"
+#include "core/fault/Faults.h"
+
+namespace cucheck {
+
+/// The bytes may look unwritten because their reader overtook their writer, and
+/// that race is then reported first.
+static Report explainUnwrittenUse(const abi::Fault &Found) {
+  order::finishRacesOver(Found.Asked.Address, 1);
+  return explainShadowFault(Found);
+}
+
+// There is no default, so that the compiler warns of a problem with no row.
+FaultReporter reporterOf(abi::Problem What) {
+  using abi::Problem;
+  switch (What) {
+  case Problem::None:
+  case Problem::OutOfBounds:
+  case Problem::Misaligned:
+  case Problem::OutOfScope:
+  case Problem::DoubleFree:
+  case Problem::InvalidFree:
+  case Problem::Unknown:
+    break;
+  case Problem::UnwrittenUse:
+    return explainUnwrittenUse;
+  case Problem::SharedRace:
+  case Problem::OtherBarrier:
+  case Problem::MissedBarrier:
+    return explainShadowFault;
+  }
+  return explainFault;
+}
+
+} // namespace cucheck
