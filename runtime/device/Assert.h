@@ -27,7 +27,8 @@ CUCHECK_INLINE void recordAssert(const char *File, uint32_t Line) {
     __nvvm_membar_sys();
     storeNow(State->AssertIsOut, 1U);
   }
-  // A thread that went on could end the kernel before the record is out.
+  // Wait until the record is complete: a thread that went on to its trap would
+  // end the kernel first.
   while (!loadFresh(State->AssertIsOut))
     __nvvm_membar_gl();
 }

@@ -7,7 +7,8 @@
 
 namespace cucheck::device {
 
-/// \p IsFresh also sees what other blocks have recorded without a fence.
+/// Whether either filter has the pair of \p Pointer and \p Owner. With
+/// \p IsFresh, this also sees what other blocks have recorded without a fence.
 template <bool IsFresh = true>
 CUCHECK_INLINE bool isRecorded(uint64_t Pointer, uint64_t Owner) {
   if (!__cucheck_state)
@@ -34,7 +35,8 @@ CUCHECK_INLINE uint8_t &makerOf(uint64_t Pointer) {
 CUCHECK_INLINE bool mayBeBiasedFrom(uint64_t Pointer, uint64_t Owner) {
   if (!areRecordsComplete())
     return true;
-  // The host may have made it since the launch.
+  // The host may have biased it since the launch, too late for the device's
+  // copy of the filter.
   if (!isRecorded(Pointer, bias::SomeOwner))
     return loadFresh(makerOf(Pointer)) != bias::Makers::Nobody;
   return isRecorded(Pointer, Owner) || isRecorded(Pointer, bias::AnyOwner);
@@ -52,8 +54,8 @@ CUCHECK_INLINE bool addRecord(uint64_t Pointer, uint64_t Owner) {
   return true;
 }
 
-/// Records \p Pointer, which has the bounds \p From, if it is biased or was
-/// computed from a pointer that is.
+/// Records \p Pointer if it lies outside its bounds \p From, or was computed
+/// from a pointer that is itself biased.
 CUCHECK_INLINE void recordIfBiased(uint64_t Pointer, Bounds From) {
   OriginKind Kind = kindOf(From.Origin);
   uint64_t Root = From.Origin & PayloadMask;
@@ -63,7 +65,8 @@ CUCHECK_INLINE void recordIfBiased(uint64_t Pointer, Bounds From) {
   bool IsOutside = From.Lo && Pointer - From.Lo > From.Length;
   if (__builtin_expect(!(IsOwnerUnknown || IsOutside) || !__cucheck_state, 1))
     return;
-  // The bounds may be those of a slice or a member.
+  // The bounds may be those of a slice or a member. The owner is the whole
+  // allocation around them.
   Object Owner = IsOwnerUnknown ? Object{} : findAllocation(From.Lo);
   addRecord(Pointer, Owner ? Owner.Lo : bias::AnyOwner);
   if (addRecord(Pointer, bias::SomeOwner))

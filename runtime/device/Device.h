@@ -10,7 +10,7 @@
 #define CUCHECK_INLINE __attribute__((device, always_inline)) inline
 #define CUCHECK_OUTLINE __attribute__((device, noinline))
 
-/// Null until the host runtime has bound the module.
+/// Null until the host runtime has stored the state's address in this module.
 extern "C" __attribute__((device)) cucheck::abi::DeviceState *__cucheck_state;
 
 namespace cucheck::device {

@@ -1,10 +1,10 @@
-// The functions that checked device code calls. The driver may have the precise
-// checks assembled apart, so the only variables that those can name are
-// __cucheck_state and __cucheck_globals.
+// The functions that checked device code calls. cucheck++ may assemble the
+// slow-path checks in a separate object, so they must use no global variables
+// but __cucheck_state and __cucheck_globals.
 
 #include "Assert.h"
-#include "Judge.h"
 #include "Record.h"
+#include "SlowPath.h"
 #include "Suppression.h"
 #include "Trace.h"
 
@@ -20,8 +20,8 @@ CUCHECK_OUTLINE void __cucheck_assert(const char *File, uint32_t Line) {
 
 __attribute__((device)) DeviceState *__cucheck_state;
 
-/// The bounds of a pointer whose origin the compiler could not see. Where they
-/// are empty, each access is left to the precise check.
+/// Looks up the bounds of a pointer that the compiler could not trace to its
+/// root. Empty bounds send each access to the slow-path check.
 __attribute__((device)) Bounds __cucheck_lookup(uint64_t Pointer) {
   return boundsFromTable(
       Pointer, [=]() __attribute__((always_inline)) -> Bounds {
@@ -31,7 +31,7 @@ __attribute__((device)) Bounds __cucheck_lookup(uint64_t Pointer) {
       });
 }
 
-/// The same, where the pointer may be to a variable that is worth finding.
+/// Like __cucheck_lookup, but also searches the variables in \p Scope.
 __attribute__((device)) Bounds __cucheck_lookup_in(uint64_t Pointer,
                                                    uint64_t Scope) {
   return boundsFromTable(
@@ -47,9 +47,10 @@ __attribute__((device)) Bounds __cucheck_lookup_in(uint64_t Pointer,
       });
 }
 
-/// For a compact kernel, which has no precise check: bounds that are certain,
-/// or none. An algorithm is given the start of a range as a parameter of its
-/// own.
+/// The lookup for a lean kernel, which has no slow-path check to overrule wrong
+/// bounds. It returns bounds that are certain, or else Unbounded. A pointer
+/// into the middle of an allocation gets bounds only if \p IsWhole says that it
+/// is a parameter by itself, as the start of an algorithm's range is.
 __attribute__((device)) Bounds __cucheck_lookup_exact(uint64_t Pointer,
                                                       bool IsWhole) {
   Object Found = findAllocation(Pointer);
@@ -62,14 +63,15 @@ __attribute__((device)) Bounds __cucheck_lookup_exact(uint64_t Pointer,
           makeOrigin(OriginKind::Exact, Pointer)};
 }
 
-/// For a pointer that goes where its bounds do not follow.
+/// Called when a pointer escapes to where its bounds do not follow, as when it
+/// is stored. Records it if it is biased.
 __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
                                               uint64_t Length,
                                               uint64_t Origin) {
   recordIfBiased(Pointer, {Lo, Length, Origin});
 }
 
-/// For an access that is known to be an error, when errors halt.
+/// Reports an access that is certainly an error, and ends the kernel.
 [[noreturn]] CUCHECK_OUTLINE void __cucheck_stop(LocalQuery *Asked) {
   Access &A = *(Access *)Asked;
   A.Allocated = A.Freed = nullptr;
@@ -80,7 +82,7 @@ __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
   __builtin_trap();
 }
 
-/// The precise check. Returns whether the access may be carried out.
+/// The slow-path check. Returns whether the access may be carried out.
 CUCHECK_OUTLINE bool __cucheck_check(const Descriptor *Site, uint64_t Address,
                                      uint64_t Size, uint64_t Lo,
                                      uint64_t Length, uint64_t Origin,
@@ -91,7 +93,7 @@ CUCHECK_OUTLINE bool __cucheck_check(const Descriptor *Site, uint64_t Address,
   A.Object.Lo = Lo;
   A.Object.Length = Length;
   A.Object.Origin = Origin;
-  volatile Problem What = judge(A);
+  volatile Problem What = checkAccess(A);
   if (What == Problem::None)
     return true;
   describeThread(A);
@@ -101,9 +103,10 @@ CUCHECK_OUTLINE bool __cucheck_check(const Descriptor *Site, uint64_t Address,
   return What == Problem::Unknown;
 }
 
-/// For code that counts on convergence. The assembler lets a warp go on without
-/// a lane that enters the precise check, so the one good access that takes most
-/// programs there, to the end of a watched buffer, is dealt with here.
+/// The slow-path check for code that needs its warp to stay converged. ptxas
+/// lets a warp go on without a lane that calls __cucheck_check. The usual
+/// reason for a correct program to get there is tail tracking, so that case is
+/// handled inline.
 __attribute__((device)) bool
 __cucheck_check_converged(const Descriptor *Site, uint64_t Address,
                           uint64_t Size, uint64_t Lo, uint64_t Length,
@@ -113,15 +116,15 @@ __cucheck_check_converged(const Descriptor *Site, uint64_t Address,
     return true;
   if (IsAligned && kindOf(Origin) == OriginKind::TailTracked &&
       holds(Lo, Length + 1, Address, Size)) {
-    noteWatched(Site, Origin);
+    recordTailWrite(Site, Origin);
     return true;
   }
   return __cucheck_check(Site, Address, Size, Lo, Length, Origin, Launch,
                          Scope);
 }
 
-/// The precise check of a whole list. It returns only if all may be carried
-/// out.
+/// The slow-path check of a list of batched accesses. It returns only if all of
+/// them may be carried out.
 CUCHECK_OUTLINE void __cucheck_check_all(const BatchedAccess *List,
                                          uint64_t Address, uint64_t Size,
                                          uint64_t Lo, uint64_t Length,
@@ -139,7 +142,7 @@ CUCHECK_OUTLINE void __cucheck_check_all(const BatchedAccess *List,
     A.Object.Lo = Given[2];
     A.Object.Length = Given[3];
     A.Object.Origin = Given[4];
-    Problem What = judge(A);
+    Problem What = checkAccess(A);
     if (What == Problem::None)
       continue;
     describeThread(A);

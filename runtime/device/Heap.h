@@ -1,9 +1,9 @@
 // Keeps track of the blocks that kernels get from malloc.
 //
-// Blocks fall into classes by size. Each class cuts memory into granules that
-// are larger than its blocks, and a block is hashed by the granule in which it
-// starts. An address is thus in a block of its own granule or of the one
-// before.
+// The blocks are in a hash table, and fall into classes by size. Each class
+// divides the address space into granules that are larger than its blocks, and
+// hashes a block by the granule in which it starts. To find an address, it is
+// thus enough to try its own granule and the one before, in each class.
 
 #ifndef CUCHECK_DEVICE_HEAP_H
 #define CUCHECK_DEVICE_HEAP_H
@@ -34,8 +34,8 @@ CUCHECK_INLINE uint32_t firstProbe(uint32_t Granule, unsigned Class) {
   return Mixed ^ Mixed >> 15;
 }
 
-/// Sets \p Found to the block that \p Address is in or, failing that, just
-/// past. Both are left in memory, to spare registers.
+/// Sets \p Found to the block that holds \p Address or, failing that, ends
+/// there. Both are volatile references, so that they take no registers.
 CUCHECK_INLINE void findBlock(const volatile uint64_t &Address,
                               HeapSlot *volatile &Found) {
   constexpr uint32_t StepsPerClass = 2 * MaxHeapProbes;
@@ -61,7 +61,7 @@ CUCHECK_INLINE void findBlock(const volatile uint64_t &Address,
     if (Lo <= HeapSlot::Busy)
       continue;
     uint64_t Length = loadFresh(Slot->LengthAndFlags) & TableRecord::LengthMask;
-    // The slot may have changed hands between the two reads.
+    // Another thread may have reused the slot between the two reads.
     if (Address - Lo > Length || loadFresh(Slot->Lo) != Lo)
       continue;
     Found = Slot;
@@ -70,10 +70,10 @@ CUCHECK_INLINE void findBlock(const volatile uint64_t &Address,
   }
 }
 
-/// A block that finds no slot goes unchecked.
+/// Adds a new block to the table. If there is no free slot, it goes unchecked.
 CUCHECK_INLINE void enterBlock(DeviceHeap &Heap, uint64_t Lo, uint64_t Length,
                                const Descriptor *Site) {
-  // Unchecked code has freed whatever seems to be there.
+  // If a live block is listed at this address, unchecked code has freed it.
   HeapSlot *Stale = nullptr;
   findBlock(Lo, Stale);
   if (Stale)
@@ -141,7 +141,8 @@ CUCHECK_INLINE void quarantine(DeviceHeap &Heap, HeapSlot &Slot,
     replaceInRing(Heap, __atomic_fetch_add(&Heap.Tail, 1, __ATOMIC_RELAXED), 0);
 }
 
-/// The quarantine must never be why an allocation fails.
+/// Calls malloc. If that fails, empties the quarantine and tries again, so that
+/// the quarantine is never the reason for a failure.
 CUCHECK_INLINE void *allocate(uint64_t Length, const Descriptor *Site) {
   constexpr unsigned MaxDrains = 8;
   DeviceHeap *Heap = heap();

@@ -8,7 +8,7 @@
 namespace cucheck::device {
 
 /// Appends the strings of \p From, if any, and the end marker.
-CUCHECK_INLINE char *appendText(char *To, const Descriptor *From) {
+CUCHECK_INLINE char *appendDescriptor(char *To, const Descriptor *From) {
 #pragma nounroll
   while (From && *++From) {
     const char *String = reinterpret_cast<const char *>(From) + *From;
@@ -42,7 +42,8 @@ CUCHECK_INLINE void describeThread(Access &A) {
 #undef CUCHECK_READ
 }
 
-// The assembler spends registers freely on straight code, hence the loops.
+// Copies \p A and its strings into \p To. The loops stay rolled, because ptxas
+// would give unrolled code many more registers.
 CUCHECK_INLINE void fill(Fault &To, Access &A) {
 #pragma nounroll
   for (unsigned I = 0; I < sizeof(Query) / 4; ++I)
@@ -60,14 +61,14 @@ CUCHECK_INLINE void fill(Fault &To, Access &A) {
             : nullptr;
     if (From)
       To.DescriptorFlags[I] = *global(From);
-    Next = appendText(Next, From);
+    Next = appendDescriptor(Next, From);
   }
 }
 
-/// Finds the slot of \p Key among \p Count slots from \p First on, claiming a
-/// free one if there is none. Returns -1 if all those tried are taken.
-CUCHECK_INLINE int claim(DeviceState &State, uint64_t Key, uint32_t First,
-                         uint32_t Count, bool &IsNew) {
+/// Finds the slot of \p Key among \p Count slots from \p First on, and takes a
+/// free one if it has none. Returns -1 if all those tried are taken.
+CUCHECK_INLINE int findSlot(DeviceState &State, uint64_t Key, uint32_t First,
+                            uint32_t Count, bool &IsNew) {
   constexpr uint32_t MaxProbes = 32;
   uint32_t Hash = static_cast<uint32_t>(Key ^ Key >> 32) * 0x9e3779b1U >> 16;
 #pragma nounroll
@@ -83,8 +84,9 @@ CUCHECK_INLINE int claim(DeviceState &State, uint64_t Key, uint32_t First,
   return -1;
 }
 
-/// Records \p What once per site, and stops the kernel if it is a fault and
-/// the options say so, unless it \p MayGoOn. Needs describeThread.
+/// Writes \p What to the mailbox, once for each site. Then ends the kernel if
+/// it is an error and halt_on_error is set, unless \p MayGoOn. Call
+/// describeThread first.
 CUCHECK_INLINE void recordDescribed(Problem What, Access &A,
                                     bool MayGoOn = false) {
   bool IsFault = What != Problem::Unknown;
@@ -103,29 +105,31 @@ CUCHECK_INLINE void recordDescribed(Problem What, Access &A,
     Key = 1;
   static_assert(NumFaults == NumUnknownAccesses);
   bool IsNew = false;
-  int Slot = claim(*State, Key, IsFault ? 0 : NumFaults, NumFaults, IsNew);
+  int Slot = findSlot(*State, Key, IsFault ? 0 : NumFaults, NumFaults, IsNew);
   if (Slot < 0)
     return;
 
   if (IsNew) {
-    Mailbox *Mail = global(State->Mail);
-    fill(Mail->Slots[Slot], A);
-    Mail->Slots[Slot].Sequence =
+    Mailbox *Box = global(State->Mail);
+    fill(Box->Slots[Slot], A);
+    Box->Slots[Slot].Sequence =
         __atomic_fetch_add(&State->NextSequence, 1, __ATOMIC_RELAXED);
     __nvvm_membar_sys();
-    storeNow(Mail->Slots[Slot].What, What);
+    storeNow(Box->Slots[Slot].What, What);
     __nvvm_membar_sys();
-    // Reading the address first tells a harmless note from a fatal one. The
-    // store has to wait for the value.
+    // For an unknown access, read the address as a test. If that faults,
+    // Survived stays 0, and the host knows that this access killed the kernel.
+    // The stored value depends on the read, so that it cannot be stored early.
     if (IsFault)
-      storeNow(Mail->Flag, 1U);
+      storeNow(Box->Flag, 1U);
     else
-      storeNow(Mail->Slots[Slot].Survived,
+      storeNow(Box->Slots[Slot].Survived,
                0x100U | loadFresh(*reinterpret_cast<uint8_t *>(A.Address)));
     __nvvm_membar_sys();
     storeNow(State->Complete[Slot], 1U);
   }
-  // A thread that went on could end the kernel before the record is out.
+  // Wait until the record is complete: a thread that went on to its trap would
+  // end the kernel first.
   while (!loadFresh(State->Complete[Slot]))
     __nvvm_membar_gl();
 

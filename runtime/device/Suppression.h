@@ -8,7 +8,8 @@
 
 namespace cucheck::device {
 
-/// Equal for errors that get the same answer: of one kind, site and launch.
+/// A hash that is equal for errors which get the same answer: those of one
+/// kind, site and launch.
 CUCHECK_INLINE uint64_t questionKey(Problem What, Access &A) {
   constexpr uint64_t Odd = 0x9e3779b97f4a7c15;
   volatile Bounds &B = A.Object;
@@ -24,22 +25,24 @@ CUCHECK_INLINE uint64_t questionKey(Problem What, Access &A) {
   return (Key ^ Key >> 29) * Odd & ~Answers::Mask;
 }
 
-/// Needs Answers::IsAsking.
+/// Puts the question into the mailbox, and spins until the host answers. The
+/// caller must hold the lock Answers::IsAsking.
 CUCHECK_INLINE uint32_t askHost(volatile Problem &What, Access &A) {
-  Mailbox *Mail = global(global(__cucheck_state)->Mail);
-  fill(Mail->Question, A);
+  Mailbox *Box = global(global(__cucheck_state)->Mail);
+  fill(Box->Question, A);
   __nvvm_membar_sys();
-  storeNow(Mail->Question.What, Problem{What});
+  storeNow(Box->Question.What, Problem{What});
   __nvvm_membar_sys();
   uint32_t Answer = 0;
-  while (!(Answer = loadFresh(Mail->Answer)))
+  while (!(Answer = loadFresh(Box->Answer)))
     __nvvm_membar_gl();
-  storeNow(Mail->Answer, 0U);
+  storeNow(Box->Answer, 0U);
   return Answer;
 }
 
-/// Like the rest of the precise check, it keeps its state in memory to spare
-/// registers. Needs describeThread.
+/// Whether the error is suppressed. Asks the host unless the answer is cached.
+/// The variables are volatile, so that they take no registers. Call
+/// describeThread first.
 CUCHECK_INLINE bool isSuppressed(Problem Given, Access &A) {
   auto All = [] { return &global(loadFresh(__cucheck_state))->Suppressed; };
   if (Given == Problem::Unknown || !__cucheck_state || !All()->AreGiven)
@@ -47,8 +50,8 @@ CUCHECK_INLINE bool isSuppressed(Problem Given, Access &A) {
   volatile Problem What = Given;
   volatile uint64_t Key = questionKey(Given, A);
   volatile bool HasAsked = false;
-  // The lock is taken and given back within one round, so that lanes which wait
-  // for it cannot hold up the lane that has it.
+  // The lock is taken and released within one iteration, so that lanes which
+  // wait for it cannot hold up the lane that has it.
 #pragma nounroll
   while (true) {
     volatile uint64_t Known = loadFresh(All()->Known[Answers::indexOf(Key)]);

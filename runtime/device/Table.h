@@ -20,7 +20,8 @@ struct Object {
     return has(TableRecord::Freed) ? 0 : length();
   }
 
-  /// How many bytes from Lo on belong to no other object.
+  /// How many bytes from Lo on belong to no other object: its length and
+  /// padding.
   CUCHECK_INLINE uint64_t reach() const {
     constexpr uint64_t Mask = TableRecord::TailAlignment - 1;
     return has(TableRecord::OwnsTail) ? (length() | Mask) + 1 : length();
@@ -38,8 +39,8 @@ CUCHECK_INLINE Object recordAt(Word *Start) {
   return {Record.x, Record.y};
 }
 
-/// The length of the live allocation that starts at \p Address, if that is
-/// quick to find; else 0.
+/// The length of the live allocation that starts at \p Address, if the table
+/// has a shortcut for it; else 0.
 CUCHECK_INLINE uint64_t lengthByShortcut(uint64_t Address) {
   if (!__cucheck_state)
     return 0;

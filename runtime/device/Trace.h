@@ -8,7 +8,8 @@
 
 namespace cucheck::device {
 
-/// A stale value can only be too low, and costs a needless update.
+/// Stores the access \p Word in \p Bucket if it outranks the one there. The
+/// plain read may be stale, but then it is too low and only costs an atomic.
 CUCHECK_INLINE void offer(uint64_t &Bucket, order::Table In, uint64_t Word) {
   using namespace order;
   Word = rankOf(In, Word >> RankShift) << RankShift | Word % (1U << RankShift);
@@ -16,7 +17,8 @@ CUCHECK_INLINE void offer(uint64_t &Bucket, order::Table In, uint64_t Word) {
     __atomic_fetch_max(&Bucket, Word, __ATOMIC_RELAXED);
 }
 
-/// In a large grid, each block in turn would raise the highest address.
+/// Only these blocks record the highest and lowest addresses. Otherwise each
+/// block of a large grid in turn would raise the highest, with an atomic.
 CUCHECK_INLINE bool isNearAnEndOfTheGrid() {
   constexpr uint32_t Blocks = 4096;
   uint32_t Width = __nvvm_read_ptx_sreg_nctaid_x();
@@ -48,12 +50,14 @@ CUCHECK_INLINE void trace(uint64_t Descriptor, uint64_t Word) {
 
 extern "C" {
 
-/// \p Word has the address in place of the rank.
+/// Records one access. \p Word is laid out as in a table, but with the address
+/// in place of the rank.
 CUCHECK_OUTLINE void __cucheck_trace(uint64_t Descriptor, uint64_t Word) {
   cucheck::device::trace(Descriptor, Word);
 }
 
-/// For an access of any size: its first pieces, and its last.
+/// Records an access of any size, such as a memcpy, by its first 64 words or
+/// bytes and its last.
 CUCHECK_OUTLINE void __cucheck_trace_run(uint64_t Descriptor, uint64_t Word,
                                          uint64_t Size) {
   using namespace cucheck::abi::order;
@@ -69,12 +73,13 @@ CUCHECK_OUTLINE void __cucheck_trace_run(uint64_t Descriptor, uint64_t Word,
   }
 }
 
-/// The budget and the descriptors of the launch with \p Key, or null.
+/// Finds the budget and the table descriptors of the launch with \p Key.
+/// Returns null if that launch is not traced.
 CUCHECK_OUTLINE const uint64_t *
 __cucheck_find_trace(const cucheck::abi::order::TraceInfo *Info, uint64_t Key) {
 #pragma nounroll
-  for (const uint32_t &Lane : cucheck::device::global(Info)->Lanes) {
-    uint32_t Distance = cucheck::device::loadFresh(Lane);
+  for (const uint32_t &List : cucheck::device::global(Info)->Lanes) {
+    uint32_t Distance = cucheck::device::loadFresh(List);
     const auto *Entry =
         reinterpret_cast<const uint64_t *>(Info->Pool + Distance);
 #pragma nounroll

@@ -1,4 +1,4 @@
-// Finds variables by address, in the frames that the plugin lays out.
+// Finds variables by address, in the abi::Frame lists that the plugin emits.
 
 #ifndef CUCHECK_DEVICE_VARIABLES_H
 #define CUCHECK_DEVICE_VARIABLES_H
@@ -18,8 +18,8 @@ CUCHECK_INLINE bool isLocalOrShared(uint64_t Address) {
          __nvvm_isspacep_shared(reinterpret_cast<const void *>(Address));
 }
 
-/// The variable that \p Address is in or, failing that, just past. One that is
-/// out of scope comes last: its place may have gone to another.
+/// The variable that holds \p Address or, failing that, ends there. A variable
+/// that is out of scope is the last choice: another may now have its address.
 CUCHECK_INLINE const KnownVariable *findVariable(uint64_t Address,
                                                  uint64_t Scope) {
   if (!isLocalOrShared(Address))

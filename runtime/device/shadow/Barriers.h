@@ -1,5 +1,5 @@
-// Checks that a block's threads meet at the same barrier. The plugin makes each
-// barrier one that any thread may reach from anywhere, so that none hangs.
+// Checks that a block's threads all wait at the same barrier. The plugin has
+// changed the barriers so that they do not hang if the threads diverge.
 
 #ifndef CUCHECK_DEVICE_SHADOW_BARRIERS_H
 #define CUCHECK_DEVICE_SHADOW_BARRIERS_H
@@ -8,26 +8,27 @@
 
 namespace cucheck::device {
 
-CUCHECK_INLINE Meeting &nextMeeting(const Thread &T) {
-  return global(T.Own)->Meetings[T.Turn];
+CUCHECK_INLINE BarrierRecord &nextBarrier(const Thread &T) {
+  return global(T.Own)->Barriers[T.Turn];
 }
 
-inline CUCHECK_OUTLINE void reportBarrier(const Block *B, uint32_t Arrival,
-                                          uint32_t Absence,
+inline CUCHECK_OUTLINE void reportBarrier(const Block *B, uint32_t Reached,
+                                          uint32_t Exited,
                                           const Descriptor *Site,
                                           uint32_t Launch) {
   Finding F(Site, Launch);
-  F.setOther(*B, Absence ? Absence & RankMask : Arrival);
-  F.report(Absence ? Problem::MissedBarrier : Problem::OtherBarrier);
+  F.setOther(*B, Exited ? Exited & RankMask : Reached);
+  F.report(Exited ? Problem::MissedBarrier : Problem::OtherBarrier);
 }
 
-/// Returns whether the epochs have run out, and the cells have been emptied for
-/// them to start again. The block must then meet once more.
+/// Called after a barrier. Reports a thread that was at another barrier or has
+/// exited, and starts the next epoch. Returns true if the epoch counter has
+/// wrapped and the cells were cleared; the block then needs another barrier.
 CUCHECK_INLINE bool passBarrier(Thread &T, const Descriptor *Site,
                                 uint32_t Launch) {
-  Meeting Said = nextMeeting(T);
-  if (T.Barrier && (Said.Absence || Said.Arrival >> RankBits != T.Barrier))
-    reportBarrier(T.Own, Said.Arrival, Said.Absence, Site, Launch);
+  BarrierRecord Seen = nextBarrier(T);
+  if (T.Barrier && (Seen.Exited || Seen.Reached >> RankBits != T.Barrier))
+    reportBarrier(T.Own, Seen.Reached, Seen.Exited, Site, Launch);
   T.Barrier = T.Group = 0;
   T.Turn ^= 1;
   T.HasWorked = true;
@@ -35,7 +36,8 @@ CUCHECK_INLINE bool passBarrier(Thread &T, const Descriptor *Site,
   T.Stamp = (T.Stamp | (stamp::First - 1)) + 1;
   if (T.Stamp >> stamp::Bits == 0)
     return false;
-  // Any of the other threads may have ended.
+  // Each thread clears all the cells, because any of the others may have
+  // exited.
   clearCells(*global(T.Own), 0, 1);
   T.Stamp = stamp::First;
   return true;

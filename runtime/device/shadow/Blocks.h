@@ -1,5 +1,5 @@
-// The state of a running block. It is in global memory, because the program may
-// be using all of the shared.
+// The state that the init and race checks keep for a running block. It is in
+// global memory, because the program may be using all of the shared memory.
 
 #ifndef CUCHECK_DEVICE_SHADOW_BLOCKS_H
 #define CUCHECK_DEVICE_SHADOW_BLOCKS_H
@@ -10,7 +10,8 @@ namespace cucheck::device {
 
 struct Thread;
 
-/// The bytes of a block's variables are numbered in one run, by their index.
+/// The bytes of all shared variables are numbered consecutively, and that
+/// number is their index. Index is that of this variable's first byte.
 struct SharedVariable {
   /// The low half of its generic address.
   uint32_t Start;
@@ -19,16 +20,17 @@ struct SharedVariable {
   const Descriptor *Description;
 };
 
-/// What the threads say of one barrier. Each word holds a rank in its low bits.
-struct alignas(8) Meeting {
-  /// Above the rank, the number of a barrier that this thread has reached.
-  uint32_t Arrival;
-  /// Above the rank, 1 if that thread has ended instead.
-  uint32_t Absence;
+/// What the threads record before a barrier, and compare after it. The low bits
+/// of each word hold the rank of the last thread to write it.
+struct alignas(8) BarrierRecord {
+  /// The upper bits are the number of the barrier that this thread has reached.
+  uint32_t Reached;
+  /// The upper bits are 1 if this thread has exited instead.
+  uint32_t Exited;
 };
 
-/// Followed by a bit for each byte, then the threads' addresses, then the
-/// cells; each as far as its flag is set.
+/// The head of a block's state. Depending on Flags, it is followed by a shadow
+/// bit for each shared byte, a pointer to each Thread, and the race cells.
 struct alignas(128) Block {
   uint64_t *Taken;
   uint64_t Units;
@@ -37,14 +39,15 @@ struct alignas(128) Block {
   uint32_t Flags;
   /// The size of the variables together.
   uint32_t Bytes;
-  /// The pieces that shared memory is accessed in have at least this size.
+  /// The size of the smallest access to shared memory.
   uint32_t PieceSize;
   /// A pair of cells stands for 2^CellShift bytes.
   uint32_t CellShift;
   uint32_t NumVariables;
   uint32_t NumEnded;
-  /// Successive barriers take turns.
-  Meeting Meetings[2];
+  /// Successive barriers alternate, so that a thread which has run ahead does
+  /// not overwrite the record that others are still reading.
+  BarrierRecord Barriers[2];
   SharedVariable Variables[MaxVariables];
 };
 
@@ -116,7 +119,7 @@ CUCHECK_INLINE DirectoryEntry &entryFor(uint64_t Key, uint32_t Probe) {
       shadowState().Directory)[(Hash + Probe) % DirectorySize];
 }
 
-/// Null if the block has no state.
+/// Finds the running block's state in the directory. Null if it has none.
 CUCHECK_INLINE Block *findBlock() {
   if (!__cucheck_state || !shadowState().Directory)
     return nullptr;
@@ -131,7 +134,7 @@ CUCHECK_INLINE Block *findBlock() {
   return nullptr;
 }
 
-CUCHECK_INLINE DirectoryEntry *claimEntry() {
+CUCHECK_INLINE DirectoryEntry *takeEntry() {
   uint64_t Key = blockKey();
 #pragma nounroll
   for (uint32_t Probe = 0; Probe < MaxProbes; ++Probe) {
@@ -148,7 +151,7 @@ CUCHECK_INLINE DirectoryEntry *claimEntry() {
 
 /// Takes \p Count adjacent units. Returns their bits, or 0. It does not wait:
 /// the blocks that hold the others may be waiting for this one.
-CUCHECK_INLINE uint64_t claimUnits(uint64_t *Taken, uint32_t Count) {
+CUCHECK_INLINE uint64_t takeUnits(uint64_t *Taken, uint32_t Count) {
   if (Count > UnitsPerProcessor)
     return 0;
   uint64_t Seen = loadFresh(*Taken);
@@ -164,7 +167,8 @@ CUCHECK_INLINE uint64_t claimUnits(uint64_t *Taken, uint32_t Count) {
   return 0;
 }
 
-/// For one thread of the block. Null if there is no room.
+/// Takes the block's state from a pool, or returns null if there is no room.
+/// Only one thread of the block calls this.
 CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts,
                                   uint32_t CellShift) {
   uint64_t Pool = __cucheck_state ? loadFresh(shadowState().Pools[Which]) : 0;
@@ -178,10 +182,10 @@ CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts,
   // Cells for single bytes may not fit where those for words do.
   uint64_t Units = 0;
 #pragma nounroll
-  while (!(Units = claimUnits(Taken, (Parts.end(CellShift) + Unit - 1) / Unit)))
+  while (!(Units = takeUnits(Taken, (Parts.end(CellShift) + Unit - 1) / Unit)))
     if (++CellShift > 2)
       return nullptr;
-  DirectoryEntry *Entry = claimEntry();
+  DirectoryEntry *Entry = takeEntry();
   if (!Entry) {
     __atomic_fetch_and(Taken, ~Units, __ATOMIC_RELAXED);
     return nullptr;
@@ -196,12 +200,12 @@ CUCHECK_INLINE Block *createBlock(uint32_t Which, Layout Parts,
   New->Bytes = Parts.Bytes;
   New->CellShift = CellShift;
   New->NumVariables = New->NumEnded = 0;
-  New->Meetings[0] = New->Meetings[1] = {};
+  New->Barriers[0] = New->Barriers[1] = {};
   storeNow(Entry->Block, reinterpret_cast<uint64_t>(New));
   return New;
 }
 
-/// For each thread as it ends. The last gives the state back.
+/// Each thread calls this as it exits. The last one frees the state.
 CUCHECK_INLINE void leaveBlock(Block &B) {
   if (__atomic_add_fetch(&B.NumEnded, 1, __ATOMIC_RELAXED) != blockThreads())
     return;

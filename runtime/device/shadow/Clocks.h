@@ -1,4 +1,4 @@
-// What a thread knows of the order of accesses within its block.
+// The happens-before order of accesses within a block.
 
 #ifndef CUCHECK_DEVICE_SHADOW_CLOCKS_H
 #define CUCHECK_DEVICE_SHADOW_CLOCKS_H
@@ -7,9 +7,11 @@
 
 namespace cucheck::device {
 
-/// From the top: the block's barriers so far, its epoch, from 1 on; the
-/// meetings of the whole warp since then; and those of some lanes since then.
-/// The last two stick at their maximum, where they prove no race.
+/// A stamp is a thread's logical time. It has three counters. From the top bits
+/// down: the epoch, which counts the block's barriers from 1; the syncs of the
+/// whole warp in this epoch; and the syncs of only some lanes since the last of
+/// those. The last two stop at their maximum, and accesses that they would have
+/// to order are then taken to be ordered.
 namespace stamp {
 constexpr unsigned PartBits = 3, WholeBits = 7, EpochBits = 10;
 constexpr unsigned EpochShift = PartBits + WholeBits;
@@ -26,12 +28,13 @@ CUCHECK_INLINE bool isStuck(uint32_t Stamp) {
 }
 } // namespace stamp
 
-/// What an access was made by, and when.
+/// Which thread made an access, at which site, and when.
 struct Moment {
-  /// The site's number, above the thread's rank.
+  /// The site's number, shifted left by RankBits, plus the thread's rank.
   uint32_t Who;
   uint32_t Stamp;
-  /// The lanes that the thread has met since the whole warp last did.
+  /// The lanes that the thread has synced with since the whole warp last
+  /// synced.
   uint32_t Group;
 
   CUCHECK_INLINE bool isThread(uint32_t Other) const {
@@ -41,7 +44,8 @@ struct Moment {
     return !((Who ^ Other) & RankMask & ~31U);
   }
 
-  /// Whether an access that \p Other made at \p Then may have come first.
+  /// Whether the access that \p Other made at \p Then may happen before this
+  /// one, so that the two do not race.
   CUCHECK_INLINE bool follows(uint32_t Other, uint32_t Then) const {
     using namespace stamp;
     if (!sameEpoch(Stamp, Then) || isThread(Other))
@@ -55,32 +59,37 @@ struct Moment {
   }
 };
 
-/// A kernel keeps it in registers, unless it calls functions that need it.
+/// One thread's state for the race check. It stays in registers, unless the
+/// kernel calls functions that need it.
 struct Thread {
   /// Null if the block has no state.
   Block *Own;
   uint64_t *Cells;
-  /// The size of the variables, or 0 until the next barrier if the thread has
-  /// synchronised in a way that is not followed.
+  /// Accesses are checked if their index is below this. It is Bytes, or 0 until
+  /// the next barrier if the thread has synchronised in a way that is not
+  /// understood.
   uint32_t Limit;
   uint32_t Bytes;
   uint32_t CellShift;
   uint32_t Rank;
   uint32_t Stamp;
   uint32_t Group;
-  /// Which of the block's meetings is next.
+  /// Which of Block::Barriers the next barrier uses.
   uint16_t Turn;
-  /// Whether it has stored anything, or passed a barrier.
+  /// Whether it has stored anything or passed a barrier. If not, it may exit
+  /// without that counting as a missed barrier.
   uint16_t HasWorked;
   /// The number of the barrier that it is at, or 0.
   uint32_t Barrier;
 };
 static_assert(sizeof(Thread) == ThreadBytes);
 
-/// Follows a meeting of the lanes in \p Mask, all of which call it.
-CUCHECK_INLINE void meetLanes(Thread &T, uint32_t Mask, bool MayBeBlind) {
+/// Advances the stamps after a warp sync of the lanes in \p Mask, all of which
+/// call this. With \p MayLoseTrack, if one of them is no longer checked, the
+/// others stop being checked too.
+CUCHECK_INLINE void syncLanes(Thread &T, uint32_t Mask, bool MayLoseTrack) {
   using namespace stamp;
-  if (MayBeBlind && __nvvm_vote_any_sync(Mask, !T.Limit))
+  if (MayLoseTrack && __nvvm_vote_any_sync(Mask, !T.Limit))
     T.Limit = 0;
   if (Mask == ~0U) {
     T.Stamp = isStuck(T.Stamp) ? T.Stamp : (T.Stamp | PartMask) + 1;

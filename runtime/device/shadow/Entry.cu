@@ -1,5 +1,5 @@
-// The functions that the init and race checks call. Those that are not marked
-// as outline are the tests that stand in a kernel's own code.
+// The functions that the init and race checks call. Those marked CUCHECK_TEST
+// are inlined into the kernel; the others are its slow paths.
 
 #include "Barriers.h"
 #include "Ranges.h"
@@ -22,7 +22,8 @@ __attribute__((global)) void __cucheck_shadow_range(RangeJob Job) {
 
 //===-- A block's start and end -------------------------------------------===//
 
-/// A barrier must follow, which tells all threads the result.
+/// Has thread 0 create the block's state. The caller must follow this with a
+/// barrier that tells all threads the result.
 CUCHECK_OUTLINE bool __cucheck_block_create(uint32_t Which, uint32_t Flags,
                                             uint32_t Bytes, uint32_t PieceSize,
                                             uint32_t CellShift,
@@ -36,7 +37,8 @@ CUCHECK_OUTLINE bool __cucheck_block_create(uint32_t Which, uint32_t Flags,
   return true;
 }
 
-/// A barrier must follow this and the variables.
+/// All threads initialise the state together. The caller then adds the
+/// variables, and must follow that with a barrier.
 CUCHECK_OUTLINE Block *__cucheck_block_prepare(bool WasCreated) {
   Block *B = WasCreated ? findBlock() : nullptr;
   if (!B)
@@ -49,7 +51,7 @@ CUCHECK_OUTLINE Block *__cucheck_block_prepare(bool WasCreated) {
   return B;
 }
 
-/// In the order of their indices.
+/// Adds a shared variable to the state. Call it in the order of \p Index.
 CUCHECK_OUTLINE void __cucheck_block_add(Block *B, uint64_t Start,
                                          uint32_t Size, uint32_t Index,
                                          const Descriptor *Description) {
@@ -81,11 +83,12 @@ CUCHECK_OUTLINE void __cucheck_init_use(const Descriptor *Site, LastRead *Last,
 }
 
 CUCHECK_OUTLINE void __cucheck_init_hand_over(const LastRead *Last) {
-  handOver(*Last);
+  recordEscape(*Last);
 }
 
-/// \p List has an entry with a size for each of \p Pieces, whose offset is the
-/// piece's within its load. One without a size is a use of the load before it.
+/// The slow path for a batch of loads. \p List has an entry for each of
+/// \p Pieces, with the piece's size and its offset within its load. An entry of
+/// size 0 stands for a use of the load before it.
 CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
                                           const BatchedAccess *List,
                                           LastRead *Last, Block *B,
@@ -104,7 +107,7 @@ CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
     IsUnwritten &= List->Offset != 0;
     if (P.Address == static_cast<uint64_t>(List->Offset) ||
         __nvvm_isspacep_local(reinterpret_cast<const void *>(P.Address))) {
-      bool IsKnown = takeOver(Pieces->Bits, *Last);
+      bool IsKnown = matchEscape(Pieces->Bits, *Last);
       Pieces++->Bits = IsKnown ? ~0U : 0;
       IsUnwritten |= IsKnown;
       continue;
@@ -119,7 +122,8 @@ CUCHECK_OUTLINE void __cucheck_init_loads(LoadedPiece *Pieces,
   }
 }
 
-/// Whether a store or an atomic operation has marks to see to.
+/// Whether any of these bytes of global memory is marked as unwritten, so that
+/// a store or an atomic operation must take the slow path.
 CUCHECK_TEST bool __cucheck_init_is_marked(uint64_t Pages, uint64_t Address,
                                            uint32_t Size) {
   Granule G(Address, Pages);
@@ -133,15 +137,17 @@ CUCHECK_TEST bool __cucheck_init_is_marked_shared(Block *B, uint32_t Index,
          marksAround(*B, Index) >> Index % 32 & lowBits(Size);
 }
 
-/// Before a store. \p Mask is the shadow of \p Bits.
+/// Updates the shadow before a store of \p Bits. \p Mask has a bit set for each
+/// of their bits that is unwritten.
 CUCHECK_OUTLINE void __cucheck_init_store(Block *B, uint64_t Address,
                                           uint32_t Size, uint32_t Bits,
                                           uint32_t Mask) {
   Piece P{Address, Size};
-  noteStore(B, P, P.coveredBy(Mask) & P.patternIn(Bits));
+  updateShadow(B, P, P.coveredBy(Mask) & P.patternIn(Bits));
 }
 
-/// Before an atomic operation that computes with what is there.
+/// Called before an atomic read-modify-write. Reports it if the old value is
+/// unwritten, and marks the bytes as written.
 CUCHECK_OUTLINE void __cucheck_init_update(Block *B, uint64_t Address,
                                            uint32_t Size,
                                            const Descriptor *Site,
@@ -157,31 +163,32 @@ CUCHECK_OUTLINE void __cucheck_init_update(Block *B, uint64_t Address,
   }
   if (Last.Size)
     reportUse(Site, &Last, B, Launch);
-  noteWritten(B, Address, Size);
+  markWritten(B, Address, Size);
   __nvvm_membar_cta();
 }
 
 CUCHECK_OUTLINE void __cucheck_init_written(Block *B, uint64_t Address,
                                             uint64_t Size) {
-  noteWritten(B, Address, Size);
+  markWritten(B, Address, Size);
 }
 
-/// Before a copy. Only whole words carry their state.
+/// Copies the shadow before a memcpy. Unwritten words stay unwritten only if
+/// they keep their alignment; all else counts as written.
 CUCHECK_OUTLINE void __cucheck_init_copy(Block *B, uint64_t To, uint64_t From,
                                          uint64_t Size) {
   constexpr uint64_t MaxCarried = 1 << 20;
-  noteWritten(B, To, Size);
+  markWritten(B, To, Size);
   if ((To - From) % 4 || Size > MaxCarried)
     return;
 #pragma nounroll
   for (uint64_t Done = -To % 4; Done + 4 <= Size; Done += 4)
     if (uint32_t Found = unwrittenAt(B, {From + Done, 4}))
-      noteStore(B, {To + Done, 4}, Found);
+      updateShadow(B, {To + Done, 4}, Found);
 }
 
 //===-- Races and barriers ------------------------------------------------===//
 
-/// For a kernel. \p Flags are those of the block.
+/// Initialises \p T at the start of a kernel. \p Flags are the BlockFlags.
 CUCHECK_TEST void __cucheck_race_enter(Thread *T, Block *B, uint32_t Flags,
                                        uint32_t Bytes) {
   *T = {};
@@ -203,7 +210,8 @@ CUCHECK_TEST void __cucheck_race_enter(Thread *T, Block *B, uint32_t Flags,
     partOf<Thread *>(*B, Parts.threads())[T->Rank] = T;
 }
 
-/// For any other function: the kernel's Thread, or else \p Spare.
+/// Finds the kernel's Thread from a function that it calls. If there is none,
+/// returns \p Spare, with which nothing is checked.
 CUCHECK_TEST Thread *__cucheck_race_resume(Thread *Spare, Block *B) {
   *Spare = {};
   return B && global(B)->Flags & ListsThreads
@@ -211,7 +219,8 @@ CUCHECK_TEST Thread *__cucheck_race_resume(Thread *Spare, Block *B) {
              : Spare;
 }
 
-/// What to mask site numbers with: those of another module mean nothing.
+/// A mask for site numbers. It is 0 if the kernel is from another module, whose
+/// table of sites does not have this module's numbers.
 CUCHECK_TEST uint32_t __cucheck_race_site_mask(Block *B,
                                                const BatchedAccess *Sites) {
   return B && global(B)->Sites == Sites ? ~0U : 0;
@@ -219,7 +228,7 @@ CUCHECK_TEST uint32_t __cucheck_race_site_mask(Block *B,
 
 CUCHECK_TEST void __cucheck_race_leave(Thread *T) {
   if (T->Own && T->HasWorked)
-    nextMeeting(*T).Absence = 1 << RankBits | T->Rank;
+    nextBarrier(*T).Exited = 1 << RankBits | T->Rank;
 }
 
 CUCHECK_TEST void __cucheck_race_stored(Thread *T, bool Counts) {
@@ -230,7 +239,7 @@ CUCHECK_OUTLINE uint32_t __cucheck_shared_index(Block *B, uint64_t Address) {
   return indexAt(B, Address);
 }
 
-/// \p Digest is NoIndex for a read.
+/// The slow path of the race check. \p Digest is NoIndex for a read.
 CUCHECK_OUTLINE void
 __cucheck_race_check(Block *B, uint32_t Index, uint32_t Size, uint32_t Who,
                      uint32_t Stamp, uint32_t Group, uint32_t Digest,
@@ -240,7 +249,8 @@ __cucheck_race_check(Block *B, uint32_t Index, uint32_t Size, uint32_t Who,
   uint32_t Shift = B->CellShift;
   uint32_t End = Size < B->Bytes - Index ? Index + Size : B->Bytes;
   uint64_t *Cells = partOf<uint64_t>(*B, layoutOf(*B).cells());
-  // Others may have a right to the rest of a cell that is covered in part.
+  // Skip cells that the access covers only in part: another thread may legally
+  // use the rest.
 #pragma nounroll
   for (uint32_t I = (Index + (1U << Shift) - 1) >> Shift; I < End >> Shift;
        ++I) {
@@ -253,7 +263,9 @@ __cucheck_race_check(Block *B, uint32_t Index, uint32_t Size, uint32_t Who,
   }
 }
 
-/// After an access. A library's code is trusted within a warp.
+/// The inline race test, after an access. It skips the slow path if the cell
+/// already covers the access. A library's accesses get a stamp that never races
+/// within the warp.
 CUCHECK_TEST void __cucheck_race_access(Thread *T, uint32_t Index,
                                         uint32_t Size, uint32_t Number,
                                         bool IsLibrary, uint32_t Digest,
@@ -281,14 +293,14 @@ CUCHECK_TEST void __cucheck_race_lose_lanes(Thread *T) {
 }
 
 CUCHECK_TEST void __cucheck_race_meet(Thread *T, uint32_t Mask,
-                                      bool MayBeBlind) {
-  meetLanes(*T, Mask, MayBeBlind);
+                                      bool MayLoseTrack) {
+  syncLanes(*T, Mask, MayLoseTrack);
 }
 
 CUCHECK_TEST void __cucheck_race_arrive(Thread *T, uint32_t Number) {
   T->Barrier = Number;
   if (T->Own && Number)
-    nextMeeting(*T).Arrival = Number << RankBits | T->Rank;
+    nextBarrier(*T).Reached = Number << RankBits | T->Rank;
 }
 
 CUCHECK_TEST bool __cucheck_race_pass(Thread *T, const Descriptor *Site,

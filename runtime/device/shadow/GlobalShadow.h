@@ -15,7 +15,7 @@ CUCHECK_INLINE uint64_t pageTable() {
   return __cucheck_state ? shadowState().Pages : 0;
 }
 
-/// The granule that holds an address.
+/// The shadow of the granule, 32 aligned bytes, that holds an address.
 class Granule {
 public:
   CUCHECK_INLINE Granule(uint64_t Address, uint64_t Table) : Address(Address) {
@@ -27,16 +27,18 @@ public:
   CUCHECK_INLINE explicit Granule(uint64_t Address)
       : Granule(Address, pageTable()) {}
 
-  /// The bytes that no checked code has written. Without a shadow, none.
+  /// The marked bytes: those that no checked code has written. Returns 0 if
+  /// this memory has no shadow.
   CUCHECK_INLINE uint32_t marked() const {
     return Entry ? loadFresh(*bits()) : 0;
   }
 
-  /// The same, as of the thread's last synchronisation or later.
+  /// Like marked(), but with a cheaper load, which may be as old as the
+  /// thread's last synchronisation.
   CUCHECK_INLINE uint32_t markedLately() const { return Entry ? *bits() : 0; }
 
-  /// Turns a set of bytes of the address's word into one of the granule's, and
-  /// back.
+  /// widen() turns a mask of the 4 bytes of the address's word into a mask of
+  /// the granule's 32 bytes. narrow() does the opposite.
   CUCHECK_INLINE uint32_t widen(uint32_t Nibble) const {
     return Nibble << (Address & (GranuleBytes - 4));
   }
@@ -44,8 +46,8 @@ public:
     return Set >> (Address & (GranuleBytes - 4)) & 15;
   }
 
-  /// The bytes that nothing has written, as far as is certain. A mark on any
-  /// other is taken off.
+  /// The bytes that are certainly unwritten: marked, and still holding the
+  /// pattern. Clears the marks of bytes that unchecked code has overwritten.
   CUCHECK_INLINE uint32_t unwritten() const {
     uint32_t Marked = marked();
     uint32_t Intact = 0;
@@ -55,7 +57,8 @@ public:
     for (uint32_t Shift = 0; Shift < 32; Shift += 4)
       if (Marked >> Shift & 15)
         Intact |= patternBytes(loadFresh(Data[Shift / 4])) << Shift;
-    // A checked store takes its mark off first.
+    // A checked store clears its mark before it stores, so read the marks again
+    // in case one is under way.
     if (Marked & ~Intact) {
       __nvvm_membar_gl();
       Marked &= marked();
@@ -63,15 +66,16 @@ public:
     if (!(Marked & ~Intact))
       return Entry & pages::HostWrites ? wholePieces(Marked, 4) : Marked;
 
-    // Unchecked code has been here, and may have hit on the pattern by chance.
+    // Unchecked code has written here, and may have written the pattern by
+    // chance. Trust only two or more intact words in a row.
     uint32_t Words = wholePieces(Marked & Intact, 4);
     uint32_t Certain = Words & (Words >> 4 | Words << 4);
     __atomic_fetch_and(bits(), ~Marked | Certain, __ATOMIC_RELAXED);
     return Certain;
   }
 
-  /// Of the bytes in \p Changed, marks those in \p Unwritten and no others.
-  /// Returns all marks. The change has been made when it does.
+  /// Of the bytes in \p Changed, marks those in \p Unwritten and clears the
+  /// rest. Returns the granule's new marks, once the change has taken effect.
   CUCHECK_INLINE uint32_t assign(uint32_t Changed, uint32_t Unwritten) const {
     if (!Entry)
       return 0;
@@ -83,7 +87,8 @@ public:
     return Now;
   }
 
-  /// The same for a write, which may leave a word in pieces.
+  /// Like assign(). If that leaves a word partly written, also records in
+  /// ShadowState::Splits that loads must compare smaller pieces.
   CUCHECK_INLINE void write(uint32_t Changed, uint32_t Unwritten) const {
     uint32_t Now = assign(Changed, Unwritten);
     uint32_t Splits = Now != wholePieces(Now, 2)   ? Bytes
@@ -111,12 +116,14 @@ CUCHECK_INLINE uint32_t bytesWithin(uint64_t Start, uint64_t Lo, uint64_t Hi) {
          ~lowBits(Lo > Start ? Lo - Start : 0);
 }
 
-/// For a store that is about to be made. \p Unwritten is what it moves.
+/// Updates the shadow before a store. \p Unwritten is a mask of the stored
+/// bytes that are themselves unwritten.
 CUCHECK_INLINE void storeGlobal(Piece P, uint32_t Unwritten) {
   Granule G(P.Address);
   if (!Unwritten && !(G.narrow(G.markedLately()) & P.bytes()))
     return;
-  // The store is about to wipe out the signs of an unchecked writer.
+  // A marked byte without the pattern shows that unchecked code has written
+  // here. Have unwritten() act on that before this store destroys the evidence.
   if (uint32_t Marked = G.narrow(G.marked()) & P.bytes())
     if (Marked &
         ~patternBytes(loadFresh(*reinterpret_cast<uint32_t *>(P.word()))))

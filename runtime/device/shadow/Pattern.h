@@ -1,5 +1,5 @@
-// Compares words with the pattern of unwritten memory. A set of a word's bytes
-// is a nibble, and a set of a granule's is a word.
+// Compares words with the pattern of unwritten memory. Sets of bytes are bit
+// masks: 4 bits (a nibble) for a word, and 32 bits for a granule.
 
 #ifndef CUCHECK_DEVICE_SHADOW_PATTERN_H
 #define CUCHECK_DEVICE_SHADOW_PATTERN_H
@@ -58,11 +58,11 @@ struct Piece {
   CUCHECK_INLINE uint32_t bytes() const {
     return lowBits(Size) << start() & 15;
   }
-  /// Those at which \p Bits is like the pattern.
+  /// The bytes in which \p Bits, the piece's value, equals the pattern.
   CUCHECK_INLINE uint32_t patternIn(uint32_t Bits) const {
     return patternBytes(Bits << 8 * start()) & bytes();
   }
-  /// Those that \p Mask, the shadow of a value, covers in full.
+  /// The bytes of which all bits are set in \p Mask, the shadow of a value.
   CUCHECK_INLINE uint32_t coveredBy(uint32_t Mask) const {
     return zeroBytes(~(Mask << 8 * start())) & bytes();
   }

@@ -1,7 +1,7 @@
-// Finds races in shared memory. Each piece of it has two cells, with its
-// readers and its writers in this epoch. An access enters itself in one
-// atomically, and then reads the other: of two that race, one is sure to see
-// the other, whichever order they come in.
+// Finds races in shared memory. Each word or byte has two cells: one for its
+// readers and one for its writers in this epoch. An access adds itself to one
+// atomically, and then reads the other. Of two accesses that race, one is thus
+// sure to see the other, whichever order they come in.
 
 #ifndef CUCHECK_DEVICE_SHADOW_RACES_H
 #define CUCHECK_DEVICE_SHADOW_RACES_H
@@ -11,10 +11,11 @@
 
 namespace cucheck::device {
 
-/// Up to two accesses that nothing orders: whoever comes later can follow at
-/// most one of them without a meeting. With just one, both fields hold it.
-/// Writers are a pair only if they write the same at the same site, and have
-/// their digest in the place of the second site.
+/// A stamp and up to two accesses that are not ordered with each other. Two are
+/// enough: a later access cannot follow both without a barrier or a warp sync.
+/// With just one access, both fields hold it. A cell has two writers only if
+/// they wrote the same value at the same site, so it keeps the value's digest
+/// in place of the second site.
 struct Cell {
   static constexpr unsigned WhoBits = 22;
   static constexpr uint32_t WhoMask = (1U << WhoBits) - 1;
@@ -30,12 +31,14 @@ struct Cell {
   CUCHECK_INLINE uint32_t second() const { return Bits >> WhoBits & WhoMask; }
   CUCHECK_INLINE uint32_t stamp() const { return Bits >> 2 * WhoBits; }
   CUCHECK_INLINE uint32_t digest() const { return second() >> RankBits; }
-  /// The same accesses, with the site of each.
+  /// For a cell of writers: the same cell, with the digest replaced by the
+  /// site.
   CUCHECK_INLINE Cell asWriters() const {
     return of(stamp(), first(), (first() & ~RankMask) | (second() & RankMask));
   }
 
-  /// Whether whatever races with an access at \p Now races with one of these.
+  /// Whether an access at \p Now need not be added, because anything that races
+  /// with it also races with one that is here.
   CUCHECK_INLINE bool standsFor(const Moment &Now) const {
     uint32_t Apart = (first() ^ second()) & RankMask;
     if (Apart >= 32)
@@ -44,19 +47,21 @@ struct Cell {
            (Apart || Now.isThread(first()));
   }
 
-  /// With an access at \p Now added. \p Second is how it stands in that field.
+  /// This cell with an access at \p Now added. \p Second is the value for that
+  /// access if it goes into the second field.
   CUCHECK_INLINE Cell with(const Moment &Now, uint32_t Second) const {
     bool FollowsFirst = Now.follows(first(), stamp());
     if (FollowsFirst && Now.follows(second(), stamp()))
       return of(Now.Stamp, Now.Who, Second);
-    // The earlier stamp orders more, and so accuses less.
+    // Keep the earlier stamp. More accesses follow it, so it causes no false
+    // report.
     uint32_t Earlier =
         stamp::isStuck(stamp()) || stamp() < Now.Stamp ? stamp() : Now.Stamp;
     return FollowsFirst ? of(Earlier, Now.Who, second())
                         : of(Earlier, first(), Second);
   }
 
-  /// One of these that \p Now does not follow, or NoIndex.
+  /// One of this cell's accesses that races with \p Now, or NoIndex.
   CUCHECK_INLINE uint32_t rivalOf(const Moment &Now) const {
     bool IsApart = !Now.sharesWarpWith(second());
     if (!Now.follows(first(), stamp()) &&
@@ -71,8 +76,8 @@ CUCHECK_INLINE bool replace(uint64_t *Where, Cell &Seen, Cell New) {
                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
-/// These return the access that is raced with, or NoIndex. \p Pair is the cell
-/// of the readers, followed by that of the writers.
+/// enterRead and enterWrite add an access, and return one that it races with,
+/// or NoIndex. \p Pair is the cell of the readers, then that of the writers.
 CUCHECK_INLINE uint32_t enterRead(uint64_t *Pair, const Moment &Now) {
   Cell Seen{Pair[0]};
 #pragma nounroll
@@ -83,8 +88,9 @@ CUCHECK_INLINE uint32_t enterRead(uint64_t *Pair, const Moment &Now) {
   return Cell{loadFresh(Pair[1])}.asWriters().rivalOf(Now);
 }
 
-/// Whether \p Writers are better kept than replaced by an atomic update at
-/// \p Now: a plain write races with other threads' atomic updates too.
+/// Whether to keep \p Writers rather than replace them with an atomic update at
+/// \p Now. A plain write is worth more: it also races with other threads'
+/// atomics.
 CUCHECK_INLINE bool outweighsUpdate(Cell Writers, const Moment &Now) {
   return Writers.digest() != OfAtomic &&
          stamp::sameEpoch(Writers.stamp(), Now.Stamp) &&
@@ -102,7 +108,8 @@ CUCHECK_INLINE uint32_t enterWrite(uint64_t *Pair, const Moment &Now,
   if (uint32_t Rival = Before.asWriters().rivalOf(Now); Rival != NoIndex) {
     if (Before.digest() != Digest || Digest == OfUnknownValue)
       return Rival;
-    // If this fails, the writer that has come since does the same.
+    // Both wrote the same value, so keep both. If the exchange fails, a newer
+    // writer has replaced this one and does that itself.
     bool Joins =
         !Before.standsFor(Now) && !((Before.first() ^ Now.Who) >> RankBits);
     replace(Pair + 1, Own, Joins ? Before.with(Now, Second) : Before);

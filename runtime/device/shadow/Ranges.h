@@ -1,4 +1,5 @@
-// Carries out the host's RangeJobs. A thread takes one granule at a time.
+// The kernel that carries out a RangeJob: it updates or examines the shadow for
+// an allocation or a copy. Each thread takes one granule at a time.
 
 #ifndef CUCHECK_DEVICE_SHADOW_RANGES_H
 #define CUCHECK_DEVICE_SHADOW_RANGES_H
@@ -38,8 +39,8 @@ CUCHECK_INLINE Share shareOf(const RangeJob &Job, uint64_t Number) {
   return {Start, bytesWithin(Start, Lo, Lo + Job.Width), From + (Start - Lo)};
 }
 
-/// The unwritten bytes among those that \p S copies. The pattern survives a
-/// copy only at the same place in a word.
+/// The unwritten bytes among those that \p S copies. A copy that moves bytes to
+/// another place in a word no longer matches the pattern, so it has none.
 CUCHECK_INLINE uint32_t unwrittenSource(const Share &S) {
   if (S.Source % 4)
     return 0;
@@ -85,7 +86,8 @@ CUCHECK_INLINE void update(const RangeJob &Job) {
   }
 }
 
-/// For all threads of a block together.
+/// Sets \p Flag if \p Holds in any thread. All threads of the block must call
+/// it.
 CUCHECK_INLINE void setIfAny(uint32_t &Flag, bool Holds) {
   if (__nvvm_bar0_or(Holds) && !__nvvm_read_ptx_sreg_tid_x())
     storeNow(Flag, 1U);
@@ -97,7 +99,8 @@ CUCHECK_INLINE void conclude(const RangeJob &Job) {
 }
 
 CUCHECK_INLINE void examine(const RangeJob &Job) {
-  // Each store to the answer crosses the bus, so a thread makes only a few.
+  // The answer is in host memory, where stores are slow, so each thread lists
+  // only a few partly written words.
   constexpr uint32_t MaxListed = GranuleBytes / 4;
   Examination &Answer = *globalAt<Examination>(Job.Answer);
   uint64_t Threads = __nvvm_read_ptx_sreg_ntid_x();

@@ -23,7 +23,8 @@ struct Finding {
     setAccess(0, 0, nullptr);
   }
 
-  /// \p In may be null. If it is not, only the address's low half counts.
+  /// \p In is the shared variable that is accessed, or null. For one, only the
+  /// low half of \p Address is kept.
   CUCHECK_INLINE void setAccess(uint64_t Address, uint64_t Size,
                                 const SharedVariable *In) {
     Asked.Address = In ? static_cast<uint32_t>(Address) : Address;
@@ -36,13 +37,14 @@ struct Finding {
            : 0;
   }
 
-  /// \p Who is a site's number above a thread's rank.
+  /// Describes the other access of a race, or the other thread at a barrier.
+  /// \p Who is as in Moment::Who.
   CUCHECK_INLINE void setOther(const Block &B, uint32_t Who) {
     uint64_t Size = 0;
     if (uint32_t Number = Who >> RankBits & (MaxSites - 1)) {
-      const BatchedAccess &Listed = B.Sites[Number - 1];
-      Asked.Freed = &Listed.Site + Listed.Site / int32_t{sizeof(Descriptor)};
-      Size = Listed.Size;
+      const BatchedAccess &Other = B.Sites[Number - 1];
+      Asked.Freed = &Other.Site + Other.Site / int32_t{sizeof(Descriptor)};
+      Size = Other.Size;
     }
     Asked.Scope = Size << 32 | (Who & RankMask);
   }

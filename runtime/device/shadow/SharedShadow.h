@@ -1,6 +1,6 @@
-// Which bytes of shared memory are unwritten. All start out marked. A store
-// takes a mark off only where its value is like the pattern, so that nearly all
-// stores leave the shadow alone.
+// Which bytes of shared memory are unwritten. All start out marked, and filled
+// with the pattern. A store needs to clear a mark only if it stores the pattern
+// itself, so nearly all stores leave the shadow alone.
 
 #ifndef CUCHECK_DEVICE_SHADOW_SHAREDSHADOW_H
 #define CUCHECK_DEVICE_SHADOW_SHAREDSHADOW_H
@@ -17,7 +17,7 @@ CUCHECK_INLINE bool tracksWrites(const Block *B) {
   return B && global(B)->Flags & TracksWrites;
 }
 
-/// For all threads together.
+/// Fills a shared variable with the pattern. All threads of the block call it.
 CUCHECK_INLINE void fillShared(uint64_t Start, uint32_t Size) {
   uint64_t End = Start + Size;
 #pragma nounroll
@@ -34,8 +34,8 @@ CUCHECK_INLINE void fillShared(uint64_t Start, uint32_t Size) {
   }
 }
 
-/// Those of \p Intact, bytes of the word of \p P that hold the pattern, which
-/// nothing has written.
+/// \p Intact has the bytes of \p P's word that hold the pattern. Returns those
+/// of them that are unwritten.
 CUCHECK_INLINE uint32_t unwrittenShared(Block *B, Piece P, uint32_t Intact) {
   if (!tracksWrites(B))
     return 0;
@@ -49,7 +49,7 @@ CUCHECK_INLINE uint32_t unwrittenShared(Block *B, Piece P, uint32_t Intact) {
   return Found;
 }
 
-/// Marks the \p Size bytes from \p Address on, or takes their marks off.
+/// Sets or clears the marks of the \p Size bytes from \p Address on.
 CUCHECK_INLINE void assignShared(Block *B, uint64_t Address, uint64_t Size,
                                  bool Unwritten) {
   uint32_t First = tracksWrites(B) ? indexAt(B, Address) : NoIndex;
@@ -67,7 +67,7 @@ CUCHECK_INLINE void assignShared(Block *B, uint64_t Address, uint64_t Size,
   }
 }
 
-/// \p Unwritten is what the store moves.
+/// Updates the marks before a store. \p Unwritten is as for storeGlobal.
 CUCHECK_INLINE void storeShared(Block *B, Piece P, uint32_t Unwritten) {
 #pragma nounroll
   for (uint32_t I = P.start(); I < P.start() + P.Size; ++I)

@@ -1,4 +1,4 @@
-// Asks about unwritten bytes in either space, and reports their use.
+// Finds unwritten bytes in global or shared memory, and reports their use.
 
 #ifndef CUCHECK_DEVICE_SHADOW_UNWRITTEN_H
 #define CUCHECK_DEVICE_SHADOW_UNWRITTEN_H
@@ -8,17 +8,19 @@
 
 namespace cucheck::device {
 
-/// The latest read by which a thread has met unwritten bytes.
+/// A thread's latest read of unwritten bytes. A report names it as their
+/// source.
 struct LastRead {
   const Descriptor *Site;
-  /// Of the first such byte.
+  /// The address of the first unwritten byte.
   uint64_t Address;
   uint64_t Size;
 };
 static_assert(sizeof(LastRead) == LastReadBytes);
 
-/// A value that is out of sight is known again by the pattern, but only in a
-/// grid that has handed over an unwritten one.
+/// A value's shadow is lost when it escapes into a shuffle or a call. On
+/// re-entry it counts as unwritten if it equals the pattern, but only if an
+/// unwritten value has escaped in the same grid. This records the latest one.
 struct Escape {
   uint64_t Grid;
   LastRead Read;
@@ -29,7 +31,7 @@ CUCHECK_INLINE volatile Escape &latestEscape() {
   return *reinterpret_cast<Escape *>(shadowState().Escape);
 }
 
-CUCHECK_INLINE void handOver(const LastRead &Last) {
+CUCHECK_INLINE void recordEscape(const LastRead &Last) {
   volatile Escape &Latest = latestEscape();
   Latest.Read.Site = Last.Site;
   Latest.Read.Address = Last.Address;
@@ -38,9 +40,9 @@ CUCHECK_INLINE void handOver(const LastRead &Last) {
   Latest.Grid = ~gridId();
 }
 
-/// Whether \p Bits, which have no shadow, are a word that was handed over. If
-/// so, \p Last is set to where it came from.
-CUCHECK_INLINE bool takeOver(uint32_t Bits, LastRead &Last) {
+/// Whether \p Bits, on re-entry, are an unwritten word that escaped. If so,
+/// sets \p Last to the read that it came from.
+CUCHECK_INLINE bool matchEscape(uint32_t Bits, LastRead &Last) {
   if (Bits != Pattern || !__cucheck_state || latestEscape().Grid != ~gridId())
     return false;
   __nvvm_membar_gl();
@@ -49,7 +51,8 @@ CUCHECK_INLINE bool takeOver(uint32_t Bits, LastRead &Last) {
   return true;
 }
 
-/// Those bytes of \p P that are unwritten, of the \p Intact ones.
+/// \p Intact has the bytes of \p P that hold the pattern. Returns those of them
+/// that are unwritten.
 CUCHECK_INLINE uint32_t unwrittenIn(Block *B, Piece P, uint32_t Intact) {
   if (!Intact)
     return 0;
@@ -59,7 +62,8 @@ CUCHECK_INLINE uint32_t unwrittenIn(Block *B, Piece P, uint32_t Intact) {
   return G.narrow(G.marked()) & Intact ? G.narrow(G.unwritten()) & Intact : 0;
 }
 
-/// The same for memory as it is now. It reads only what has a shadow.
+/// Like unwrittenIn, but reads the memory itself. It reads only memory that has
+/// a shadow, so a wild address does not fault here.
 CUCHECK_INLINE uint32_t unwrittenAt(Block *B, Piece P) {
   if (!isShared(P.Address))
     return unwrittenIn(B, P, P.bytes());
@@ -70,8 +74,8 @@ CUCHECK_INLINE uint32_t unwrittenAt(Block *B, Piece P) {
   return unwrittenShared(B, P, patternBytes(Word) & P.bytes());
 }
 
-CUCHECK_INLINE void noteWritten(Block *B, uint64_t Address, uint64_t Size) {
-  // A size that is wildly out of bounds is about to be reported.
+CUCHECK_INLINE void markWritten(Block *B, uint64_t Address, uint64_t Size) {
+  // Do not loop over a huge size: the bounds check is about to report it.
   constexpr uint64_t MaxSize = uint64_t{1} << 32;
   if (isShared(Address))
     return assignShared(B, Address, Size, false);
@@ -81,7 +85,7 @@ CUCHECK_INLINE void noteWritten(Block *B, uint64_t Address, uint64_t Size) {
     Granule(Start).write(bytesWithin(Start, Address, Address + Size), 0);
 }
 
-CUCHECK_INLINE void noteStore(Block *B, Piece P, uint32_t Unwritten) {
+CUCHECK_INLINE void updateShadow(Block *B, Piece P, uint32_t Unwritten) {
   if (isShared(P.Address))
     storeShared(B, P, Unwritten);
   else

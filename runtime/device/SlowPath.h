@@ -1,7 +1,8 @@
-// Decides about an access that failed its inline test, and about a free.
+// The slow-path check: decides whether an access that failed its inline test is
+// an error. Also checks a kernel's calls of free.
 
-#ifndef CUCHECK_DEVICE_JUDGE_H
-#define CUCHECK_DEVICE_JUDGE_H
+#ifndef CUCHECK_DEVICE_SLOWPATH_H
+#define CUCHECK_DEVICE_SLOWPATH_H
 
 #include "Bias.h"
 #include "Heap.h"
@@ -11,19 +12,20 @@
 namespace cucheck::device {
 
 /// No platform maps device memory this low.
-constexpr uint64_t NullReach = uint64_t{1} << 16;
+constexpr uint64_t NullLimit = uint64_t{1} << 16;
 /// How far an index can take a null pointer and still be blamed on it.
-constexpr uint64_t NullIndexReach = uint64_t{1} << 32;
+constexpr uint64_t NullIndexLimit = uint64_t{1} << 32;
 
-/// A query and the object, of any kind, that was last found for it. It is all
-/// kept in memory, to spare registers.
+/// A Query, and the object that locate() last found for it. It is volatile so
+/// that it stays in local memory and costs the kernel no registers.
 struct Inquiry : Query {
   uint64_t Root;
   uint64_t FoundLo;
   uint64_t FoundLength;
   bool IsFreed;
   bool IsOpen;
-  /// Neither is set for an allocation of the host's.
+  /// Set if the object is a variable, or a block of the device heap. Both are
+  /// null for an allocation that the host made.
   const Descriptor *Variable;
   HeapSlot *Slot;
 };
@@ -37,7 +39,8 @@ CUCHECK_INLINE void setFound(Search &A, uint64_t Lo, uint64_t LengthAndFlags) {
   A.IsOpen = LengthAndFlags & TableRecord::Open;
 }
 
-/// Replaces FoundLo with the start of the object there, or with 0.
+/// Looks up the address in FoundLo, and describes the object there in the Found
+/// fields. FoundLo becomes its start, or 0 if there is none.
 inline CUCHECK_OUTLINE void locateFound(LocalSearch *Local) {
   Search &A = *(Search *)Local;
   A.Variable = nullptr;
@@ -65,7 +68,7 @@ CUCHECK_INLINE bool isAllowedByFound(Search &A) {
          holds(A.FoundLo, A.FoundLength, A.Address, A.Size);
 }
 
-/// Has the access reported against what was found.
+/// Makes the object that was found the one that the report describes.
 CUCHECK_INLINE Problem blameFound(Search &A) {
   A.Object.Lo = A.FoundLo;
   A.Object.Length = A.FoundLength;
@@ -80,22 +83,24 @@ CUCHECK_INLINE Problem blameFound(Search &A) {
   return A.IsFreed ? Problem::OutOfScope : Problem::OutOfBounds;
 }
 
-/// For an access that reaches nothing known, from a pointer to nothing known.
-CUCHECK_INLINE Problem judgeUnknown(Search &A) {
+/// Decides about an access where neither the root nor the address is in a known
+/// object: it may be through a dangling or null pointer, or to unknown memory.
+CUCHECK_INLINE Problem checkUnknown(Search &A) {
   uint64_t Root = A.Root;
   if (isLocalOrShared(A.Address))
     return isLocal(A.Address) && isLocal(Root) && !(A.Scope & IncompleteScope)
                ? Problem::OutOfScope
                : Problem::None;
-  if (A.Address < (Root ? NullReach : NullIndexReach) ||
-      (!Root && -A.Address < NullIndexReach))
+  if (A.Address < (Root ? NullLimit : NullIndexLimit) ||
+      (!Root && -A.Address < NullIndexLimit))
     return Problem::OutOfBounds;
   return Problem::Unknown;
 }
 
-/// Whether the root may be a pointer of the object that was found, which holds
-/// the access. \p MayLackRecord says that the root is near a global variable or
-/// a block of the device heap, whose biased pointers are not all recorded.
+/// Whether the root may legally be used to reach the object that was found,
+/// which holds the access. \p MayLackRecord says that the root points into a
+/// global variable or a block of the device heap. It could then be a biased
+/// pointer that has no record.
 CUCHECK_INLINE bool mayBelongToFound(Search &A, bool MayLackRecord) {
   volatile Bounds &B = A.Object;
   // The start of a slice may be the end of the one before.
@@ -111,10 +116,10 @@ CUCHECK_INLINE bool mayBelongToFound(Search &A, bool MayLackRecord) {
   return mayBeBiasedFrom(A.Root, A.FoundLo);
 }
 
-/// For bounds that were found by address. The pointer may have left its real
-/// object legally (one past the end, or biased for 1-based indexing), so the
-/// memory that is reached gets a say.
-CUCHECK_INLINE Problem judgeByAddress(Search &A) {
+/// Decides about an access outside bounds that were looked up by the root's
+/// address. The root may lie outside its real object (one past the end, or
+/// biased), so the object that the access lands in is considered too.
+CUCHECK_INLINE Problem checkByAddress(Search &A) {
   volatile Bounds &B = A.Object;
   OriginKind Kind = kindOf(B.Origin);
   Problem Verdict = Problem::OutOfBounds;
@@ -135,30 +140,32 @@ CUCHECK_INLINE Problem judgeByAddress(Search &A) {
                    mayBelongToFound(A, IsRootKnown && !isLocalOrShared(A.Root))
                ? Problem::None
                : Verdict;
-  // The pointer may be to the end of a variable that no frame lists.
+  // The root may point to the end of a variable that no Frame lists.
   if (A.Scope & IncompleteScope && isLocalOrShared(A.Address) &&
       A.Address < B.Lo && !A.FoundLo)
     return Problem::None;
-  // Its owner may be one that the table lacks.
+  // The root is biased, and its owner may be an object that the table lacks.
   if (!IsRootKnown && !A.FoundLo && isRecorded(A.Root, bias::AnyOwner))
-    return judgeUnknown(A);
+    return checkUnknown(A);
   if (IsRootKnown || Kind == OriginKind::Unreachable ||
       (IsByTable && B.Lo && (B.Length || A.Root == B.Lo)))
     return Verdict;
-  // What lies just past a variable or a block may be someone else's.
+  // The bytes just past a variable or a heap block may belong to an object that
+  // is not known.
   bool IsBeyond =
       (A.Variable || A.Slot) && A.Address - A.FoundLo >= A.FoundLength;
-  return A.FoundLo && !IsBeyond ? blameFound(A) : judgeUnknown(A);
+  return A.FoundLo && !IsBeyond ? blameFound(A) : checkUnknown(A);
 }
 
-/// For an access to the last byte of a watched buffer.
-CUCHECK_INLINE void noteWatched(const Descriptor *Site, uint64_t Origin) {
+/// Tail tracking: tells the host if this access to a buffer's last byte is a
+/// write.
+CUCHECK_INLINE void recordTailWrite(const Descriptor *Site, uint64_t Origin) {
   if (*global(Site) & Writes)
     global(global(__cucheck_state)->Mail)->TailWritten[Origin & PayloadMask] =
         1;
 }
 
-CUCHECK_INLINE Problem judgeBounds(Search &A) {
+CUCHECK_INLINE Problem checkBounds(Search &A) {
   volatile Bounds &B = A.Object;
   if (holds(B.Lo, B.Length, A.Address, A.Size))
     return Problem::None;
@@ -168,22 +175,22 @@ CUCHECK_INLINE Problem judgeBounds(Search &A) {
   case OriginKind::Lenient:
   case OriginKind::Unreachable:
     A.Root = B.Origin & PayloadMask;
-    return judgeByAddress(A);
+    return checkByAddress(A);
   case OriginKind::TailTracked:
     B.Length = B.Length + 1;
     if (!holds(B.Lo, B.Length, A.Address, A.Size))
       return Problem::OutOfBounds;
-    noteWatched(A.Site, B.Origin);
+    recordTailWrite(A.Site, B.Origin);
     return Problem::None;
   default:
     return Problem::OutOfBounds;
   }
 }
 
-CUCHECK_INLINE Problem judge(Search &A) {
+CUCHECK_INLINE Problem checkAccess(Search &A) {
   if (!A.Size)
     return Problem::None;
-  Problem What = judgeBounds(A);
+  Problem What = checkBounds(A);
   uint64_t Alignment = uint64_t{1} << (*global(A.Site) & AlignmentMask);
   if ((What == Problem::None || What == Problem::Unknown) &&
       A.Address & (Alignment - 1))
@@ -191,7 +198,7 @@ CUCHECK_INLINE Problem judge(Search &A) {
   return What;
 }
 
-/// Frees A.Address, unless there is a problem.
+/// Frees A.Address, unless that is a double or an invalid free.
 CUCHECK_INLINE Problem tryToFree(Search &A) {
   uint64_t Pointer = A.Address;
   locate(A, Pointer);
