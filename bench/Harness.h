@@ -29,8 +29,8 @@ inline unsigned blocksFor(int Items, unsigned PerBlock) {
   return (Items + PerBlock - 1) / PerBlock;
 }
 
-// Random sequences are functions of the index. The GPU fills its buffers from
-// them, and the host works out only the elements that it verifies.
+// A random sequence is a function of the index. The GPU can thus fill its
+// buffers, and the host compute only the elements that it verifies.
 
 struct RandomBits {
   uint64_t Seed;

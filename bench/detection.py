@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 EXAMPLE = re.compile(r"^```c\+\+\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FINDING = re.compile(r"(ERROR|RACECHECK) SUMMARY: [1-9]")
 TIMEOUT = 60
-# Padding finds some overruns and hides others, so memcheck runs both ways.
+# memcheck's --padding finds some overruns and hides others, so it runs both ways.
 TOOLS = [
     ("memcheck", ["--leak-check=full", "--track-stream-ordered-races=all"]),
     ("memcheck", ["--padding=32"]),

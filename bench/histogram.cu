@@ -22,7 +22,7 @@ __global__ void histogram(unsigned *Counts, const int *Values, int N) {
     atomicAdd(&Counts[Bin], Local[Bin]);
 }
 
-/// A random sequence that starts again, so that the host counts only one round.
+/// A random sequence that repeats, so that the host need count only one period.
 struct Repeated {
   RandomIndices Round;
   int Length;

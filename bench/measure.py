@@ -22,7 +22,7 @@ OPTIMISED = "-O2"
 DEBUG = "-O0 -g"
 BUILD_TIMEOUT = 600
 
-# A figure, or in a word or two why there is none.
+# A measured number, or a short reason why there is none, such as "timed out".
 Figure = float | str
 
 
@@ -31,7 +31,7 @@ class Column:
     title: str
     compiler: str
     launcher: tuple[str, ...] = ()
-    # Whether it is of the init or race checks, which have a table of their own.
+    # Whether it belongs to the table of the init and race checks.
     is_deep: bool = False
 
 
@@ -70,7 +70,7 @@ def uses_cub(program: str) -> bool:
 
 
 def best(figures: Iterable[Figure]) -> Figure:
-    """The least, unless one is a failure."""
+    """The smallest figure, or a failure if there is one."""
     return min(figures, key=lambda figure: -1 if isinstance(figure, str) else figure)
 
 
@@ -198,7 +198,7 @@ class Bench:
         return self.printed("device_mb", build, column)
 
     def repeat(self, build: Build, column: Column) -> list[Outcome]:
-        """Several runs on an idle machine: the host's speed differs from process to process."""
+        """Runs it several times once all builds are done, since host times vary between runs."""
         wait(self.built.values())
         return [self.run(build, column) for _ in range(1 if column.launcher else 7)]
 

@@ -64,7 +64,8 @@ int main(int Argc, char **Argv) {
       Y += DY * Pull;
       Z += DZ * Pull;
     }
-    // One component may cancel to nearly nothing, so compare along the whole.
+    // One component may cancel to nearly 0, and have a large relative error. So
+    // compare the projection on the expected vector instead.
     float4 Actual = DeviceAccelerations.fetch(I);
     verify(I, Actual.x * X + Actual.y * Y + Actual.z * Z, X * X + Y * Y + Z * Z,
            1e-3);

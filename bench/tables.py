@@ -17,7 +17,7 @@ class Selection:
         return [column for column in self.every_column if not column.is_deep]
 
     def deep_columns(self) -> list[Column]:
-        """With the baseline."""
+        """The init and race columns, after the baseline column."""
         deep = [column for column in self.every_column if column.is_deep]
         return self.columns[:1] + deep if deep else []
 

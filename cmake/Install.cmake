@@ -1,5 +1,5 @@
 # Completes the build tree's share folder, and defines the installation and the
-# packages. Nothing installed names its own place, so all of it can be moved.
+# packages. No installed file holds its own path, so an installation can move.
 
 include(CMakePackageConfigHelpers)
 
@@ -12,7 +12,7 @@ endforeach()
 write_basic_package_version_file("${share}/cucheckConfigVersion.cmake"
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
-# cucheck++ looks in lib, whatever the distribution's habit.
+# cucheck++ looks in lib, even on a distribution that uses lib64.
 install(PROGRAMS $<TARGET_FILE:cucheck++> DESTINATION bin)
 install(FILES $<TARGET_FILE:cucheck_plugin> $<TARGET_FILE:cucheck_rt> $<TARGET_FILE:cucheck_cpu>
   $<TARGET_LINKER_FILE:cucheck_rt> $<TARGET_LINKER_FILE:cucheck_cpu> DESTINATION lib)

@@ -59,7 +59,7 @@ int main(int Count, char **Words) {
     check(cudaMalloc(&Block, BlockBytes));
   auto Launch = [&](size_t Any) {
     touch<<<1, 1>>>(Blocks[Any % Live]);
-    // The queue would otherwise grow, and count as memory in use.
+    // Wait now and then, or the launch queue would grow and count as memory.
     check(Any % 1021 ? cudaGetLastError() : cudaDeviceSynchronize());
   };
   Launch(0);

@@ -1,5 +1,6 @@
-# Defines cucheck_enable(). A checked target keeps its compilers, and gets a
-# launcher that hands each marked command to cucheck++ instead.
+# Defines cucheck_enable(). A checked target keeps its compilers, but gets
+# launch.sh as its compiler launcher. That runs cucheck++ in their place for
+# each command that defines CUCHECK_COMMAND.
 
 if(CMAKE_VERSION VERSION_LESS 3.25)
   message(FATAL_ERROR "cucheck needs CMake 3.25 or newer; this is ${CMAKE_VERSION}")
@@ -42,7 +43,7 @@ function(_cucheck_condition result)
   endif()
 endfunction()
 
-# The options of cucheck++ that the cache asks for.
+# The options for cucheck++ that follow from the CUCHECK_* cache variables.
 function(_cucheck_options result target)
   if(NOT CUCHECK_DEVICE MATCHES "^(gpu|cpu)$")
     message(FATAL_ERROR "CUCHECK_DEVICE is '${CUCHECK_DEVICE}'; set it to gpu or cpu")
@@ -66,8 +67,8 @@ function(_cucheck_options result target)
   set(${result} "${options}" PARENT_SCOPE)
 endfunction()
 
-# The mark is a macro, which other tools that read the command can ignore. Its
-# value has Make compile again when the options change.
+# Marks the commands to check with a macro, which other tools that read them can
+# ignore. Its value is a hash of the options, so Make rebuilds when they change.
 function(_cucheck_compile target condition options)
   foreach(language C CXX CUDA)
     get_property(launcher TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
@@ -77,7 +78,7 @@ function(_cucheck_compile target condition options)
   string(MD5 digest "${options}")
   set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
     "$<$<AND:${condition},$<COMPILE_LANGUAGE:C,CXX,CUDA>>:-DCUCHECK_COMMAND=0x${digest}>")
-  # The scan would add options that only the project's compiler takes.
+  # The scan for C++ modules would add options that clang does not take.
   set_property(TARGET ${target} PROPERTY CXX_SCAN_FOR_MODULES OFF)
 endfunction()
 
@@ -124,9 +125,8 @@ function(_cucheck_openmp result target)
   endif()
 endfunction()
 
-# The runtime goes first, and stays even if nothing names its symbols, because
-# its malloc must be the one that the program gets. Whatever links the target
-# needs the same.
+# Links the runtime first, even if nothing uses its symbols, so that its malloc
+# is the one that the program gets. Targets that link this one inherit that.
 function(_cucheck_link target condition)
   set(folder "${CUCHECK_PREFIX}/lib")
   set(libraries "${folder}/libcucheck_rt.so")

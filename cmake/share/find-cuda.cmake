@@ -16,7 +16,7 @@ function(_cucheck_patch_script script condition options)
   string(REPLACE "${nvcc}"
     "COMMAND bash [==[${CUCHECK_PREFIX}/share/cucheck/launch.sh]==] CUDA [==[${quoted}]==] -- --
     \"\${CUDA_NVCC_EXECUTABLE}\" $<${condition}:-DCUCHECK_COMMAND=1>" text "${text}")
-  # It would hide from clang which of CUDA's headers it is reading.
+  # Drop FindCUDA's -D__CUDACC__, which changes how clang reads CUDA's headers.
   string(REPLACE "set(CUDACC_DEFINE -D__CUDACC__)" "" text "${text}")
   file(WRITE "${script}" "${text}")
 endfunction()
@@ -26,7 +26,8 @@ function(_cucheck_compile_generated_objects target condition options)
   get_target_property(folder ${target} BINARY_DIR)
   string(GENEX_STRIP "${objects}" objects)
   list(FILTER objects INCLUDE REGEX "[.]o$")
-  # FindCUDA's device link always runs nvcc, which takes checked objects for a GPU.
+  # FindCUDA's device link always runs nvcc, which can link checked objects for
+  # a GPU, but not those for the CPU device.
   set(device_link "${target}_intermediate_link[.]o")
   if(CUCHECK_DEVICE STREQUAL "cpu" AND objects MATCHES "${device_link}")
     message(FATAL_ERROR "cucheck: the CPU device cannot do FindCUDA's device link of '${target}'. "

@@ -36,8 +36,8 @@ done
 $checked || exec "${launcher[@]}" "$@"
 shift
 
-# The flags were chosen for another compiler: its warnings are not clang's, and
-# its linker cannot read clang's link-time code.
+# The flags were chosen for another compiler. Add -Wno-error, since clang has
+# other warnings, and -fno-lto, since that linker cannot read clang's bitcode.
 case $step in
   C) options+=(--no-nvcc-flags -x c) ;;
   CXX) options+=(--no-nvcc-flags -x c++) ;;

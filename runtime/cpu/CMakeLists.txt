@@ -15,6 +15,6 @@ set_target_properties(cucheck_cpu PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 cucheck_unity(cucheck_cpu api device kernel)
 cucheck_private_cxx(cucheck_cpu)
 target_link_options(cucheck_cpu PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=free)
-# Its threads outlive whoever loaded it.
+# The library's threads keep running after a dlclose, so it is never unloaded.
 target_link_options(cucheck_cpu PRIVATE
   LINKER:-z,defs,-z,nodelete,--exclude-libs,ALL,-Bsymbolic-functions)

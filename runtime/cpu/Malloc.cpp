@@ -1,5 +1,6 @@
-// The linker sends this library's own calls of malloc here. Each failed CUDA
-// call allocates an exception, and the program's malloc may call CUDA.
+// The linker sends this library's own calls of malloc here, straight to glibc.
+// Each failed CUDA call allocates an exception, and the program's malloc may
+// call CUDA, which could fail again.
 
 #include <cstddef>
 

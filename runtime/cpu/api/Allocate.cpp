@@ -76,7 +76,8 @@ static cudaPointerAttributes describePointer(const void *Pointer) {
   return Result;
 }
 
-/// Managed memory never moves, so advice about it is only checked.
+/// Managed memory never moves here, so advice about it has no effect beyond
+/// this check of its arguments.
 static void requireManaged(const void *Pointer, size_t Size) {
   std::optional<Allocation> Found = memory().find(addressOf(Pointer));
   require(Found && Found->Kind == MemoryKind::Managed &&

@@ -1,4 +1,4 @@
-// What cudart and the driver share of allocation.
+// Allocation and release, for both the cudart and the driver functions.
 
 #ifndef CUCHECK_CPU_API_ALLOCATE_H
 #define CUCHECK_CPU_API_ALLOCATE_H
@@ -11,7 +11,7 @@ void *allocate(MemoryKind Kind, size_t Size, unsigned Flags = 0);
 void freeDevice(const void *Pointer);
 void freeHost(const void *Pointer);
 void freeFromPool(const void *Pointer);
-/// What a kernel calls pinned or registered memory: the same as the host does.
+/// The device's address of pinned or registered memory. It equals the host's.
 void *devicePointer(void *Host);
 
 } // namespace cucheck::cpu

@@ -1,5 +1,5 @@
-// How the functions of cudart are defined. A body is a list of statements that
-// throw a Failure, or set Status to something that is not one.
+// The macros that define the functions of cudart and the driver. A body is a
+// list of statements. It fails by throwing a Failure, or by setting Status.
 
 #ifndef CUCHECK_CPU_API_API_H
 #define CUCHECK_CPU_API_API_H
@@ -36,19 +36,20 @@ inline void requireDevice(int Device) {
 
 #define CUCHECK_EXPORT extern "C" __attribute__((visibility("default")))
 
-/// A function that needs no context.
+/// Defines a cudart function that needs no context.
 #define CUCHECK_QUERY(Name, Parameters, ...)                                   \
   CUCHECK_EXPORT cudaError_t Name Parameters {                                 \
     return remember(                                                           \
         attempt([&]([[maybe_unused]] cudaError_t &Status) { __VA_ARGS__; }));  \
   }
 
-/// A function that creates the context, and fails once a kernel has.
+/// Defines a cudart function that creates the context if there is none, and
+/// returns the sticky error once a kernel has failed.
 #define CUCHECK_CUDART(Name, Parameters, ...)                                  \
   CUCHECK_QUERY(Name, Parameters, context().enter(); __VA_ARGS__)
 
-/// The same, with a second form for per-thread default streams. In the body,
-/// On(Stream) is the stream that is meant, and On() the default one.
+/// The same, plus a form for per-thread default streams. In the body, On() is
+/// the form's default stream, and On(Stream) is that too if Stream is null.
 #define CUCHECK_STREAMED(Name, Suffix, Parameters, ...)                        \
   CUCHECK_CUDART(Name, Parameters, CUCHECK_DEFAULT(cudaStreamLegacy);          \
                  __VA_ARGS__)                                                  \

@@ -1,5 +1,5 @@
-// The functions of cudart that only code from the compiler calls. The handle of
-// a fat binary is the address of its image.
+// The functions of cudart that only compiler-generated code calls. The handle
+// of a fat binary is the address of its Image.
 
 #include "api/Api.h"
 #include "device/Modules.h"
@@ -17,14 +17,14 @@ struct Configuration {
   dim3 Grid, Block;
   size_t SharedBytes;
   void *Stream;
-  /// A launch's arguments may hold another launch.
+  /// Computing a launch's arguments may make another launch, so these nest.
   Configuration *Outer;
 };
 
 } // namespace
 
-// Plain data, because static destructors launch kernels after those of the
-// thread have run.
+// A raw pointer, because static destructors can launch kernels after the
+// thread's thread_local objects have been destroyed.
 static thread_local Configuration *Innermost;
 
 CUCHECK_EXPORT const Image *

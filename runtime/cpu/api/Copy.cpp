@@ -22,7 +22,8 @@ static Side at(const cudaPitchedPtr &Pointer, cudaPos Place,
           Pointer.pitch, Slice};
 }
 
-/// \p Across is the kind that a copy to or from the host has.
+/// \p Across is the cudaMemcpyKind that this copy has if its other end is on
+/// the host.
 static Side inSymbol(const void *Symbol, size_t Offset, size_t Size,
                      cudaMemcpyKind Kind, cudaMemcpyKind Across) {
   const Variable &V = modules().variable(Symbol);

@@ -53,7 +53,7 @@ static int functionAttribute(const Function &F, CUfunction_attribute Which) {
   return Values[Which];
 }
 
-/// Each answer about an unknown pointer is 0.
+/// Answers one query of cuPointerGetAttributes; 0 for an unknown pointer.
 static void answer(CUpointer_attribute Question, void *To,
                    const std::optional<Allocation> &Known) {
   Allocation A = Known.value_or(Allocation());
@@ -87,7 +87,7 @@ static cudaError_t statusOf(const JobRef &Asked) {
   return queue().isDone(Asked) ? cudaSuccess : cudaErrorNotReady;
 }
 
-/// A function that works whatever state the context is in.
+// The CUCHECK_DRIVER_QUERY rows work whatever state the context is in.
 // clang-format off
 CUCHECK_DRIVER_QUERY(cuCtxGetCurrent, (CUcontext *Out),
   deref(Out) = context().id() ? theContext() : nullptr)

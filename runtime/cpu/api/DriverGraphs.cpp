@@ -14,7 +14,7 @@ static Graph::Node nodeOf(CUgraphNode Handle) {
   return Owner->Nodes[Index];
 }
 
-/// Nodes that the runtime has no use for pass for empty ones.
+/// Types of node that the checking runtime does not need are given as empty.
 static CUgraphNodeType typeOf(const Graph::Node &N) {
   if (N.Memory)
     return N.Memory->Size ? CU_GRAPH_NODE_TYPE_MEM_ALLOC

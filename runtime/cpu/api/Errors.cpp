@@ -35,7 +35,8 @@ CUCHECK_EXPORT const char *cudaGetErrorName(cudaError_t Error) {
   return "unrecognized error code";
 }
 
-/// In cudart's words for the errors that this device has; others get names.
+/// Gives cudart's own text for the errors that this device returns, and the
+/// enumerator's name for any other.
 CUCHECK_EXPORT const char *cudaGetErrorString(cudaError_t Error) {
   static constexpr Text Descriptions[] = {
       {cudaSuccess, "no error"},

@@ -1,4 +1,4 @@
-// What cudart and the driver share of kernels.
+// Kernel attributes, for both the cudart and the driver functions.
 
 #ifndef CUCHECK_CPU_API_KERNELS_H
 #define CUCHECK_CPU_API_KERNELS_H
@@ -8,10 +8,10 @@
 namespace cucheck::cpu {
 
 cudaFuncAttributes attributesOf(const Function &F);
-/// \p Which is a cudaFuncAttribute or a CUfunction_attribute; they agree.
+/// \p Which is a cudaFuncAttribute or a CUfunction_attribute: same values.
 void setAttribute(Function &F, int Which, int Value);
 
-/// Fails unless a launch can do without \p Attribute.
+/// Throws unless \p Attribute can be ignored without changing the results.
 void checkLaunchAttribute(const cudaLaunchAttribute &Attribute);
 
 } // namespace cucheck::cpu

@@ -6,8 +6,8 @@
 
 namespace cucheck::cpu {
 
-/// It keeps nothing in reserve. As on a GPU, a stream is given again what it is
-/// about to free.
+/// A pool with no reserve. As on a GPU, a block whose free is still queued can
+/// be allocated again in the same stream.
 struct MemoryPool {
   MemoryKind Kind = MemoryKind::Device;
   uint64_t MaxSize = 0;
@@ -16,7 +16,8 @@ struct MemoryPool {
 
   std::mutex Mutex;
   uint64_t Used = 0, MostUsed = 0;
-  /// By the stream, or the capture and the stream, that frees them.
+  /// The blocks whose free is queued, by the stream (and capture) that frees
+  /// them.
   using Order = std::pair<uint64_t, uint64_t>;
   std::multimap<Order, std::weak_ptr<Allocation>> Vacant;
 
@@ -29,7 +30,8 @@ AllocationRef MemoryPool::reuse(Order In, uint64_t Size) {
   for (auto [It, End] = Vacant.equal_range(In); It != End; ++It)
     if (AllocationRef Old = It->second.lock(); Old && Size <= Old->Footprint) {
       Vacant.erase(It);
-      // A graph's allocations at one address last as long as each other.
+      // A graph's allocations at one address share one record, so it never
+      // shrinks.
       memory().renew(Old, Old->IsInGraph ? std::max(Size, Old->Size) : Size);
       return Old;
     }
@@ -101,7 +103,8 @@ static MemoryPool::Order orderOf(cudaStream_t Stream) {
   return {Capture, streams().describe(Stream).Id};
 }
 
-/// Outside a capture, stream-ordered calls count as unsafe like cudaMalloc.
+/// Whether \p Stream is being captured. If not, the call is as illegal during
+/// other streams' captures as cudaMalloc is, and this throws if there is one.
 static bool isCapturedElseAllowed(cudaStream_t Stream) {
   if (streams().captureStatus(Stream))
     return true;
@@ -109,8 +112,8 @@ static bool isCapturedElseAllowed(cudaStream_t Stream) {
   return false;
 }
 
-/// A step that does nothing, but keeps \p Held in place for as long as it is
-/// in a stream.
+/// Work that does nothing, but keeps \p Held mapped until the stream has passed
+/// it.
 static Work holding(const AllocationRef &Held) {
   return {Work::Marker, [Held] { return cudaSuccess; }};
 }
@@ -158,7 +161,8 @@ static AllocationRef retireFromPool(const void *Pointer) {
 }
 
 void freeFromPool(const void *Pointer) {
-  // The call does not wait, but the work under way must not crash.
+  // The call does not wait, so keep the memory mapped until queued work is
+  // done.
   queue().start(
       queue().add(holding(retireFromPool(Pointer)), {streams().endOfAll()}));
 }

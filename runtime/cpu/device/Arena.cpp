@@ -26,7 +26,8 @@ Arena::Arena() {
   Present = static_cast<uint8_t *>(reserve(NumGranules, ReadWrite));
   Users = static_cast<uint32_t *>(reserve(4 * NumGranules, ReadWrite));
 
-  // The program's addresses show the same pages, for a debugger to read.
+  // Map the same pages at the program's device addresses too, without access.
+  // Host code then faults on them, but a debugger can read them.
   mapped(mmap(usable(Base), DeviceBytes, ReadWrite,
               MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0));
   mapped(mremap(usable(Base), 0, DeviceBytes, MREMAP_MAYMOVE | MREMAP_FIXED,
@@ -64,7 +65,7 @@ void Arena::release(uint64_t Address, uint64_t Size) {
   for (uint64_t I = First; I < End; ++I)
     if (!--Users[I])
       Present[I] = 0;
-  // Only the two ends can have other users.
+  // Only the first and the last granule can be shared with other allocations.
   First += Present[First];
   End -= Present[End - 1];
   if (First >= End)

@@ -26,19 +26,21 @@ public:
   bool contains(uint64_t Address) const {
     return Address - Base < 2 * UsableBit;
   }
-  /// Whether all of these bytes are in granules that are present.
+  /// Whether all of these bytes are in granules that are mapped (present).
   bool isPresent(uint64_t Address, uint64_t Size) const;
-  /// Where the host can use \p Address, whoever's it is.
+  /// The address at which this process can really read and write \p Address.
   char *usable(uint64_t Address) const {
     return pointerTo(contains(Address) ? Address | UsableBit : Address);
   }
 
-  /// Makes the granules of a range present, until all who did so release them.
-  /// These two need a lock.
+  /// Makes the granules of a range present. They are reference-counted, and
+  /// stay so until each retain has had its release. The caller must serialise
+  /// both.
   bool retain(uint64_t Address, uint64_t Size);
   void release(uint64_t Address, uint64_t Size);
 
-  /// Like memset with 0, but gives large parts of device memory back instead.
+  /// Like memset with 0, but returns large parts of device memory to the
+  /// system.
   void zero(uint64_t Address, uint64_t Size) const;
 
 private:

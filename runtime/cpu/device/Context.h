@@ -11,11 +11,11 @@ class Context {
 public:
   /// Creates the context if there is none; throws its error if it has failed.
   void enter();
-  /// 0 if there is no context. Never the same for two.
+  /// 0 if there is no context. Each new context gets a new id.
   uint64_t id() const { return Id; }
   void reset();
 
-  /// \p Which is a cudaLimit or a CUlimit; they agree.
+  /// \p Which is a cudaLimit or a CUlimit: they have the same values.
   size_t limit(unsigned Which);
   void setLimit(unsigned Which, size_t Value);
 

@@ -1,4 +1,6 @@
-// The allocations that the device knows.
+// The device's allocations. One is claimed while the program may use and free
+// it. A free retires it, but its memory stays until queued work has let go of
+// it.
 
 #ifndef CUCHECK_CPU_DEVICE_MEMORY_H
 #define CUCHECK_CPU_DEVICE_MEMORY_H
@@ -12,7 +14,7 @@ enum class MemoryKind {
   Device,
   Variable,
   Constant,
-  /// What kernels' malloc draws on. The host cannot name it.
+  /// The memory that malloc in a kernel uses. Host calls cannot refer to it.
   Heap,
   Managed,
   Pinned,
@@ -26,9 +28,9 @@ struct Allocation {
   uint64_t Size = 0;
   MemoryKind Kind = MemoryKind::Device;
   unsigned Flags = 0;
-  /// Never the same for two allocations.
+  /// Unique, even among allocations at one address.
   uint64_t Id = 0;
-  /// The bytes that it takes up.
+  /// The size, rounded up to the granularity.
   uint64_t Footprint = 0;
   /// Null unless it is from the stream-ordered allocator.
   std::shared_ptr<MemoryPool> From = nullptr;
@@ -40,7 +42,7 @@ struct Allocation {
   }
 };
 
-/// The memory stays in place until the last of these is gone.
+/// The memory stays mapped until the last reference is gone.
 using AllocationRef = std::shared_ptr<Allocation>;
 
 class Memory {
@@ -48,27 +50,28 @@ public:
   /// Returns null if there is no room.
   AllocationRef allocate(MemoryKind Kind, uint64_t Size, unsigned Flags = 0,
                          uint64_t Alignment = 1);
-  /// The program has no claim to a graph's allocation until a launch.
+  /// Allocates from a pool. A graph's allocation is not claimed until a launch.
   AllocationRef allocateFrom(std::shared_ptr<MemoryPool> From, MemoryKind Kind,
                              uint64_t Size, bool IsInGraph);
   /// Makes \p Old, which was retired, a new allocation at the same address.
   void renew(const AllocationRef &Old, uint64_t Size);
   void registerHost(uint64_t Address, uint64_t Size, unsigned Flags);
-  /// Gives up the program's claim to what starts at \p Address.
+  /// Ends the claim on the allocation that starts at \p Address. Throws
+  /// \p Otherwise if there is none, or if \p Suits rejects it.
   AllocationRef retire(uint64_t Address,
                        const std::function<bool(const Allocation &)> &Suits,
                        cudaError_t Otherwise = cudaErrorInvalidValue);
-  /// For a launch of a graph's allocation node, or its free node.
+  /// Called when a graph's allocation node or free node is launched.
   void setClaim(const AllocationRef &Block, bool IsClaimed);
   /// The graph's allocation that starts at \p Address, or null.
   AllocationRef findInGraph(uint64_t Address);
   void retireAll();
 
-  /// The allocation that \p Address lies in, if the host may name it.
+  /// The allocation that \p Address lies in, other than the kernels' heap.
   std::optional<Allocation> find(uint64_t Address);
-  /// The same, but not what is being freed or awaits its graph's launch.
+  /// The same, but leaves out a pool's blocks that are not claimed.
   std::optional<Allocation> findClaimed(uint64_t Address);
-  /// The whole pages of the registered memory that has \p Address's page.
+  /// The registered memory on \p Address's page, widened to whole pages.
   std::optional<Allocation> findRegisteredPages(uint64_t Address);
 
   uint64_t totalBytes() const;

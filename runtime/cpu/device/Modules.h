@@ -25,7 +25,7 @@ struct Function {
 struct Module {
   std::vector<const Image *> Images;
   std::map<std::string_view, Function> Functions;
-  /// Whether its variables have their places.
+  /// Whether its variables have been given addresses.
   bool IsLoaded = false;
 
   Variable *findVariable(std::string_view Name) const;
@@ -36,18 +36,18 @@ public:
   /// \p Code may be a GPU's fat binary, whose kernels then cannot be launched.
   void add(const Image *Code);
   void remove(const Image *Code);
-  /// Notes that the host knows a kernel or variable by \p Address.
+  /// Records that the host refers to a kernel or a variable by \p Address.
   void addSymbol(const Image *Code, const void *Address, const char *Name);
   /// \p Pointer gets the address of a __managed__ variable, once it has one.
   void addManaged(const Image *Code, void **Pointer, const char *Name);
 
-  /// These load the module.
+  /// Each of these three loads the module if it is not loaded yet.
   void load(const Image *Code);
   Function &function(const void *Stub);
   const Variable &variable(const void *Shadow);
 
-  /// Forgets the variables' places, once the memory has been freed. Those of
-  /// __managed__ ones stay, since the host holds their addresses.
+  /// Forgets the variables' addresses, after a reset has freed the memory.
+  /// __managed__ variables keep theirs, since the host holds pointers to them.
   void unloadAll();
 
 private:
@@ -68,7 +68,7 @@ private:
   std::map<const Image *, Module *> Owners;
   /// Several images may have an inline variable or a template's kernel.
   std::multimap<const void *, Symbol> Symbols;
-  /// The __managed__ variables that have no place yet, and those that have.
+  /// The __managed__ variables that have no address yet, and those that have.
   std::multimap<void **, Symbol> Unplaced;
   std::map<const Variable *, AllocationRef> Managed;
   static constexpr uint64_t StaticSharedStart = 256 << 10;

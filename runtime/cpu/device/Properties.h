@@ -1,4 +1,4 @@
-// What the device says of itself. Its limits are those of compute
+// The device's properties and attributes. Its limits are those of compute
 // capability 8.0.
 
 #ifndef CUCHECK_CPU_DEVICE_PROPERTIES_H
@@ -22,7 +22,7 @@ constexpr int GreatestPriority = -5;
 
 const cudaDeviceProp &properties();
 
-/// \p Which is a cudaDeviceAttr or a CUdevice_attribute; they agree.
+/// \p Which is a cudaDeviceAttr or a CUdevice_attribute: same values.
 int deviceAttribute(int Which);
 
 } // namespace cucheck::cpu

@@ -36,7 +36,8 @@ void Queue::start(const JobRef &New) {
   addRunners(0);
 }
 
-/// \p Spare jobs are left for the caller.
+/// Starts a thread for each ready job, except \p Spare that the caller will
+/// run.
 void Queue::addRunners(size_t Spare) {
   while (Ready.size() > NumStarting + Spare && NumRunners < MaxRunners) {
     ++NumRunners;

@@ -13,7 +13,7 @@ namespace cucheck::cpu {
 struct LaunchRequest;
 
 struct Work {
-  /// Only a Callback runs after a failure.
+  /// After a kernel has failed, only work of type Callback still runs.
   enum Type { Marker, Transfer, Kernel, HostFunction, Callback };
   Type Kind = Marker;
   /// Returns the error that ends the context, if there is one. May be empty.
@@ -29,7 +29,8 @@ struct Job {
   Work What;
   unsigned NumAwaited = 0;
   std::vector<JobRef> Followers;
-  /// Its own, or that of a job before it, in which case it does not run.
+  /// The job's own error; or that of a job it depends on, and then it is
+  /// skipped.
   cudaError_t Error = cudaSuccess;
   Clock::time_point FinishedAt;
   bool IsAwaited = false;
@@ -40,23 +41,25 @@ class Queue {
 public:
   /// The job starts only with start(). Null dependencies are skipped.
   JobRef add(Work What, const std::vector<JobRef> &After);
-  /// What is ready and quick is done before this returns.
+  /// A job that is ready and quick, such as a copy, is done before this
+  /// returns.
   void start(const JobRef &New);
 
-  /// These make the job's error, if any, the context's, and throw it.
+  /// If the job has failed, these two make its error sticky, and throw it.
   void wait(const JobRef &Awaited);
   bool isDone(const JobRef &Asked);
 
-  /// A kernel's error counts from when the host has waited for it, so that what
-  /// a call returns does not depend on timing.
+  /// The error that every call returns. A kernel's error becomes sticky only
+  /// once the host has waited for it, so that results do not depend on timing.
   cudaError_t stickyError() const { return Sticky; }
-  /// That of the first kernel to fail, which stops all others.
+  /// The error of the first kernel to fail. It stops all other kernels.
   cudaError_t firstError() const { return FirstError; }
   void fail(cudaError_t Error);
   /// Waits for all work, and forgets its errors.
   void reset();
 
-  /// Whether the host is waiting, with nothing under way but kernels.
+  /// Whether the host is waiting and only kernels are running, so that nothing
+  /// else can end a kernel's spin.
   bool dependsOnKernels();
 
 private:

@@ -21,7 +21,7 @@ private:
   void insert(uint64_t Start, uint64_t Size);
   void erase(uint64_t Start, uint64_t Size);
 
-  // The free parts, twice.
+  // The free parts, sorted in two ways.
   std::map<uint64_t, uint64_t> ByStart;
   std::set<std::pair<uint64_t, uint64_t>> BySize;
 };

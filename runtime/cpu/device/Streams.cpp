@@ -56,7 +56,8 @@ Stream &Streams::find(cudaStream_t Handle) {
     return *Legacy;
   if (Handle != cudaStreamPerThread)
     return *Named.get(Handle);
-  // Its handle is plain data, which a thread's last destructors can still use.
+  // The per-thread stream is kept as a raw handle, so that it can still be used
+  // while the thread's destructors run.
   static thread_local cudaStream_t Own;
   static thread_local uint64_t OwnGeneration;
   if (!Own || OwnGeneration != Legacy->Id) {
@@ -208,7 +209,8 @@ void Streams::waitEvent(cudaStream_t Handle, cudaEvent_t Which) {
   started(New);
 }
 
-/// A job that is done once all of \p Jobs are. Polling must not pile them up.
+/// A job that is done once all of \p Jobs are. Finished jobs are left out, so
+/// that a program which polls does not build up a chain of them.
 static JobRef join(std::vector<JobRef> Jobs) {
   auto IsOver = [](const JobRef &J) { return !J || (J->IsDone && !J->Error); };
   Jobs.erase(std::remove_if(Jobs.begin(), Jobs.end(), IsOver), Jobs.end());

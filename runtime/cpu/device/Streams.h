@@ -20,7 +20,7 @@ struct NodeMemory {
 struct Graph {
   struct Node {
     Work What;
-    /// Always earlier nodes.
+    /// The indices of the nodes that it depends on, which are all earlier.
     std::set<size_t> After;
     cudaGraphNode_t Handle;
     std::optional<NodeMemory> Memory;
@@ -46,7 +46,8 @@ struct Capture {
 /// A point in a stream's work.
 struct Position {
   JobRef Last;
-  /// While it is in a capture: the nodes that the next would follow.
+  /// During a capture: the capture, and the nodes that the next would depend
+  /// on.
   std::shared_ptr<Capture> Capturing;
   std::set<size_t> Frontier;
 
@@ -57,7 +58,7 @@ struct Stream : Position {
   unsigned Flags = cudaStreamDefault;
   int Priority = 0;
   uint64_t Id = 0;
-  /// The frontier, as it was last shown to the program.
+  /// The frontier as an array, which cudaStreamGetCaptureInfo points into.
   std::vector<cudaGraphNode_t> Shown;
 };
 
@@ -80,7 +81,7 @@ public:
 
   /// Returns null if the work was captured.
   JobRef submit(cudaStream_t Handle, Work What);
-  /// For a stream that is being captured.
+  /// Adds an allocation node or a free node to a stream's capture.
   void captureMemory(cudaStream_t Handle, Work What, NodeMemory Step);
   /// The graph that \p Handle was captured into, and the node's place in it.
   std::pair<std::shared_ptr<Graph>, size_t> findNode(cudaGraphNode_t Handle);
@@ -89,8 +90,8 @@ public:
   void recordAll(cudaEvent_t Which);
   void waitEvent(cudaStream_t Handle, cudaEvent_t Which);
 
-  /// The job that ends what has been given to a stream, an event or the device.
-  /// To ask about a stream or an event is forbidden during some captures.
+  /// The job that finishes after all work so far of a stream, an event or the
+  /// device. The first two throw if a capture forbids waiting for it.
   JobRef end(cudaStream_t Handle);
   JobRef end(cudaEvent_t Which);
   JobRef endOfAll();
@@ -100,15 +101,16 @@ public:
   cudaStreamCaptureStatus captureStatus(cudaStream_t Handle) {
     return describeCapture(Handle, nullptr, nullptr, nullptr, nullptr);
   }
-  /// The same, and while it is active, fills in what is not null.
+  /// The same. During a capture, it also fills in the outputs that are not
+  /// null.
   cudaStreamCaptureStatus describeCapture(cudaStream_t Handle, uint64_t *Id,
                                           cudaGraph_t *Into,
                                           const cudaGraphNode_t **Frontier,
                                           size_t *Count);
-  /// For a call that a graph could not replay: fails it, and spoils the
-  /// captures whose mode forbids it.
+  /// Called by functions that cannot be captured, such as cudaMalloc. If a
+  /// capture's mode forbids them, invalidates that capture and throws.
   void forbidDuringCapture();
-  /// The same for a call that concerns every stream, which no mode allows.
+  /// The same for a call that waits for every stream, which no mode allows.
   void forbidBesideAnyCapture();
   static cudaStreamCaptureMode &threadCaptureMode();
 

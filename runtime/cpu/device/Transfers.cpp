@@ -44,7 +44,8 @@ static void copyNow(Side To, Side From, cudaExtent Extent) {
                  arena().usable(rowAddress(From, Extent, Row)), Extent.width);
 }
 
-/// A graph can outlive the memory that it names.
+/// Fails the context if \p S is no longer mapped: a graph can outlive its
+/// memory.
 static cudaError_t checkPresent(Side S, cudaExtent Extent) {
   if (!arena().contains(S.Address) ||
       arena().isPresent(S.Address, span(S, Extent)))
@@ -64,8 +65,8 @@ void copy(Side To, Side From, cudaExtent Extent, cudaMemcpyKind Kind,
   auto Source =
       locate(From, Extent, IsWithin || Kind == cudaMemcpyDeviceToHost);
 
-  // Pageable memory is read, or written, before the call returns. For reading,
-  // that must not mean waiting for the stream.
+  // A copy from pageable memory must read its source before the call returns,
+  // but without waiting for the stream. So the source is staged in a buffer.
   std::shared_ptr<std::vector<char>> Staged;
   if (When == Returns::AtOnce && Target && !Source &&
       streams().captureStatus(Stream) == cudaStreamCaptureStatusNone) {

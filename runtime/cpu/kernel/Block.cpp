@@ -179,8 +179,8 @@ void Block::poll(const void *Usable, const Site *At) {
 }
 
 void Block::step(const void *Read, const Site *At) {
-  // Lanes that have come round to the same read may be waiting for those
-  // that are ahead of them.
+  // A lane that reads the same value here again may be waiting for lanes that
+  // are further on in the code, so let those run too.
   if (Read && notePoll(Read, At))
     Restless |= 1U << rank() / WarpSize;
   converge(At);

@@ -29,17 +29,18 @@ public:
   uint64_t exchange(const WarpRequest &Request, const Site *At);
   /// Waits for the lanes that are behind, and returns those that are here.
   uint32_t converge(const Site *At);
-  /// Gives way if the thread seems to be waiting for \p Usable to change.
+  /// Yields to other threads if this one seems to be spinning on \p Usable.
   void poll(const void *Usable, const Site *At);
-  /// Keeps the warp in step at an access; \p Read is null for a write.
+  /// Keeps the warp in lockstep at an access to volatile shared memory. \p Read
+  /// is the address that is read, or null for a write.
   void step(const void *Read, const Site *At);
-  /// Gives way now and then, so that threads that watch the clock overlap.
+  /// Yields now and then, so that threads which spin on the clock all advance.
   void shareTime(const Site *At);
   void sleep(uint32_t Nanoseconds, const Site *At);
   [[noreturn]] void exitThread();
   [[noreturn]] void fail(cudaError_t Error);
 
-  /// The pages of registered memory that were last reached.
+  /// A cache: the pages of registered memory that were accessed last.
   uint64_t RegisteredStart = 0, RegisteredSize = 0;
 
 private:
@@ -53,13 +54,14 @@ private:
     uint64_t Result;
   };
 
-  /// What a thread's latest polls saw, at a few sites.
+  /// Hashes of the address and value of a thread's latest polls, for a few
+  /// sites.
   struct Polls {
     uint64_t Seen[4];
     unsigned Count;
   };
 
-  /// The lanes that wait, by what for.
+  /// For each reason to wait, a mask of the lanes that do.
   struct Waits {
     uint32_t Barrier, Exchange, Convergence, Turn;
 
@@ -77,7 +79,8 @@ private:
   unsigned rank() const { return __cucheck_cpu_registers.Current->Rank; }
   uint64_t wait(uint32_t Waits::*Reason, const Site *At);
   void switchAway(void **Save);
-  /// Returns whether the thread saw the same the last time it was here.
+  /// Records a poll. Returns whether it read the same as the last poll at
+  /// \p At.
   bool notePoll(const void *Usable, const Site *At);
 
   void resume(unsigned Warp, uint32_t Lanes, uint32_t Waits::*Reason);
@@ -112,7 +115,8 @@ private:
   unsigned NumClockReads = 0;
 
   bool SawSpin = false;
-  /// The warps in which all lanes are to go on in the next round.
+  /// The warps with a lane that spins on shared memory. In the next round all
+  /// their lanes run, and not only those that are earliest in the code.
   uint32_t Restless = 0;
   bool PollsHost = false;
   uint32_t PauseNanoseconds = 0;

@@ -1,4 +1,4 @@
-// What kernels call, but for printing and rounding.
+// The functions that lowered kernels call, except for printing and rounding.
 
 #include "Options.h"
 #include "device/Memory.h"

@@ -70,8 +70,8 @@ void Grid::work() {
   Lock.unlock();
   {
     Block Runner(*this);
-    // Neighbours share cache lines; but the blocks of a grid that could all be
-    // resident on a GPU must be able to run side by side.
+    // A worker takes a batch of neighbouring blocks, which share cache lines.
+    // In a small grid it takes one, since those blocks may wait for each other.
     uint64_t Batch = std::clamp<uint64_t>(NumBlocks / 1024, 1, 64);
     while (HasWork())
       for (uint64_t Next = NextBlock.fetch_add(Batch),

@@ -16,7 +16,7 @@ struct LaunchRequest {
   uint32_t SharedBytes;
   std::vector<char> Parameters;
   const Function *Of;
-  /// Into Parameters.
+  /// Pointers into Parameters, one for each.
   std::vector<void *> Arguments;
 };
 

@@ -12,7 +12,8 @@ struct Output {
   std::string ForStdout, ForStderr;
 };
 
-/// A thread that faults never returns, so these are not on its stack.
+/// These strings are not on the kernel's stack: a thread that faults never
+/// returns, and would leak them.
 struct Scratch {
   std::string Text, Conversion;
 };
@@ -66,7 +67,8 @@ static void print(std::string Output::*To, const std::string &Text) {
     flush(Out);
 }
 
-/// A kernel's string, where the host can read it up to its end or \p Most.
+/// Checks that a kernel may read the string at \p Address, up to its end or
+/// \p Most bytes, and returns the host's pointer to it.
 static const char *readString(uint64_t Address, size_t Most = SIZE_MAX) {
   if (!Address)
     return "(null)";

@@ -76,7 +76,8 @@ uint64_t __cucheck_cpu_convert(uint64_t Bits, Format From, Format To,
 template <typename T>
 static T computeRounded(FloatOp Op, Rounding Mode, T First, T B, T C) {
   constexpr int Modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-  // These two keep the arithmetic between the changes of mode.
+  // The two volatile variables keep the compiler from moving the arithmetic out
+  // from between the changes of rounding mode.
   volatile T A = First;
   std::fesetround(Modes[static_cast<unsigned>(Mode)]);
   volatile T Result = Op == FloatOp::Add        ? A + B

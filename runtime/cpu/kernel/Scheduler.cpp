@@ -15,7 +15,8 @@ void Block::resume(unsigned Warp, uint32_t Lanes, uint32_t Waits::*Reason) {
               [&](unsigned Lane) { Ready.push_back(Warp * WarpSize + Lane); });
 }
 
-/// \p Alive is taken before anything is resumed.
+/// Completes the warp functions that all lanes of their mask have reached.
+/// \p Alive has the lanes that had not exited when the round ended.
 void Block::settleExchanges(unsigned Warp, uint32_t Alive) {
   const WarpRequest *Lanes = &Requests[Warp * WarpSize];
   for (uint32_t Left = Warps[Warp].Exchange; Left;) {
@@ -91,7 +92,8 @@ void Block::settleConvergence(unsigned Warp, bool Everyone) {
 }
 
 void Block::settle() {
-  // Now and then the lanes that are ahead go too, in case they are awaited.
+  // Every so many rounds all lanes run, in case the earliest wait for the
+  // others.
   constexpr uint64_t FairRound = 1024;
   Ready.clear();
   NextReady = 0;
@@ -101,8 +103,8 @@ void Block::settle() {
     Anyone |= Alive[W] = Warps[W].all();
   if (!Anyone)
     return;
-  // Two reads of a loop may share a record of what was seen, and so hide a
-  // spin.
+  // Two polls in one loop may overwrite each other's slot of Polls::Seen, which
+  // hides the spin. So a block that runs long is also examined regularly.
   constexpr uint64_t WatchfulRound = 64;
   if (std::exchange(SawSpin, false) ||
       (Round > FairRound && Round % WatchfulRound == 0 && !Polled.empty()))
@@ -130,7 +132,7 @@ void Block::watchSpinning() {
     Spin.emplace(Owner);
   if (!Spin->wantsSample())
     return;
-  // Registers are on the stacks too.
+  // Hash the state of all threads. Their registers are saved on their stacks.
   uint64_t State = 0;
   for (unsigned W = 0; W < NumWarps; ++W)
     forEachLane(Warps[W].all(), [&](unsigned Lane) {
@@ -152,7 +154,7 @@ static std::string coordinates(const uint32_t (&Index)[3]) {
 
 static std::string kernelName(const Kernel &Code) {
   std::string Name = Code.Name;
-  // Twins and file-local kernels have suffixes.
+  // Clones and file-local kernels have suffixes.
   for (const char *Suffix : {"__cucheck", "__intern__"})
     Name = Name.substr(0, Name.rfind(Suffix));
   std::unique_ptr<char, void (*)(void *)> Demangled(

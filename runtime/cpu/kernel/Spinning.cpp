@@ -39,7 +39,8 @@ bool SpinWatch::isStuck(uint64_t State, bool HostMayEndIt) {
     States.clear();
   bool Recurs = !States.insert(State).second;
   setStalled(Recurs && !HostMayEndIt);
-  // A thread that counts its tries is never the same twice.
+  // A thread that counts its tries never repeats a state, so start more blocks
+  // for it too, after a delay.
   bool CanWiden = Owner.widen(Recurs ? 0ms : 20ms);
   if (Recurs)
     std::this_thread::sleep_for(200us);

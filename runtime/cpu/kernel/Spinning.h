@@ -1,5 +1,5 @@
-// Looks after a block that polls memory: makes room for the blocks that it may
-// be waiting for, and tells when it waits in vain.
+// Watches a block that spins on memory. Starts the blocks that it may be
+// waiting for, and detects that it will spin for ever.
 
 #ifndef CUCHECK_CPU_KERNEL_SPINNING_H
 #define CUCHECK_CPU_KERNEL_SPINNING_H
@@ -25,10 +25,12 @@ public:
   SpinWatch(const SpinWatch &) = delete;
   SpinWatch &operator=(const SpinWatch &) = delete;
 
-  /// To be asked after each round in which a thread saw the same twice.
+  /// Whether it is time to call isStuck. Ask after each round in which a
+  /// thread's poll read the same value twice.
   bool wantsSample();
-  /// \p State is a hash of all the block's threads. A block whose states only
-  /// recur is stalled; it is stuck once all blocks have been for long enough.
+  /// \p State is a hash of all the block's threads. A block is stalled if its
+  /// state has occurred before. Returns true once all running blocks have been
+  /// stalled for deadlock_seconds.
   bool isStuck(uint64_t State, bool HostMayEndIt);
 
 private:

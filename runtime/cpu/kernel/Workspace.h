@@ -14,13 +14,13 @@ public:
   /// The end of a stack, kept for the calls that kernels make to the host.
   static constexpr uint64_t StackReserve = 256 << 10;
 
-  /// Waits if all are taken.
+  /// Waits if all workspaces are in use.
   Workspace();
   ~Workspace();
   Workspace(const Workspace &) = delete;
   Workspace &operator=(const Workspace &) = delete;
 
-  /// Whether one can be had beyond those that other launches may need.
+  /// Whether a workspace is free, beyond those kept for other launches.
   static bool hasSpare();
   static unsigned numInUse();
 
