@@ -13,13 +13,13 @@ function(cucheck_device_bitcode name source)
     DEPENDS "${source}"
     DEPFILE "${bitcode}.d"
     VERBATIM)
-  set_property(SOURCE device/DeviceRuntime.cpp APPEND PROPERTY OBJECT_DEPENDS "${bitcode}")
-  set_property(SOURCE device/DeviceRuntime.cpp APPEND PROPERTY
+  set_property(SOURCE device/core/DeviceRuntime.cpp APPEND PROPERTY OBJECT_DEPENDS "${bitcode}")
+  set_property(SOURCE device/core/DeviceRuntime.cpp APPEND PROPERTY
     COMPILE_DEFINITIONS "CUCHECK_${name}_BITCODE=\"${bitcode}\"")
 endfunction()
 cucheck_device_bitcode(DEVICE Entry.cu)
 cucheck_device_bitcode(SHADOW shadow/Entry.cu)
-set_property(SOURCE device/DeviceRuntime.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE device/core/DeviceRuntime.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Clang's headers and LLVM's are precompiled apart: few files need both.
 function(cucheck_plugin_part name header)
@@ -37,11 +37,22 @@ endfunction()
 cucheck_plugin_part(cucheck_plugin_ast ast/Precompiled.h *.cpp ast/*.cpp
   ast/warnings/*.cpp)
 cucheck_plugin_part(cucheck_plugin_ir common/Precompiled.h
-  common/*.cpp dialect/*.cpp host/*.cpp device/*.cpp device/*/*.cpp cpu/*.cpp)
+  common/*.cpp dialect/*.cpp host/*.cpp ptx/*.cpp cpu/*.cpp device/*/*.cpp
+  device/checks/*/*.cpp device/checks/*/*/*.cpp)
 
 cucheck_unity(cucheck_plugin_ast ast ast/warnings)
-cucheck_unity(cucheck_plugin_ir common cpu device device/early device/proof
-  device/shadow device/trace dialect host)
+file(GLOB check_folders LIST_DIRECTORIES true device/checks/* device/checks/*/*)
+cucheck_unity(cucheck_plugin_ir common cpu dialect host ptx device/core device/model
+  ${check_folders})
+
+# The same passes without Clang, for opt to load. It is not installed.
+add_library(cucheck_passes MODULE device/OptPlugin.cpp $<TARGET_OBJECTS:cucheck_plugin_ir>)
+set_target_properties(cucheck_passes PROPERTIES OUTPUT_NAME cucheck-passes PREFIX "")
+target_include_directories(cucheck_passes PRIVATE
+  $<TARGET_PROPERTY:cucheck_plugin_ir,INCLUDE_DIRECTORIES>)
+target_compile_definitions(cucheck_passes PRIVATE
+  $<TARGET_PROPERTY:cucheck_plugin_ir,COMPILE_DEFINITIONS>)
+target_link_libraries(cucheck_passes PRIVATE cucheck::llvm)
 
 # References to LLVM are made weak. Another version of clang can then load the
 # plugin far enough for VersionCheck.cpp to say what is wrong.

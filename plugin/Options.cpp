@@ -1,7 +1,9 @@
 #include "Options.h"
 
 #include "IgnoreList.h"
+#include "device/checks/Checks.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -9,17 +11,20 @@ using namespace llvm;
 namespace cucheck {
 
 static Error parseChecks(StringRef List, Options &Parsed) {
-  Parsed.CheckMemory = Parsed.CheckInit = Parsed.CheckRace = false;
-  for (StringRef Check : split(List, ',')) {
-    Check = Check.trim();
-    if (!is_contained({"memory", "init", "race", "all", "none"}, Check))
-      return createStringError(
-          "unknown check '" + Check +
-          "'; the checks are: memory, init, race, all, none");
-    // The other checks build on the memory checks.
-    Parsed.CheckMemory |= Check != "none";
-    Parsed.CheckInit |= Check == "init" || Check == "all";
-    Parsed.CheckRace |= Check == "race" || Check == "all";
+  SetVector<StringRef> Known;
+  for (const CheckInfo &Check : DeviceChecks)
+    Known.insert(Check.Group);
+  Parsed.Groups.clear();
+  for (StringRef Group : split(List, ',')) {
+    Group = Group.trim();
+    if (Group == "all")
+      Parsed.Groups.insert_range(Known);
+    else if (Known.contains(Group)) // The others build on the memory checks.
+      Parsed.Groups.insert_range(ArrayRef<StringRef>{"memory", Group});
+    else if (Group != "none")
+      return createStringError("unknown check '" + Group +
+                               "'; the checks are: " + join(Known, ", ") +
+                               ", all, none");
   }
   return Error::success();
 }

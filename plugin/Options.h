@@ -13,9 +13,8 @@
 namespace cucheck {
 
 struct Options {
-  bool CheckMemory = true;
-  bool CheckInit = false;
-  bool CheckRace = false;
+  /// The groups of checks, as device/checks/Checks.def names them.
+  llvm::StringSet<> Groups{"memory"};
   /// The kinds that are not warned about at compile time, or "all".
   llvm::StringSet<> NoWarn;
   /// Whether -Werror makes errors of cucheck's warnings.
@@ -32,6 +31,8 @@ struct Options {
   std::vector<std::string> Warnings;
   /// May be null.
   std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
+
+  bool isChecked() const { return !Groups.empty(); }
 
   static llvm::Expected<Options> parse(llvm::ArrayRef<std::string> Arguments);
 };

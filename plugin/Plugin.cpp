@@ -10,6 +10,7 @@
 #include "ast/warnings/Warnings.h"
 #include "common/Pipeline.h"
 
+#include "ast/Libraries.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -97,10 +98,10 @@ class Action : public PluginASTAction {
   /// Also arranges for the IR passes.
   std::unique_ptr<ASTConsumer> createChecks(CompilerInstance &Compiler) {
     bool IsCuda = Compiler.getLangOpts().CUDA;
-    if (!Parsed.CheckMemory &&
+    if (!Parsed.isChecked() &&
         !((IsCuda || Parsed.ForCpu) && generatesCode(Compiler)))
       return std::make_unique<ASTConsumer>();
-    if (Parsed.CheckMemory && Compiler.hasPreprocessor()) {
+    if (Parsed.isChecked() && Compiler.hasPreprocessor()) {
       Preprocessor &Macros = Compiler.getPreprocessor();
       Macros.setPredefines("#define __CUCHECK__ 1\n" + Macros.getPredefines());
     }
@@ -120,7 +121,7 @@ class Action : public PluginASTAction {
     if (IsDevice && Compiler.getCodeGenOpts().getDebugInfo() >
                         llvm::codegenoptions::LocTrackingOnly)
       Compiler.getCodeGenOpts().AsmVerbose = false;
-    if (Parsed.CheckMemory || Parsed.ForCpu) {
+    if (Parsed.isChecked() || Parsed.ForCpu) {
       requestLocations(Compiler, Parsed.ForCpu);
       // This makes clang say where a scope ends even when it does not optimise.
       Compiler.getCodeGenOpts().SanitizeAddressUseAfterScope |= IsDevice;
@@ -131,27 +132,33 @@ class Action : public PluginASTAction {
       CodeGen.PassBuilderCallbacks.emplace_back(addConversionPasses);
     }
     auto Facts = std::make_shared<SourceFacts>();
-    noteCommandLine(Compiler, *Facts);
+    Facts->IsRelocatable = Compiler.getLangOpts().GPURelocatableDeviceCode;
     Facts->IgnoreList = Parsed.IgnoreList;
-    Facts->CheckInit = Parsed.CheckInit;
-    Facts->CheckRace = Parsed.CheckRace;
+    Facts->Groups = Parsed.Groups;
+    Facts->CheckInit = Parsed.Groups.contains("init");
+    Facts->CheckRace = Parsed.Groups.contains("race");
     Facts->HasPlainChecks = Parsed.HasPlainChecks;
     Facts->MaxRegisters = Parsed.MaxRegisters;
     Facts->IsForCpu = Parsed.ForCpu;
     Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
-        [Facts, IsDevice, Parsed = Parsed](llvm::PassBuilder &Builder) {
-          addDialectPasses(Builder, *Facts, IsDevice, Parsed.CheckMemory);
-          if (Parsed.CheckMemory)
-            (IsDevice ? addDevicePasses : addHostPasses)(Builder, *Facts);
+        [Facts, IsDevice, Parsed = Parsed,
+         Optimized = Compiler.getCodeGenOpts().OptimizationLevel >
+                     0](llvm::PassBuilder &Builder) {
+          addDialectPasses(Builder, *Facts, IsDevice, Parsed.isChecked());
+          if (Parsed.isChecked() && IsDevice)
+            addDevicePasses(Builder, *Facts, Optimized);
+          else if (Parsed.isChecked())
+            addHostPasses(Builder, *Facts);
           if (Parsed.ForCpu)
-            addCpuPasses(Builder, *Facts, IsDevice, Parsed.CheckMemory);
+            addCpuPasses(Builder, *Facts, IsDevice, Parsed.isChecked());
           else if (IsDevice)
             addPtxPasses(Builder);
         });
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
+    Consumers.push_back(findLibraries(Compiler, Facts));
     if (IsCuda)
       Consumers.push_back(createSymbolMender());
-    if (Parsed.CheckMemory) {
+    if (Parsed.isChecked()) {
       Consumers.push_back(createFactCollector(Compiler, Facts));
       Consumers.push_back(createWarningConsumer(Parsed, Facts));
     }

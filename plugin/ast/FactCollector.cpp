@@ -8,7 +8,6 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Basic/SourceManager.h"
-#include "clang/Lex/HeaderSearchOptions.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -38,29 +37,6 @@ static bool isBoundedArray(const FieldDecl &Field) {
 static void annotate(Decl &D, StringRef Prefix, size_t Index) {
   D.addAttr(AnnotateAttr::CreateImplicit(
       D.getASTContext(), (Prefix + Twine(Index)).str(), nullptr, 0));
-}
-
-/// False if \p Path adds nothing.
-static bool addLibraryFolder(SourceFacts &Facts, StringRef Path) {
-  std::string Folder = normalizePath(Path) + "/";
-  if (Path.empty() || Facts.isLibraryFile(Folder))
-    return false;
-  Facts.LibraryFolders.push_back(Folder);
-  return true;
-}
-
-void noteCommandLine(CompilerInstance &Compiler, SourceFacts &Facts) {
-  Facts.IsRelocatable = Compiler.getLangOpts().GPURelocatableDeviceCode;
-  const HeaderSearchOptions &Search = Compiler.getHeaderSearchOpts();
-  addLibraryFolder(Facts, Search.ResourceDir);
-  std::string MainFile;
-  if (const auto &Inputs = Compiler.getFrontendOpts().Inputs;
-      !Inputs.empty() && Inputs.front().isFile())
-    MainFile = normalizePath(Inputs.front().getFile());
-  for (const HeaderSearchOptions::Entry &Entry : Search.UserEntries)
-    if (Entry.Group != frontend::Quoted && Entry.Group != frontend::Angled &&
-        !StringRef(MainFile).starts_with(normalizePath(Entry.Path) + "/"))
-      addLibraryFolder(Facts, Entry.Path);
 }
 
 namespace {
@@ -103,7 +79,7 @@ private:
       return;
     StringRef File = fileOf(D);
     if (llvm::sys::path::filename(File) == "cuda_runtime_api.h" &&
-        addLibraryFolder(*Facts, llvm::sys::path::parent_path(File)))
+        Facts->addLibraryFolder(llvm::sys::path::parent_path(File)))
       IsLibrary.clear();
     if (!isLibrary(D))
       return;
@@ -132,7 +108,7 @@ private:
   }
 
   void HandleTranslationUnit(ASTContext &Context) override {
-    if (IsDevice || Context.getDiagnostics().hasErrorOccurred())
+    if (Context.getDiagnostics().hasErrorOccurred())
       return;
     ASTNameGenerator Symbols(Context);
     for (const FunctionDecl *Function : UsedFunctions) {

@@ -10,9 +10,6 @@
 
 namespace cucheck {
 
-/// The facts that need no parsing. An unchecked build uses only these.
-void noteCommandLine(clang::CompilerInstance &Compiler, SourceFacts &Facts);
-
 /// The consumer must run before code generation: it annotates declarations.
 std::unique_ptr<clang::ASTConsumer>
 createFactCollector(clang::CompilerInstance &Compiler,

@@ -52,7 +52,7 @@ static bool bind(Value *Target, int Index) {
   return true;
 }
 
-static void eraseUnusedDescriptors(Module &M) {
+static void eraseUnusedStrings(Module &M) {
   for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
     if (!Text.hasPrivateLinkage() || Text.getSection() != "llvm.metadata")
       continue;
@@ -96,7 +96,7 @@ void takeGlobalAnnotations(Module &M,
   }
   for (Constant *Target : Targets)
     Target->removeDeadConstantUsers();
-  eraseUnusedDescriptors(M);
+  eraseUnusedStrings(M);
 }
 
 void bindAnnotations(Module &M) {
@@ -114,7 +114,7 @@ void bindAnnotations(Module &M) {
     if (F.use_empty())
       F.eraseFromParent();
   }
-  eraseUnusedDescriptors(M);
+  eraseUnusedStrings(M);
 }
 
 int variableIndex(const Value &Variable) {

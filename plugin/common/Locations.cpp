@@ -46,23 +46,12 @@ SmallVector<Frame, 4> userFrames(const DILocation *Location,
     Frame Next{{pathOf(*Location->getScope()), Location->getLine(),
                 Location->getColumn()},
                Location->getScope()->getSubprogram()->getName()};
-    bool IsUsers = Next.Where.Line && !Facts.isLibraryFile(Next.Where.File);
+    bool IsUsers = Next.Where.Line &&
+                   libraryOf(*Location->getScope(), Facts) == Library::None;
     if (IsUsers || (Frames.empty() && !Location->getInlinedAt()))
       Frames.push_back(std::move(Next));
   }
   return Frames;
-}
-
-bool isUsersCode(const Instruction &I, const SourceFacts &Facts) {
-  for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
-    if (!Facts.isLibraryFile(pathOf(*At->getScope())))
-      return true;
-  return false;
-}
-
-bool isLibraryFunction(const Function &F, const SourceFacts &Facts) {
-  const DISubprogram *Subprogram = F.getSubprogram();
-  return !Subprogram || Facts.isLibraryFile(pathOf(*Subprogram));
 }
 
 } // namespace cucheck

@@ -3,7 +3,8 @@
 #include "common/Annotations.h"
 #include "common/Speculation.h"
 #include "cpu/CpuPass.h"
-#include "device/DevicePass.h"
+#include "device/checks/Checks.h"
+#include "device/core/Passes.h"
 #include "dialect/Dialect.h"
 #include "host/HostInit.h"
 #include "host/HostPass.h"
@@ -27,23 +28,6 @@ struct CucheckPass : PassInfoMixin<CucheckPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     Body(M);
     return PreservedAnalyses::none();
-  }
-  static bool isRequired() { return true; }
-};
-
-/// The same for each function of a module. The body says if it changed that.
-struct CucheckFunctionPass : PassInfoMixin<CucheckFunctionPass> {
-  std::function<bool(Function &, FunctionAnalysisManager &)> Body;
-  bool KeepsControlFlow;
-
-  template <typename Callable>
-  explicit CucheckFunctionPass(Callable Body, bool KeepsControlFlow = false)
-      : Body(std::move(Body)), KeepsControlFlow(KeepsControlFlow) {}
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
-    if (!Body(F, Analyses))
-      return PreservedAnalyses::all();
-    return KeepsControlFlow ? PreservedAnalyses::allInSet<CFGAnalyses>()
-                            : PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
 };
@@ -135,52 +119,41 @@ void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
   });
 }
 
-void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts) {
+void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
+                     bool Optimized) {
   keepMergedLocations();
-  auto Device = std::make_shared<DevicePasses>(Facts, Builder);
-  Builder.registerPipelineStartEPCallback(
-      [Device](ModulePassManager &Passes, OptimizationLevel Level) {
-        Passes.addPass(CucheckPass([Device, Level](Module &M) {
-          Device->prepare(M, Level != OptimizationLevel::O0);
-        }));
+  auto Checks = std::make_shared<CheckList>(Facts, Builder, Optimized);
+  for (const CheckInfo &Check : DeviceChecks)
+    if (Facts.Groups.contains(Check.Group))
+      Check.Add(*Checks);
+
+  Builder.registerPipelineStartEPCallback([=](ModulePassManager &Passes, auto) {
+    Passes.addPass(PrepareChecksPass{{}, Checks});
+  });
+  Builder.registerOptimizerLastEPCallback(
+      [=](ModulePassManager &Passes, auto...) {
+        Passes.addPass(InstrumentPass{{}, Checks});
       });
+  if (!Optimized)
+    return;
+  auto Update = [=](Stage When) { return UpdateChecksPass{{}, Checks, When}; };
   Builder.registerPipelineEarlySimplificationEPCallback(
-      [Device](ModulePassManager &Passes, OptimizationLevel Level,
-               ThinOrFullLTOPhase) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(
-              CucheckPass([Device](Module &M) { Device->beforeCombining(M); }));
+      [=](ModulePassManager &Passes, auto...) {
+        Passes.addPass(
+            createModuleToFunctionPassAdaptor(Update(Stage::BeforeCombining)));
       });
   Builder.registerCGSCCOptimizerLateEPCallback(
-      [Device](CGSCCPassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(createCGSCCToFunctionPassAdaptor(
-              CucheckFunctionPass([Device](Function &F, auto &) {
-                return Device->afterInlining(F);
-              })));
+      [=](CGSCCPassManager &Passes, auto) {
+        Passes.addPass(
+            createCGSCCToFunctionPassAdaptor(Update(Stage::AfterInlining)));
       });
-  Builder.registerPeepholeEPCallback(
-      [Device](FunctionPassManager &Passes, OptimizationLevel) {
-        Passes.addPass(CucheckFunctionPass(
-            [Device](Function &F, auto &) { return Device->afterCombining(F); },
-            /*KeepsControlFlow=*/true));
-      });
-  Builder.registerVectorizerStartEPCallback(
-      [Device](FunctionPassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(CucheckFunctionPass(
-              [Device](Function &F, FunctionAnalysisManager &Analyses) {
-                return Device->beforeUnrolling(F, Analyses);
-              },
-              /*KeepsControlFlow=*/true));
-      });
-  Builder.registerOptimizerLastEPCallback([Device](ModulePassManager &Passes,
-                                                   OptimizationLevel Level,
-                                                   ThinOrFullLTOPhase) {
-    Passes.addPass(CucheckPass([Device, Level](Module &M) {
-      Device->instrument(M, Level != OptimizationLevel::O0);
-    }));
+  Builder.registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
+    Passes.addPass(Update(Stage::AfterCombining));
   });
+  Builder.registerVectorizerStartEPCallback(
+      [=](FunctionPassManager &Passes, auto) {
+        Passes.addPass(Update(Stage::BeforeUnrolling));
+      });
 }
 
 void addPtxPasses(PassBuilder &Builder) {

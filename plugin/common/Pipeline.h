@@ -3,7 +3,6 @@
 #ifndef CUCHECK_COMMON_PIPELINE_H
 #define CUCHECK_COMMON_PIPELINE_H
 
-#include "Options.h"
 #include "common/SourceFacts.h"
 
 namespace llvm {
@@ -20,7 +19,8 @@ void addDialectPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
 void addConversionPasses(llvm::PassBuilder &Builder);
 
 void addHostPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
-void addDevicePasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
+void addDevicePasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
+                     bool Optimized);
 /// These must be added last, for a GPU or for the CPU device.
 void addPtxPasses(llvm::PassBuilder &Builder);
 void addCpuPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,

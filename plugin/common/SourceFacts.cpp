@@ -9,9 +9,22 @@ using namespace llvm;
 
 namespace cucheck {
 
-bool SourceFacts::isLibraryFile(StringRef Path) const {
-  return any_of(LibraryFolders,
-                [&](StringRef Folder) { return Path.starts_with(Folder); });
+bool SourceFacts::addLibraryFolder(StringRef Path, Library Which) {
+  std::string Folder = normalizePath(Path) + "/";
+  bool IsNew = !Path.empty() && !isLibraryFile(Folder);
+  if (IsNew)
+    LibraryFolders.push_back(Folder);
+  if (Which != Library::Other)
+    NamedLibraries.emplace_back(Folder, Which);
+  return IsNew;
+}
+
+Library SourceFacts::libraryOf(StringRef Path) const {
+  auto Holds = [&](StringRef Folder) { return Path.starts_with(Folder); };
+  for (const auto &[Folder, Which] : NamedLibraries)
+    if (Holds(Folder))
+      return Which;
+  return any_of(LibraryFolders, Holds) ? Library::Other : Library::None;
 }
 
 std::string normalizePath(StringRef Path, StringRef Folder) {

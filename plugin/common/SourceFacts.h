@@ -6,6 +6,7 @@
 
 #include "cucheck/abi/Abi.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/ADT/StringSet.h"
@@ -18,6 +19,7 @@
 #include <vector>
 
 namespace llvm {
+class DIFile;
 class SpecialCaseList;
 } // namespace llvm
 
@@ -75,6 +77,9 @@ struct CallFacts {
   std::string Mistake;
 };
 
+/// The library that a source file is a part of.
+enum class Library { None, Other, Cub, Thrust, CooperativeGroups };
+
 struct SourceFacts {
   /// Declarations carry the index of their facts into the IR in annotations
   /// that begin with these.
@@ -99,10 +104,16 @@ struct SourceFacts {
   std::set<std::pair<unsigned, unsigned>> StepsOutOfMembers;
   /// Folders whose files are not the user's, each ending in a slash.
   std::vector<std::string> LibraryFolders;
+  /// Those of the libraries that have an enumerator of their own.
+  std::vector<std::pair<std::string, Library>> NamedLibraries;
+  /// A cache for common/Authors.h.
+  mutable llvm::DenseMap<const llvm::DIFile *, Library> LibraryOfFile;
   /// Whether device code is linked with that of other files.
   bool IsRelocatable = false;
   bool IsForCpu = false;
-  /// The checks that are wanted besides those of memory.
+  /// The groups of checks that are wanted, by their names in --cucheck.
+  llvm::StringSet<> Groups;
+  /// Whether those include "init" and "race".
   bool CheckInit = false;
   bool CheckRace = false;
   /// Whether each access in a kernel is tested by itself, where it stands.
@@ -112,7 +123,12 @@ struct SourceFacts {
   /// May be null.
   std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
 
-  bool isLibraryFile(llvm::StringRef Path) const;
+  /// False if it makes no further file a library's.
+  bool addLibraryFolder(llvm::StringRef Path, Library Which = Library::Other);
+  Library libraryOf(llvm::StringRef Path) const;
+  bool isLibraryFile(llvm::StringRef Path) const {
+    return libraryOf(Path) != Library::None;
+  }
 };
 
 /// \p Path as a Position holds it; a relative one starts from \p Folder.

@@ -74,20 +74,11 @@ static void lowerIntrinsic(Lowering &L, CallBase &Call,
 
 static void lowerAssembly(Lowering &L, CallBase &Call) {
   const auto &Assembly = *cast<InlineAsm>(Call.getCalledOperand());
-  SmallVector<Value *> Operands(countResults(Call));
-  unsigned Next = 0;
-  for (const InlineAsm::ConstraintInfo &Info : Assembly.ParseConstraints()) {
+  for (const InlineAsm::ConstraintInfo &Info : Assembly.ParseConstraints())
     if (Info.isIndirect)
       return L.refuse(Call, "inline PTX with a memory operand");
-    if (Info.Type != InlineAsm::isInput)
-      continue;
-    Operands.push_back(Call.getArgOperand(Next++));
-    // That of "+r" is also the first value of an output.
-    if (unsigned Output = 0;
-        !StringRef(Info.Codes.front()).getAsInteger(10, Output))
-      Operands[Output] = Operands.back();
-  }
-  translateOrRefuse(L, Call, Assembly.getAsmString(), Operands);
+  translateOrRefuse(L, Call, Assembly.getAsmString(),
+                    ptx::initialOperands(Call));
 }
 
 static void lowerPortableIntrinsic(Lowering &L, IntrinsicInst &Call) {
@@ -115,7 +106,8 @@ static void bindDeclaration(Lowering &L, Function &F, bool IsRelocatable) {
     F.setDSOLocal(false);
     return;
   }
-  bool IsDeviceApi = Name.starts_with("cuda") || Name.starts_with("__cuda");
+  bool IsDeviceApi = !L.Facts.Imports.contains(Name) &&
+                     (Name.starts_with("cuda") || Name.starts_with("__cuda"));
   if (IsRelocatable && !IsDeviceApi)
     return;
   for (User *U : F.users())

@@ -2,7 +2,7 @@
 
 #include "common/Locations.h"
 #include "cpu/Steps.h"
-#include "device/Fusion.h"
+#include "device/core/Fusion.h"
 #include "host/VersionStamp.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -22,7 +22,7 @@ static constexpr StringLiteral ImageName = "cucheck.cpu.image";
 void fuseAsOnGpu(Module &Device, PassBuilder &Builder, bool Optimized) {
   Analyses Passes(Builder);
   for (Function &F : Device)
-    if (!F.isDeclaration() && !F.getName().starts_with("__internal_"))
+    if (!F.isDeclaration() && !isLibdevicePrivate(F))
       fuseMultiplyAdds(F, Passes, Optimized);
 }
 

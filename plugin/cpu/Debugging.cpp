@@ -2,6 +2,7 @@
 // that the runtime chooses. With -g, each function therefore gets locals that
 // stand for threadIdx and its kin, and for the variables that it names.
 
+#include "common/Authors.h"
 #include "cpu/Steps.h"
 
 #include "llvm/IR/DIBuilder.h"
@@ -38,8 +39,7 @@ static void expose(Lowering &L, Function &F,
     for (DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
       if (DISubprogram *Scope = At->getScope()->getSubprogram();
           Scope == F.getSubprogram() ||
-          !L.Facts.isLibraryFile(
-              normalizePath(Scope->getFilename(), Scope->getDirectory())))
+          libraryOf(*Scope, L.Facts) == Library::None)
         Scopes.insert(
             DILocation::get(F.getContext(), 0, 0, Scope, At->getInlinedAt()));
 

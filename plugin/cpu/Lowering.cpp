@@ -19,14 +19,11 @@ Lowering::Lowering(Module &M, const SourceFacts &Facts) : M(M), Facts(Facts) {
   RegisterFile->setAlignment(Align(alignof(Registers)));
 }
 
-/// The innermost of the calls behind \p Location that the user wrote.
-static const DILocation *userLocation(const DILocation *Location,
-                                      const SourceFacts &Facts) {
-  for (; Location; Location = Location->getInlinedAt())
-    if (Location->getLine() &&
-        !Facts.isLibraryFile(pathOf(*Location->getScope())))
-      break;
-  return Location;
+/// As userLocation, but passes over code that has no line.
+static const DILocation *userLine(const DILocation *At,
+                                  const SourceFacts &Facts) {
+  At = userLocation(At, Facts);
+  return At && !At->getLine() ? userLine(At->getInlinedAt(), Facts) : At;
 }
 
 static std::string describe(const DILocation *Location) {
@@ -44,7 +41,7 @@ static const DILocation *lineBehind(const Instruction &I,
   SmallPtrSet<const Function *, 8> Visited;
   for (const Instruction *At = &I;
        At && !Location && Visited.insert(At->getFunction()).second;) {
-    Location = userLocation(bestLocation(*At), Facts);
+    Location = userLine(bestLocation(*At), Facts);
     auto Users = At->getFunction()->users();
     auto Caller = find_if(Users, IsaPred<CallBase>);
     At = Caller == Users.end() ? nullptr : cast<CallBase>(*Caller);
@@ -112,7 +109,7 @@ void Lowering::faultUnless(IRBuilder<> &B, Value *Holds, Fault Why) {
 
 Constant *Lowering::site(IRBuilder<> &B) {
   const DILocation *Own = B.getCurrentDebugLocation().get();
-  const DILocation *Users = userLocation(Own, Facts);
+  const DILocation *Users = userLine(Own, Facts);
   return constant(ConstantStruct::getAnon(
       {string(describe(Users ? Users : Own)), B.getInt64(NumSites++)}));
 }

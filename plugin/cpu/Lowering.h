@@ -5,7 +5,7 @@
 
 #include "common/SourceFacts.h"
 #include "cucheck/abi/Cpu.h"
-#include "device/DeviceRuntime.h"
+#include "device/model/Target.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"

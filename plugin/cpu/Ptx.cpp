@@ -7,22 +7,6 @@ using namespace llvm;
 
 namespace cucheck::cpu {
 
-/// Splits at the commas that are outside brackets.
-static SmallVector<StringRef, 4> splitList(StringRef Text) {
-  SmallVector<StringRef, 4> Items;
-  int Depth = 0;
-  size_t Start = 0;
-  for (auto [Index, C] : enumerate(Text)) {
-    Depth += (C == '{' || C == '[') - (C == '}' || C == ']');
-    if (C == ',' && !Depth)
-      Items.push_back(
-          Text.slice(std::exchange(Start, Index + 1), Index).trim());
-  }
-  if (!Text.trim().empty())
-    Items.push_back(Text.substr(Start).trim());
-  return Items;
-}
-
 static std::optional<PtxType> parseType(StringRef Name) {
   if (Name == "pred")
     return Predicate;
@@ -40,16 +24,6 @@ static std::optional<PtxType> parseType(StringRef Name) {
                     : Bits == 32     ? Format::F32
                                      : Format::F64;
   return PtxType{Name[0], Bits, Lanes, Encoding};
-}
-
-Statement::Statement(Lowering &L, IRBuilder<> &B, const PtxRegisters &Names,
-                     StringRef Text)
-    : L(L), B(B), Names(Names) {
-  size_t End = Text.find_first_of(" \t\n{[$");
-  Text.take_front(End).split(Modifiers, '.');
-  Opcode = Modifiers.front();
-  Modifiers.erase(Modifiers.begin());
-  Operands = splitList(Text.substr(End));
 }
 
 std::optional<unsigned> Statement::takeOneOf(ArrayRef<StringRef> Choices) {
@@ -96,13 +70,6 @@ StringRef Statement::operand(unsigned Index) {
   return Index < size() ? Operands[Index] : "";
 }
 
-SmallVector<StringRef, 4> Statement::elements(StringRef Operand) {
-  if (Operand.consume_front("{") && Operand.consume_back("}") &&
-      !Operand.trim().empty())
-    return splitList(Operand);
-  return {Operand};
-}
-
 static std::optional<uint64_t> parseLiteral(StringRef Text, PtxType T) {
   uint64_t Bits = 0;
   double Number = 0;
@@ -134,7 +101,7 @@ Value *Statement::read(StringRef Operand, PtxType T) {
   if (Operand.consume_front("!"))
     return B.CreateNot(read(Operand, T));
   if (Operand.starts_with("{")) {
-    SmallVector<StringRef, 4> Parts = elements(Operand);
+    SmallVector<StringRef, 4> Parts = ptx::elementsOf(Operand);
     SmallVector<Value *> Values;
     auto Each = static_cast<unsigned>(T.width() / Parts.size());
     for (StringRef Part : Parts)
@@ -161,7 +128,7 @@ Value *Statement::readLane(unsigned Index, PtxType T, unsigned Lane) {
 void Statement::write(StringRef Operand, Value *Bits, bool Signed) {
   Operand = Operand.trim();
   if (Operand.starts_with("{")) {
-    SmallVector<StringRef, 4> Parts = elements(Operand);
+    SmallVector<StringRef, 4> Parts = ptx::elementsOf(Operand);
     unsigned Each = Bits->getType()->getIntegerBitWidth() / Parts.size();
     for (auto [Index, Part] : enumerate(Parts))
       write(Part, B.CreateTrunc(B.CreateLShr(Bits, Index * Each),
@@ -183,26 +150,12 @@ Value *Statement::pack(ArrayRef<Value *> Lanes) {
   return Result;
 }
 
-/// Drops comments, and undoes LLVM's escapes.
-static std::string clean(StringRef Text) {
-  std::string Result;
-  while (!Text.empty()) {
-    if (Text.consume_front("//"))
-      Text = Text.drop_until([](char C) { return C == '\n'; });
-    else if (Text.consume_front("/*"))
-      Text = Text.split("*/").second;
-    else if (Text.consume_front("$("))
-      Result += '{';
-    else if (Text.consume_front("$)"))
-      Result += '}';
-    else if (Text.consume_front("$|"))
-      Result += '|';
-    else if (Text.consume_front("$$"))
-      Result += '$';
-    else
-      Result += std::exchange(Text, Text.drop_front()).front();
-  }
-  return Result;
+static std::string spellingOf(const ptx::Statement &S) {
+  std::string Text = S.What == ptx::Statement::Directive ? "." : "";
+  Text += S.Opcode;
+  for (StringRef Modifier : S.Modifiers)
+    Text += "." + Modifier.str();
+  return S.What == ptx::Statement::Label ? Text + ":" : Text;
 }
 
 static bool translate(Statement &S) {
@@ -231,19 +184,10 @@ public:
     }
   }
 
-  std::optional<std::string> run(StringRef Text) {
-    while (!(Text = Text.ltrim()).empty()) {
-      if (Text.consume_front("{")) {
-        Scopes.push_back(Scopes.back());
-      } else if (Scopes.size() > 1 && Text.consume_front("}")) {
-        Scopes.pop_back();
-      } else {
-        auto [Line, Rest] = Text.split(';');
-        if (!Line.empty() && !runLine(Line))
-          return getToken(Line).first.str();
-        Text = Rest;
-      }
-    }
+  std::optional<std::string> run(const ptx::Program &Parsed) {
+    for (const ptx::Statement &S : Parsed.Statements)
+      if (!run(S))
+        return spellingOf(S);
     return std::nullopt;
   }
 
@@ -282,9 +226,8 @@ private:
                IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(B.getInt64Ty());
   }
 
-  bool declareAll(StringRef Line) {
-    auto [TypeName, List] = getToken(Line);
-    for (StringRef Item : splitList(List)) {
+  bool declareAll(const ptx::Statement &S) {
+    for (StringRef Item : S.Operands) {
       auto [Name, Range] = Item.split('<');
       unsigned Count = 0;
       if (Range.consumeInteger(10, Count))
@@ -292,19 +235,31 @@ private:
       for (unsigned I = 0; I < Count; ++I)
         declare((Name + Twine(I)).str());
     }
-    return parseType(TypeName.substr(1)).has_value();
+    return S.Modifiers.size() == 1 && parseType(S.Modifiers.front());
   }
 
-  bool runLine(StringRef &Line) {
-    if (StringRef Rest = Line; Rest.consume_front(".reg"))
-      return declareAll(Rest);
-    StringRef Guard;
-    if (Line.consume_front("@"))
-      std::tie(Guard, Line) = getToken(Line);
-    Statement S(L, B, Scopes.back(), Line.ltrim());
-    if (!Guard.empty())
-      B.SetInsertPoint(SplitBlockAndInsertIfThen(S.read(Guard, Predicate),
-                                                 Call.getIterator(), false));
+  bool run(const ptx::Statement &Parsed) {
+    switch (Parsed.What) {
+    case ptx::Statement::Instruction:
+      return runInstruction(Parsed);
+    case ptx::Statement::Directive:
+      return Parsed.Opcode == "reg" && declareAll(Parsed);
+    case ptx::Statement::OpenScope:
+      Scopes.push_back(Scopes.back());
+      return true;
+    case ptx::Statement::CloseScope:
+      Scopes.pop_back();
+      return !Scopes.empty();
+    default:
+      return false;
+    }
+  }
+
+  bool runInstruction(const ptx::Statement &Parsed) {
+    Statement S(L, B, Scopes.back(), Parsed);
+    if (!Parsed.Guard.empty())
+      B.SetInsertPoint(SplitBlockAndInsertIfThen(
+          S.read(Parsed.Guard, Predicate), Call.getIterator(), false));
     bool Succeeded = translate(S);
     B.SetInsertPoint(&Call);
     return Succeeded;
@@ -325,10 +280,15 @@ std::optional<std::string> translatePtx(Lowering &L, CallBase &Call,
   auto IsTooWide = [&](Type *T) {
     return T->isSized() && L.M.getDataLayout().getTypeSizeInBits(T) > 64;
   };
+  ptx::Program Parsed(Text);
   Type *Result = Call.getType();
   if (any_of(Result->isStructTy() ? Result->subtypes() : Result, IsTooWide) ||
-      any_of(Call.getFunctionType()->params(), IsTooWide))
-    return getToken(Text.ltrim("{ \t\n")).first.str();
+      any_of(Call.getFunctionType()->params(), IsTooWide)) {
+    const auto *First = find_if(Parsed.Statements, [](auto &S) {
+      return S.What == ptx::Statement::Instruction;
+    });
+    return First == Parsed.Statements.end() ? "" : spellingOf(*First);
+  }
 
   // A guard splits the block, which must not take locals out of the entry.
   if (BasicBlock *Block = Call.getParent(); Block->isEntryBlock())
@@ -339,7 +299,7 @@ std::optional<std::string> translatePtx(Lowering &L, CallBase &Call,
 
   Translator T(L, Call);
   T.bind(Operands);
-  std::optional<std::string> Refused = T.run(clean(Text));
+  std::optional<std::string> Refused = T.run(Parsed);
   if (!Refused)
     T.replaceCall();
   return Refused;

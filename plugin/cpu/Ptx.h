@@ -5,6 +5,7 @@
 #define CUCHECK_CPU_PTX_H
 
 #include "cpu/Lowering.h"
+#include "ptx/Parser.h"
 
 namespace cucheck::cpu {
 
@@ -18,7 +19,7 @@ std::optional<std::string> translatePtx(Lowering &L, llvm::CallBase &Call,
 struct PtxType {
   /// b, u, s, f, or p for a predicate.
   char Kind = 'b';
-  /// Of one lane.
+  /// Of one element; f16x2 has two.
   unsigned Bits = 32;
   unsigned Lanes = 1;
   Format Encoding = Format::U64;
@@ -34,13 +35,15 @@ constexpr PtxType Word{'u', 32};
 /// Each register is a 64-bit local.
 using PtxRegisters = llvm::StringMap<llvm::AllocaInst *>;
 
-/// One instruction. Anything unexpected in it, such as a modifier that no one
-/// takes, makes it fail; its values are then poison, so that its translator can
-/// go on without looking.
+/// One instruction. Anything unexpected in it, such as a modifier that its
+/// translator does not take, makes it fail. Its values are then poison, so the
+/// translator need not test for failure at each step.
 class Statement {
 public:
   Statement(Lowering &L, llvm::IRBuilder<> &B, const PtxRegisters &Names,
-            llvm::StringRef Text);
+            const ptx::Statement &Parsed)
+      : L(L), B(B), Opcode(Parsed.Opcode), Names(Names),
+        Modifiers(Parsed.Modifiers), Operands(Parsed.Operands) {}
 
   Lowering &L;
   llvm::IRBuilder<> &B;
@@ -64,15 +67,12 @@ public:
 
   size_t size() const { return Operands.size(); }
   llvm::StringRef operand(unsigned Index);
-  /// The members of a {list}, or else the operand itself.
-  llvm::SmallVector<llvm::StringRef, 4> elements(llvm::StringRef Operand);
-
   /// The bits of an operand, as an integer of the type's width.
   llvm::Value *read(llvm::StringRef Operand, PtxType T);
   llvm::Value *read(unsigned Index, PtxType T) {
     return read(operand(Index), T);
   }
-  /// One lane of that.
+  /// One element of that.
   llvm::Value *readLane(unsigned Index, PtxType T, unsigned Lane);
   void write(llvm::StringRef Operand, llvm::Value *Bits, bool Signed = false);
   void setResult(llvm::Value *Bits, bool Signed = false) {

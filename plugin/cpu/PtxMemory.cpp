@@ -47,7 +47,7 @@ static void transfer(Statement &S) {
   S.ignore({"weak", "nc", "v2", "v4"});
   PtxType T = S.takeType();
   Value *Pointer = takePointer(S, !Stores);
-  SmallVector<StringRef, 4> Parts = S.elements(S.operand(Stores));
+  SmallVector<StringRef, 4> Parts = ptx::elementsOf(S.operand(Stores));
   if (T.width() < 8 || !isPowerOf2_64(Parts.size()))
     return S.fail();
   unsigned Bytes = T.width() / 8 * Parts.size();

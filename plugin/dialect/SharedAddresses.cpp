@@ -5,7 +5,7 @@
 
 #include "dialect/Dialect.h"
 
-#include "device/DeviceRuntime.h"
+#include "device/model/Target.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -13,8 +13,8 @@
 
 #include "common/Locations.h"
 #include "cucheck/abi/Shadow.h"
-#include "device/shadow/Moves.h"
-#include "device/shadow/Notes.h"
+#include "device/model/Moves.h"
+#include "device/model/ShadowPlaceholders.h"
 #include "host/Hooks.h"
 #include "host/HostValues.h"
 #include "host/QuietLoops.h"
@@ -68,7 +68,7 @@ private:
   }
 
   void visit(Instruction &I) {
-    if (std::optional<Note> N = asNote(I))
+    if (std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I))
       return isInQuietLoop(I) ? N->erase() : checkUse(*N);
     if (isInQuietLoop(I))
       return;
@@ -105,7 +105,7 @@ private:
     return isa<CallInst>(V) && cast<CallInst>(V)->isTailCall();
   }
 
-  void checkUse(const Note &N) {
+  void checkUse(const ShadowPlaceholder &N) {
     // Once in a block is enough.
     if (Values.Suspects.contains(N.Operand) &&
         Checked.insert({N.Operand, N.Call->getParent()}).second) {
@@ -379,7 +379,7 @@ void noteHostUses(Module &M, const SourceFacts &Facts) {
       auto *By = cast<Instruction>(U->getUser());
       IRBuilder<> B(By);
       B.SetCurrentDebugLocation(bestLocation(*By));
-      Note{Note::Kind::Use, bitsOf(B, U->get())}.emit(B);
+      ShadowPlaceholder{ShadowEvent::Use, bitsOf(B, U->get())}.emit(B);
     }
   }
 }

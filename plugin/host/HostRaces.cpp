@@ -13,7 +13,7 @@
 #include "common/Locations.h"
 #include "common/Speculation.h"
 #include "cucheck/abi/Order.h"
-#include "device/UsedBytes.h"
+#include "device/model/UsedBytes.h"
 #include "host/Callees.h"
 #include "host/Hooks.h"
 #include "host/QuietLoops.h"

@@ -1,6 +1,6 @@
 #include "host/HostValues.h"
 
-#include "device/shadow/Moves.h"
+#include "device/model/Moves.h"
 #include "host/QuietLoops.h"
 
 #include "llvm/IR/InstIterator.h"

@@ -1,0 +1,82 @@
+#include "ast/Libraries.h"
+
+#include "clang/Lex/HeaderSearchOptions.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+
+namespace cucheck {
+
+/// A folder that holds the file being compiled is the user's.
+static void addUnlessOwn(const CompilerInstance &Compiler, SourceFacts &Facts,
+                         StringRef Folder, Library Which) {
+  const auto &Inputs = Compiler.getFrontendOpts().Inputs;
+  if (Inputs.empty() || !Inputs.front().isFile() ||
+      !StringRef(normalizePath(Inputs.front().getFile()))
+           .starts_with(normalizePath(Folder) + "/"))
+    Facts.addLibraryFolder(Folder, Which);
+}
+
+namespace {
+
+/// A project may have its own copy of a library, and its own folder of the same
+/// name. So a library is known by a macro that a certain header of it defines.
+struct Signature {
+  StringRef Macro, Folder, Header;
+  Library Which;
+};
+
+constexpr Signature Signatures[] = {
+    {"CUB_VERSION", "cub", "version.cuh", Library::Cub},
+    // CUB had no version.cuh before 1.9.9.
+    {"CUB_PTX_ARCH", "cub", "util_arch.cuh", Library::Cub},
+    {"THRUST_VERSION", "thrust", "version.h", Library::Thrust},
+    {"CCCL_VERSION", "cuda", "std/__cccl/version.h", Library::Other},
+    {"_CG_INFO_H_", "cooperative_groups", "details/info.h",
+     Library::CooperativeGroups}};
+
+class LibraryFinder : public ASTConsumer {
+public:
+  LibraryFinder(const CompilerInstance &Compiler,
+                std::shared_ptr<SourceFacts> Facts)
+      : Compiler(Compiler), Facts(std::move(Facts)) {}
+
+  // Asking, unlike a preprocessor callback, sees a precompiled header's macros.
+  bool HandleTopLevelDecl(DeclGroupRef) override {
+    llvm::erase_if(Pending, [&](const Signature &S) { return find(S); });
+    return true;
+  }
+
+private:
+  bool find(const Signature &S) const {
+    Preprocessor &Macros = Compiler.getPreprocessor();
+    const MacroInfo *Macro =
+        Macros.getMacroInfo(Macros.getIdentifierInfo(S.Macro));
+    if (!Macro)
+      return false;
+    std::string Path = normalizePath(
+        Compiler.getSourceManager().getFilename(Macro->getDefinitionLoc()));
+    if (StringRef(Path).ends_with(("/" + S.Folder + "/" + S.Header).str()))
+      addUnlessOwn(Compiler, *Facts, StringRef(Path).drop_back(S.Header.size()),
+                   S.Which);
+    return true;
+  }
+
+  SmallVector<Signature, 0> Pending{ArrayRef(Signatures)};
+  const CompilerInstance &Compiler;
+  std::shared_ptr<SourceFacts> Facts;
+};
+
+} // namespace
+
+std::unique_ptr<ASTConsumer> findLibraries(CompilerInstance &Compiler,
+                                           std::shared_ptr<SourceFacts> Facts) {
+  const HeaderSearchOptions &Search = Compiler.getHeaderSearchOpts();
+  Facts->addLibraryFolder(Search.ResourceDir);
+  for (const HeaderSearchOptions::Entry &Entry : Search.UserEntries)
+    if (Entry.Group != frontend::Quoted && Entry.Group != frontend::Angled)
+      addUnlessOwn(Compiler, *Facts, Entry.Path, Library::Other);
+  return std::make_unique<LibraryFinder>(Compiler, std::move(Facts));
+}
+
+} // namespace cucheck

@@ -1,0 +1,73 @@
+// Lists the program's own accesses to global memory before any check is added.
+// Each gets metadata, so that it can be told from the checks' accesses in any
+// later copy of its kernel.
+
+#ifndef CUCHECK_DEVICE_CHECKS_ASYNC_ACCESSSUMMARY_H
+#define CUCHECK_DEVICE_CHECKS_ASYNC_ACCESSSUMMARY_H
+
+#include "cucheck/abi/Order.h"
+#include "device/core/Context.h"
+#include "device/model/Ordering.h"
+#include "device/model/UsedBytes.h"
+
+namespace cucheck {
+
+/// The root that the pointers of an access group come from.
+struct TraceRoot {
+  abi::order::Root From = abi::order::Root::Unknown;
+  uint32_t Parameter = 0;
+  uint32_t Offset = 0;
+  llvm::GlobalVariable *Variable = nullptr;
+
+  auto key() const { return std::tuple(From, Parameter, Offset, Variable); }
+};
+
+/// Nothing if \p Pointer is to read-only memory, or to memory that only its own
+/// block can reach.
+std::optional<TraceRoot> traceRootOf(llvm::Value *Pointer);
+
+struct SourceAccess {
+  /// As in Access. It tells the read of a memcpy from its write.
+  int32_t Flags;
+  Strength How;
+  TraceRoot Root;
+  /// False if it must not be reported: it is exempt, or may touch bytes that
+  /// the source does not ask for.
+  bool IsCertain;
+  /// The user's line, if there is one.
+  Position Where;
+  /// For a read of which not all bytes are used: those that are.
+  std::optional<ByteRuns> Used;
+};
+
+struct SyncSummary {
+  bool HasFence = false;
+  bool Waits = false;
+  /// It may read or write flags through instructions that have no SourceAccess.
+  bool HasHiddenFlags = false;
+  /// For a kernel: what it reads of its parameters.
+  llvm::SmallVector<abi::order::KeyPart, 0> Key;
+};
+
+class AccessSummary {
+public:
+  void add(llvm::Function &F, DeviceContext &Context);
+
+  /// For an instruction, or a copy of one.
+  llvm::ArrayRef<SourceAccess> accessesOf(const llvm::Instruction &I) const;
+  SyncSummary factsOf(const llvm::Function &F) const {
+    return Functions.lookup(&F);
+  }
+  /// The union of the summaries of all functions that are not kernels, for
+  /// calls through pointers.
+  const SyncSummary &factsOfAnyCallee() const { return AnyCallee; }
+
+private:
+  std::vector<llvm::SmallVector<SourceAccess, 1>> Instructions;
+  llvm::DenseMap<const llvm::Function *, SyncSummary> Functions;
+  SyncSummary AnyCallee;
+};
+
+} // namespace cucheck
+
+#endif

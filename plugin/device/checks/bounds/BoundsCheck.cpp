@@ -1,0 +1,174 @@
+// The bounds check: each access is tested against the object that its pointer
+// comes from.
+//
+//   store float %v, ptr %p
+// becomes, with %lo and %length found once for the root of %p,
+//   if (%p - %lo < %length - 3 || __cucheck_check(...))
+//     store float %v, ptr %p
+
+#include "device/checks/Checks.h"
+#include "device/checks/bounds/Asserts.h"
+#include "device/checks/bounds/Clones.h"
+#include "device/checks/bounds/Residency.h"
+#include "device/checks/bounds/early/ArrayAccesses.h"
+#include "device/checks/bounds/early/LineKeeper.h"
+#include "device/checks/bounds/early/LoopExits.h"
+#include "device/checks/bounds/early/PinnedLoads.h"
+#include "device/checks/bounds/early/Preparation.h"
+#include "device/core/Check.h"
+#include "device/core/Debug.h"
+#include "device/model/BoundsPlaceholders.h"
+#include "device/model/CallSummary.h"
+
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#define DEBUG_TYPE "bounds"
+
+using namespace llvm;
+
+namespace cucheck {
+
+STATISTIC(NumFastClones, "Kernels that have a fast clone");
+
+namespace {
+
+class BoundsCheck : public DeviceCheck {
+public:
+  explicit BoundsCheck(CheckList &Checks)
+      : Checks(Checks), Facts(Checks.Facts) {}
+
+  void prepare(Module &M) override {
+    prepareForOptimizer(M, Facts);
+    if (Checks.Optimized)
+      for (Function &F : M)
+        beforeLifting(F, nullptr);
+  }
+
+  void beforeLifting(Function &F, SlotFilter Stays) override {
+    markArrayAccesses(F, Facts, Checks.Passes, Stays);
+  }
+
+  bool update(Function &F, Stage When,
+              FunctionAnalysisManager &Analyses) override {
+    bool Changed = false;
+    switch (When) {
+    case Stage::BeforeCombining:
+      pinLoads(F, Facts);
+      if (!isLibraryFunction(F, Facts))
+        letLoopsMissTheirEnds(F);
+      return true;
+    case Stage::AfterInlining:
+      Changed = markArrayAccesses(F, Facts, Checks.Passes, nullptr);
+      Changed |= pinLoads(F, Facts);
+      rememberLines(F);
+      return Changed;
+    case Stage::AfterCombining:
+      rememberLines(F);
+      Changed = removeLoosePins(F);
+      return removeSafePlaceholders(F) || Changed;
+    case Stage::BeforeUnrolling:
+      rememberLines(F);
+      return proveOnce(F, Analyses);
+    case Stage::AfterOptimizer:
+      Lines.update(F);
+      removePins(F);
+      return true;
+    }
+    llvm_unreachable("no such stage");
+  }
+
+  void normalize(DeviceContext &Common) override {
+    Module &M = Common.M;
+    Context = std::make_unique<BoundsContext>(Common, Merges);
+    Lines.forget();
+    releaseSharedVariables(M, Facts);
+    promoteIndirectCalls(functionsToCheck(M));
+    for (Function *F : functionsToCheck(M)) {
+      EliminateUnreachableBlocks(*F);
+      markRemainingMembers(*F, Facts);
+      if (Checks.Optimized)
+        Checks.Passes.run("loop-simplify,lcssa", *F);
+    }
+    Context->Bounded.create(functionsToCheck(M), Facts);
+  }
+
+  void analyze(DeviceContext &Common) override {
+    Context->Variables.analyze(Common.M);
+    for (Function *F : functionsToCheck(Common.M)) {
+      if (!Checks.Optimized)
+        proveOnce(*F, Checks.Passes.fresh());
+      if (waitsForOtherBlocks(*F, Facts))
+        Waiting.insert(F);
+    }
+  }
+
+  void instrument(FunctionVersion &Version, DeviceContext &) override {
+    Function &F = Version.F;
+    if (!isKernel(F)) {
+      Version.Launch = instrumentFunction(F, *Context).Launch;
+      return;
+    }
+    auto &[General, Fast] = Kernels[&Version.Original];
+    if (&F != &Version.Original) {
+      Fast = instrumentFastCopy(F, General, *Context);
+      Version.Launch = Fast.Launch;
+      ++NumFastClones;
+      return;
+    }
+    ValueToValueMapTy Copies;
+    Function *Copy = CloneFunction(&F, Copies);
+    Copies.clear();
+    General = instrumentFunction(F, *Context);
+    Version.Launch = General.Launch;
+    if (deservesFastClone(General, Facts))
+      Version.Next = Copy;
+    else
+      Copy->eraseFromParent();
+  }
+
+  void publish(Function &Kernel, DeviceContext &) override {
+    auto &[General, Fast] = Kernels[&Kernel];
+    bool Waits = any_of(summarizeCalls(Kernel).Functions,
+                        [&](Function *F) { return Waiting.contains(F); });
+    publishKernel(General, Fast, Proofs[Kernel.getName()], Waits, Facts);
+  }
+
+  void finish(DeviceContext &Common) override {
+    Context->Bounded.publish();
+    recordAsserts(Common.M, Common.Runtime);
+    Context->Variables.defineGlobals(Common.M);
+  }
+
+private:
+  /// Records what reports will need, before the optimiser loses it.
+  void rememberLines(Function &F) {
+    Lines.update(F);
+    Merges.observe(F);
+  }
+
+  bool proveOnce(Function &F, FunctionAnalysisManager &Analyses) {
+    if (!isKernel(F) || Facts.HasPlainChecks || Proofs.contains(F.getName()))
+      return false;
+    Proofs[F.getName()] = prove(F, Analyses);
+    return true;
+  }
+
+  CheckList &Checks;
+  const SourceFacts &Facts;
+  LineKeeper Lines;
+  MergedAccesses Merges;
+  /// By the kernel's name, which outlasts the optimiser.
+  StringMap<Proof> Proofs;
+  std::unique_ptr<BoundsContext> Context;
+  SmallPtrSet<const Function *, 8> Waiting;
+  /// Each kernel, and the copy that becomes its fast clone if it has one.
+  DenseMap<const Function *, std::pair<CheckedFunction, CheckedFunction>>
+      Kernels;
+};
+
+} // namespace
+
+void addBoundsCheck(CheckList &Checks) { Checks.get<BoundsCheck>(); }
+
+} // namespace cucheck

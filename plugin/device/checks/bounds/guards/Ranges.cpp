@@ -1,0 +1,106 @@
+#include "device/checks/bounds/guards/Ranges.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Operator.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+/// Accesses further apart than this do not share a range.
+static constexpr int64_t MaxSpread = 1 << 24;
+
+static bool tryToWiden(Range &R, const CheckedAccess &C,
+                       ScalarEvolution &Evolution) {
+  const CheckedAccess &Leader = *R.Leader;
+  if (!C.constantSize() || !Leader.constantSize() || C.Base != Leader.Base ||
+      C.Object.words() != Leader.Object.words() ||
+      C.constantSize() > MaxSpread || Leader.constantSize() > MaxSpread)
+    return false;
+  std::optional<APInt> Distance =
+      Evolution.computeConstantDifference(C.Offset, Leader.Offset);
+  if (!Distance || Distance->abs().uge(MaxSpread))
+    return false;
+  int64_t Begin = Distance->getSExtValue();
+  R.Members.emplace_back(&C, Begin);
+  R.Begin = std::min(R.Begin, Begin);
+  R.End = std::max(R.End, Begin + static_cast<int64_t>(C.constantSize()));
+  return true;
+}
+
+SmallVector<Range, 2> formRanges(ArrayRef<const CheckedAccess *> Checks,
+                                 ScalarEvolution &Evolution) {
+  SmallVector<Range, 2> Ranges;
+  for (const CheckedAccess *C : Checks)
+    if (none_of(Ranges, [&](Range &R) { return tryToWiden(R, *C, Evolution); }))
+      Ranges.push_back(
+          {C, 0, static_cast<int64_t>(C->constantSize()), {{C, 0}}});
+  return Ranges;
+}
+
+Value *Range::emitLimit(IRBuilder<> &B) const {
+  Value *LastByte =
+      Leader->constantSize()
+          ? B.getInt64(End - Begin - 1)
+          : B.CreateSub(B.CreateZExt(Leader->Size, B.getInt64Ty()),
+                        B.getInt64(1));
+  auto *Length = dyn_cast<ConstantInt>(Leader->Object.Length);
+  if (auto *Fixed = dyn_cast<ConstantInt>(LastByte); Fixed && Length)
+    return B.getInt(Length->getValue().usub_sat(Fixed->getValue()));
+  return B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Leader->Object.Length,
+                                 LastByte);
+}
+
+/// For a variable of fixed size and one 32-bit index, a test of that index.
+static Value *testIndex(IRBuilder<> &B, const Range &R) {
+  const CheckedAccess &C = *R.Leader;
+  auto *Length = dyn_cast<ConstantInt>(C.Object.Length);
+  if (!C.Object.Variable || !C.constantSize() || !Length ||
+      !Length->getValue().isIntN(30))
+    return nullptr;
+  SmallMapVector<Value *, APInt, 4> Terms;
+  APInt Fixed(64, R.Begin, /*isSigned=*/true);
+  const DataLayout &Layout = C.I->getDataLayout();
+  for (Value *V = C.Pointer; V != C.Object.Variable;
+       V = cast<User>(V)->getOperand(0)) {
+    auto *Step = dyn_cast<GEPOperator>(V);
+    if (Step ? Layout.getIndexTypeSizeInBits(V->getType()) != 64 ||
+                   !Step->collectOffset(Layout, 64, Terms, Fixed)
+             : !isa<AddrSpaceCastOperator>(V))
+      return nullptr;
+  }
+  if (Terms.size() != 1 || !Fixed.isSignedIntN(30))
+    return nullptr;
+  auto &[Wide, Scale] = Terms.front();
+  if (!isa<SExtInst, ZExtInst>(Wide) || !Scale.isStrictlyPositive() ||
+      !Scale.isIntN(30))
+    return nullptr;
+  Value *Index = cast<CastInst>(Wide)->getOperand(0);
+  int64_t Start = Fixed.getSExtValue();
+  int64_t First = divideCeilSigned(-Start, Scale.getSExtValue());
+  int64_t Last = divideFloorSigned(
+      Length->getSExtValue() - (R.End - R.Begin) - Start, Scale.getSExtValue());
+  if (isa<ZExtInst>(Wide))
+    First = std::max<int64_t>(First, 0);
+  if (!Index->getType()->isIntegerTy(32) || First > Last)
+    return nullptr;
+  return B.CreateICmpULE(
+      First
+          ? B.CreateSub(Index, ConstantInt::getSigned(Index->getType(), First))
+          : Index,
+      B.getInt32(Last - First));
+}
+
+Value *Range::emitTest(IRBuilder<> &B) const {
+  if (Value *Narrow = testIndex(B, *this))
+    return Narrow;
+  Value *Offset = emitOffset(B, Leader->Pointer, Leader->Object);
+  if (Begin)
+    Offset = B.CreateAdd(Offset, B.getInt64(Begin));
+  Value *Fits = B.CreateICmpULT(Offset, emitLimit(B));
+  return Leader->constantSize()
+             ? Fits
+             : B.CreateOr(Fits, B.CreateIsNull(Leader->Size));
+}
+
+} // namespace cucheck

@@ -1,0 +1,135 @@
+#include "device/checks/bounds/guards/Segments.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static constexpr size_t MaxChecks = 64;
+/// How many instructions may lie between two accesses of a segment.
+static constexpr unsigned MaxGap = 96;
+static constexpr unsigned UncopiedFactor = 8;
+static constexpr unsigned MaxHoistDepth = 24;
+
+/// Whether threads may run different copies of \p I.
+static bool canDuplicate(const Instruction &I) {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return isa<IntrinsicInst>(Call) && !Call->isConvergent() &&
+           Call->willReturn() && !Call->isLifetimeStartOrEnd();
+  return !isa<AllocaInst>(I);
+}
+
+/// Collects what has to move for \p V to be available before \p First.
+static bool planHoist(Value *V, Instruction &First,
+                      SmallSetVector<Instruction *, 16> &Plan,
+                      unsigned Depth = 0) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I || I->getParent() != First.getParent() || I->comesBefore(&First) ||
+      Plan.contains(I))
+    return true;
+  if (Depth > MaxHoistDepth || I->mayReadOrWriteMemory() || !canDuplicate(*I) ||
+      !isSafeToSpeculativelyExecute(I))
+    return false;
+  for (Value *Operand : I->operands())
+    if (!planHoist(Operand, First, Plan, Depth + 1))
+      return false;
+  Plan.insert(I);
+  return true;
+}
+
+/// Whether a debugger would jump back and forth if \p Next were tested with
+/// \p First.
+static bool isSeparateStep(const Instruction &First, const Instruction &Next) {
+  const DISubprogram *Scope = First.getFunction()->getSubprogram();
+  return First.getFunction()->hasOptNone() && Scope &&
+         Scope->getUnit()->getEmissionKind() == DICompileUnit::FullDebug &&
+         !(First.getDebugLoc() && Next.getDebugLoc() &&
+           First.getDebugLoc().getLine() == Next.getDebugLoc().getLine());
+}
+
+/// Whether a later access can be tested before \p I.
+static bool canTestAcross(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return !isa<AllocaInst>(I);
+  Effects Does = effectsOf(I);
+  return (Call->isInlineAsm() || isa<IntrinsicInst>(Call)) && !Does.MayExit &&
+         !Does.MayTrap && !Call->isLifetimeStartOrEnd();
+}
+
+static bool tryToJoin(const CheckedAccess &First, const CheckedAccess &Last,
+                      const CheckedAccess &Next, bool WillBeCopied) {
+  auto Suits = WillBeCopied ? canDuplicate : canTestAcross;
+  if (Next.I->getParent() != First.I->getParent() || !Suits(*Next.I) ||
+      Next.IsFatal != First.IsFatal || isSeparateStep(*First.I, *Next.I))
+    return false;
+  unsigned Room = MaxGap * (WillBeCopied ? 1 : UncopiedFactor);
+  for (Instruction *I = Last.I; I != Next.I; I = I->getNextNode())
+    if (!Room-- || !Suits(*I))
+      return false;
+  SmallSetVector<Instruction *, 16> Plan;
+  for (Value *V : Next.values())
+    if (!planHoist(V, *First.I, Plan))
+      return false;
+  for (Instruction *I : Plan)
+    I->moveBefore(First.I->getIterator());
+  return true;
+}
+
+static Segment makeSegment(MutableArrayRef<CheckedAccess> Checks,
+                           ScalarEvolution &Evolution) {
+  SmallVector<const CheckedAccess *> Members(make_pointer_range(Checks));
+  MapVector<Value *, Align> Witnesses;
+  for (const CheckedAccess &C : Checks) {
+    if (Value *Witness = alignmentWitness(C, Evolution))
+      Witnesses[Witness] = std::max(Witnesses[Witness], C.Alignment);
+  }
+
+  IRBuilder<> B(Checks.front().I);
+  SmallVector<Value *> Tests;
+  for (auto [Witness, Alignment] : Witnesses)
+    Tests.push_back(B.CreateIsNull(B.CreateAnd(
+        B.CreatePtrToInt(Witness, B.getInt32Ty()), Alignment.value() - 1)));
+  auto Ranges = formRanges(Members, Evolution);
+  for (const Range &R : Ranges)
+    Tests.push_back(R.emitTest(B));
+  return {Checks, B.CreateAnd(Tests), std::move(Ranges)};
+}
+
+/// How many of \p Checks, from the first on, belong to one instruction.
+static size_t sameInstruction(ArrayRef<CheckedAccess> Checks) {
+  return Checks
+      .take_while([&](const CheckedAccess &C) { return C.I == Checks[0].I; })
+      .size();
+}
+
+SmallVector<Segment, 0> formSegments(MutableArrayRef<CheckedAccess> Checks,
+                                     ScalarEvolution &Evolution,
+                                     Grouping Kind) {
+  bool WillBeCopied = Kind != Grouping::Batched;
+  size_t Most = Kind == Grouping::None
+                    ? 1
+                    : MaxChecks * (WillBeCopied ? 1 : UncopiedFactor);
+  SmallVector<Segment, 0> Segments;
+  while (!Checks.empty()) {
+    size_t Count = sameInstruction(Checks);
+    while (Count < std::min(Checks.size(), Most)) {
+      ArrayRef<CheckedAccess> Next = Checks.drop_front(Count);
+      Next = Next.take_front(sameInstruction(Next));
+      if (!all_of(Next, [&](const CheckedAccess &C) {
+            return tryToJoin(Checks.front(), Checks[Count - 1], C,
+                             WillBeCopied);
+          }))
+        break;
+      Count += Next.size();
+    }
+    Segments.push_back(makeSegment(Checks.take_front(Count), Evolution));
+    Checks = Checks.drop_front(Count);
+  }
+  return Segments;
+}
+
+} // namespace cucheck

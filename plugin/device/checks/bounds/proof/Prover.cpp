@@ -1,0 +1,178 @@
+#include "device/checks/bounds/proof/Prover.h"
+
+#include "device/checks/bounds/proof/RangeBuilder.h"
+#include "device/model/Accesses.h"
+#include "device/model/BoundsPlaceholders.h"
+#include "device/model/Roots.h"
+#include "device/model/Variables.h"
+
+#include "llvm/IR/InstIterator.h"
+
+#include <set>
+
+using namespace llvm;
+using namespace cucheck::abi::proof;
+
+namespace cucheck {
+
+static constexpr StringLiteral AtLaunchKind = "cucheck.proved-at-launch";
+static constexpr StringLiteral AlwaysKind = "cucheck.safe";
+/// Keeps the runtime's work at a launch small.
+static constexpr size_t MaxNodes = 3000;
+
+Proved verdictOn(const Instruction &I) {
+  return I.hasMetadata(AlwaysKind)     ? Proved::Always
+         : I.hasMetadata(AtLaunchKind) ? Proved::AtLaunch
+                                       : Proved::No;
+}
+
+/// The range of an input over all possible launches.
+static Range anyLaunch(const Node &Input) {
+  if (Input.What == Op::Parameter)
+    return Range::any(Input.Width);
+  return {1,
+          Input.A >= static_cast<uint32_t>(Shape::BlockX) ? 1024 : INT32_MAX};
+}
+
+/// A small sample launch. An obligation that fails even for this one, as those
+/// that depend on loaded data do, is left out: it would make every proof fail.
+static Range sampleLaunch(const Node &Input) {
+  if (Input.What == Op::Shape)
+    return Range::of(Input.A == static_cast<uint32_t>(Shape::BlockX) ? 4 : 2);
+  return Range::of(Input.Width == 1 ? -1 : Input.Width <= 8 ? 1 : 64);
+}
+
+namespace {
+
+class Prover {
+public:
+  Prover(Function &F, FunctionAnalysisManager &Analyses)
+      : Builder(Analyses.getResult<DominatorTreeAnalysis>(F),
+                Analyses.getResult<LoopAnalysis>(F)) {}
+
+  void consider(Instruction &I) {
+    SmallVector<Obligation, 2> Needed;
+    if (Builder.isExhausted() || !findObligations(I, Needed) || Needed.empty())
+      return;
+    catchUp(Always, anyLaunch);
+    catchUp(Sample, sampleLaunch);
+    erase_if(Needed, [&](const Obligation &C) {
+      return C.Slot == Obligation::Variable &&
+             holds(C, Always.data(), C.Length);
+    });
+    if (!all_of(Needed, [&](const Obligation &C) { return isPromising(C); }) ||
+        (!Needed.empty() && Result.Nodes.size() > MaxNodes))
+      return;
+    for (Obligation C : Needed) {
+      C.Offset = keep(C.Offset);
+      C.Size = keep(C.Size);
+      if (Seen.insert({C.Offset, C.Size, C.Slot, C.Length, C.Alignment}).second)
+        Result.Obligations.push_back(C);
+    }
+    I.setMetadata(Needed.empty() ? AlwaysKind : AtLaunchKind,
+                  MDNode::get(I.getContext(), {}));
+  }
+
+  Proof Result;
+
+private:
+  /// False if \p I touches something for which no obligation can be stated.
+  bool findObligations(Instruction &I, SmallVectorImpl<Obligation> &Found) {
+    auto RangeOf = [&](Value *V) { return Builder.rangeIn(V, I.getParent()); };
+    if (std::optional<BoundsPlaceholder> Check = asBoundsPlaceholder(I)) {
+      auto *Length = dyn_cast<ConstantInt>(Check->Length);
+      if (!Length || !Length->getValue().isIntN(32))
+        return false;
+      Found.push_back({RangeOf(Check->Offset), RangeOf(Check->Size),
+                       Obligation::Variable,
+                       static_cast<uint32_t>(Length->getZExtValue()), 1});
+      return true;
+    }
+    SmallVector<Access, 2> Accesses;
+    addPlainAccesses(I, Accesses);
+    for (const Access &A : Accesses) {
+      auto Roots = findRoots(A.Pointer);
+      Obligation C{0, 0, 0, 0, static_cast<uint32_t>(A.Promised.value())};
+      if (Roots.size() != 1 || !describeObject(*Roots.front(), C))
+        return false;
+      C.Offset = RangeOf(A.Pointer);
+      C.Size = RangeOf(A.Size);
+      Found.push_back(C);
+    }
+    return true;
+  }
+
+  bool describeObject(Value &Root, Obligation &C) {
+    if (std::optional<Variable> Info = asVariable(Root)) {
+      C.Slot = Info->Space == abi::Space::DynamicShared
+                   ? Obligation::DynamicShared
+                   : Obligation::Variable;
+      C.Length = Info->Size;
+      return Info->Size <= UINT32_MAX && Info->Alignment.value() >= C.Alignment;
+    }
+    std::optional<ParameterWord> Word = asParameterWord(&Root);
+    if (!Word)
+      return false;
+    std::pair Where(Word->Parameter->getArgNo(), Word->Offset);
+    C.Slot = find(Result.Pointers, Where) - Result.Pointers.begin();
+    if (C.Slot == Result.Pointers.size())
+      Result.Pointers.push_back(Where);
+    return true;
+  }
+
+  void catchUp(std::vector<Range> &Ranges, Range (*Inputs)(const Node &)) {
+    for (const Node &N : Builder.nodes().drop_front(Ranges.size()))
+      Ranges.push_back(
+          isInput(N) ? Inputs(N)
+                     : evaluate(N, Builder.nodes().data(), Ranges.data()));
+  }
+
+  /// The sample's arguments may be too large for an array of fixed size.
+  bool isPromising(const Obligation &C) const {
+    constexpr uint64_t Plenty = 1 << 28;
+    return holds(C, Sample.data(),
+                 C.Slot == Obligation::Variable
+                     ? std::max<uint64_t>(uint64_t{16} * C.Length, 1024)
+                     : Plenty);
+  }
+
+  /// Copies a node, and those it needs, into the result.
+  uint32_t keep(uint32_t Root) {
+    std::set<uint32_t> Missing;
+    for (SmallVector<uint32_t> Pending{Root}; !Pending.empty();) {
+      uint32_t Next = Pending.pop_back_val();
+      const Node &N = Builder.nodes()[Next];
+      if (!Kept.contains(Next) && Missing.insert(Next).second)
+        append_range(Pending,
+                     ArrayRef({N.A, N.B, N.C}).take_front(numOperands(N.What)));
+    }
+    for (uint32_t Index : Missing) {
+      Node N = Builder.nodes()[Index];
+      for (uint32_t *Operand : SmallVector<uint32_t *>(
+               ArrayRef({&N.A, &N.B, &N.C}).take_front(numOperands(N.What))))
+        *Operand = Kept.at(*Operand);
+      Kept[Index] = Result.Nodes.size();
+      Result.Nodes.push_back(N);
+    }
+    return Kept.at(Root);
+  }
+
+  RangeBuilder Builder;
+  std::vector<Range> Always;
+  std::vector<Range> Sample;
+  DenseMap<uint32_t, uint32_t> Kept;
+  std::set<std::array<uint32_t, 5>> Seen;
+};
+
+} // namespace
+
+Proof prove(Function &Kernel, FunctionAnalysisManager &Analyses) {
+  Prover P(Kernel, Analyses);
+  auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(Kernel);
+  for (Instruction &I : instructions(Kernel))
+    if (Dominators.isReachableFromEntry(I.getParent()))
+      P.consider(I);
+  return std::move(P.Result);
+}
+
+} // namespace cucheck

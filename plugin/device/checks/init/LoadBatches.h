@@ -1,0 +1,28 @@
+// Groups the placeholders of loads, and of uses, that can share one test.
+
+#ifndef CUCHECK_DEVICE_CHECKS_INIT_LOADBATCHES_H
+#define CUCHECK_DEVICE_CHECKS_INIT_LOADBATCHES_H
+
+#include "device/model/ShadowPlaceholders.h"
+
+namespace cucheck {
+
+/// The most pieces that the loads of a batch are made of.
+constexpr uint64_t MaxBatchPieces = 16;
+
+struct LoadBatch {
+  llvm::SmallVector<llvm::CallInst *> Loads;
+  llvm::SmallVector<llvm::CallInst *> Uses;
+  llvm::SmallVector<llvm::CallInst *> Escapes;
+  /// What is computed from the loads' shadows before End.
+  llvm::SmallVector<llvm::Instruction *> Dependents;
+  /// The checks can be put off until here, and no further.
+  llvm::Instruction *End = nullptr;
+};
+
+/// Removes the uses that are sure to pass, if an earlier one has.
+llvm::SmallVector<LoadBatch, 0> formLoadBatches(llvm::Function &F);
+
+} // namespace cucheck
+
+#endif

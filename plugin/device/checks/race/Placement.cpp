@@ -1,0 +1,230 @@
+#include "device/checks/race/Placement.h"
+
+#include "device/checks/race/UniformBarriers.h"
+#include "device/model/Accesses.h"
+#include "device/model/Effects.h"
+#include "device/model/Moves.h"
+#include "device/model/Roots.h"
+#include "device/model/ShadowPlaceholders.h"
+#include "device/model/Target.h"
+#include "device/model/Updates.h"
+#include "device/model/UsedBytes.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static bool isFence(const Instruction &I) {
+  return effectsOf(I).Fence != MemoryScope::None;
+}
+
+/// Whether \p Read may tell the thread that another has done its part: the
+/// thread spins on it, or tests it for a certain value. A ticket that is only
+/// compared with a capacity is no such signal.
+static bool isPoll(Instruction &Read, const LoopInfo &Loops, bool HasFence) {
+  constexpr size_t MaxFollowed = 48;
+  SmallSetVector<std::pair<Instruction *, unsigned>, 16> Derived;
+  Derived.insert({&Read, isa<AtomicCmpXchgInst>(Read)});
+  for (size_t Next = 0; Next < std::min(Derived.size(), MaxFollowed); ++Next) {
+    auto [I, IsMatched] = Derived[Next];
+    if (isa<BranchInst, SwitchInst>(I)) {
+      const Loop *L = Loops.getLoopFor(I->getParent());
+      if (IsMatched || HasFence ||
+          (L && L->contains(&Read) && L->isLoopExiting(I->getParent())))
+        return true;
+    }
+    auto *Comparison = dyn_cast<ICmpInst>(I);
+    IsMatched |= (Comparison && Comparison->isEquality()) ||
+                 (isa<TruncInst>(I) && I->getType()->isIntegerTy(1));
+    for (User *U : I->users())
+      if (!isa<GetElementPtrInst, StoreInst>(U) && !asShadowPlaceholder(*U))
+        Derived.insert({cast<Instruction>(U), IsMatched});
+  }
+  return false;
+}
+
+/// What \p I writes, folded into 32 bits, or null.
+static Value *foldedValue(IRBuilder<> &B, Instruction &I) {
+  Value *Bits = nullptr;
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    Bits = bitsOf(B, Store->getValueOperand());
+  else if (auto *Fill = dyn_cast<MemSetInst>(&I))
+    Bits = Fill->getValue();
+  if (!Bits)
+    return nullptr;
+  Value *Folded = B.CreateZExtOrTrunc(Bits, B.getInt32Ty());
+  for (unsigned Done = 32; Done < Bits->getType()->getIntegerBitWidth();
+       Done += 32)
+    Folded =
+        B.CreateAdd(B.CreateMul(Folded, B.getInt32(31)),
+                    B.CreateTrunc(B.CreateLShr(Bits, Done), B.getInt32Ty()));
+  return Folded;
+}
+
+/// Threads may reach __barrier_sync from different places. Cooperative groups
+/// builds a block's sync() on it, and that all threads must reach alike.
+static bool mustBeReachedByAll(const Instruction &I, const SourceFacts &Facts) {
+  Effects Does = effectsOf(I);
+  return isa<IntrinsicInst>(I) && Does.Barrier == Sync::Block &&
+         (Does.IsAligned || comesFrom(I, Library::CooperativeGroups, Facts));
+}
+
+/// The nearest common dominator of the uses of \p Read, or null if it has none.
+static BasicBlock *blockOfUses(LoadInst &Read,
+                               const DominatorTree &Dominators) {
+  BasicBlock *Common = nullptr;
+  SmallSetVector<Instruction *, 8> Copies;
+  Copies.insert(&Read);
+  for (size_t Next = 0; Next < Copies.size(); ++Next)
+    for (Use &U : Copies[Next]->uses()) {
+      auto *By = cast<Instruction>(U.getUser());
+      auto *Phi = dyn_cast<PHINode>(By);
+      if (!Phi && isMove(U)) {
+        Copies.insert(By);
+      } else if (!asShadowPlaceholder(*By) && !isForDebugger(U)) {
+        BasicBlock *In = Phi ? Phi->getIncomingBlock(U) : By->getParent();
+        Common =
+            Common ? Dominators.findNearestCommonDominator(Common, In) : In;
+      }
+    }
+  return Common;
+}
+
+/// Whether the thread may synchronise on its way from \p Read to \p Target.
+static bool maySyncBetween(Instruction &Read, BasicBlock &Target) {
+  constexpr size_t MaxBlocks = 32;
+  auto MaySync = [](Instruction &I) {
+    std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I);
+    return effectsOf(I).Barrier != Sync::None ||
+           (N && N->What == ShadowEvent::Poll) ||
+           (isa<CallBase>(I) && !isa<IntrinsicInst>(I) &&
+            runtimeCallName(I).empty());
+  };
+  SmallSetVector<BasicBlock *, 8> Between;
+  Between.insert_range(predecessors(&Target));
+  for (size_t Next = 0; Next < Between.size(); ++Next) {
+    BasicBlock *Block = Between[Next];
+    bool IsFirst = Block == Read.getParent();
+    if (Next == MaxBlocks ||
+        std::any_of(IsFirst ? Read.getIterator() : Block->begin(), Block->end(),
+                    MaySync))
+      return true;
+    if (!IsFirst)
+      Between.insert_range(predecessors(Block));
+  }
+  return false;
+}
+
+/// Where the placeholder of \p Access goes. If all threads load a value and
+/// only some use it, only those can race, so it moves down towards the uses. It
+/// never moves past a synchronisation.
+static Instruction *placeOfAccess(Instruction &Access,
+                                  const DominatorTree &Dominators,
+                                  const LoopInfo &Loops) {
+  auto *Read = dyn_cast<LoadInst>(&Access);
+  BasicBlock *Target = Read ? blockOfUses(*Read, Dominators) : nullptr;
+  for (; Target && Target != Access.getParent();
+       Target = Dominators[Target]->getIDom()->getBlock())
+    if (const Loop *L = Loops.getLoopFor(Target);
+        (!L || L->contains(&Access)) && !maySyncBetween(Access, *Target))
+      return &*Target->getFirstInsertionPt();
+  return Access.getNextNode();
+}
+
+uint64_t sharedWriteUnit(Module &M) {
+  uint64_t Unit = 4;
+  SmallVector<Access, 0> Accesses;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      addPlainAccesses(I, Accesses);
+  for (const Access &A : Accesses) {
+    auto *Fixed = dyn_cast<ConstantInt>(A.Size);
+    uint64_t Own =
+        MinAlign(Fixed ? Fixed->getZExtValue() : 1, A.Alignment.value());
+    if (Own < Unit && A.Flags & abi::Writes && spacesOf(A.Pointer).Shared)
+      Unit = Own;
+  }
+  return Unit;
+}
+
+void addRacePlaceholders(Function &F, const SourceFacts &Facts,
+                         const Exemptions &Exempt, uint64_t Unit) {
+  UsedBytes Used(/*SeesAllCalls=*/!Facts.IsRelocatable);
+  SmallVector<Access, 0> Accesses = findAccesses(F).Known;
+  DominatorTree Dominators(F);
+  LoopInfo Loops(Dominators);
+  bool HasFence = any_of(instructions(F), isFence);
+  auto Updating = findCompoundUpdates(Accesses, Dominators);
+  // The placeholders of stores would count as uses of the loaded bytes, so this
+  // comes first.
+  DenseMap<const Access *, ByteRuns> UsedParts;
+  for (const Access &A : Accesses)
+    if (A.Flags == abi::Reads && spacesOf(A.Pointer).Shared)
+      if (std::optional<ByteRuns> Runs = Used.of(*A.I, Unit))
+        UsedParts[&A] = std::move(*Runs);
+  SmallSetVector<Instruction *, 4> Polls;
+  for (const Access &A : Accesses)
+    if (A.Flags & abi::Reads && (HasFence || !Updating.contains(A.I)) &&
+        (A.Flags & abi::Atomic || A.I->isVolatile() ||
+         effectsOf(*A.I).IsAtomic) &&
+        !spacesOf(A.Pointer).isLocal() && isPoll(*A.I, Loops, HasFence))
+      Polls.insert(A.I);
+  for (Instruction *I : Polls) {
+    IRBuilder<> B(I->getNextNode());
+    ShadowPlaceholder{ShadowEvent::Poll, B.getInt32(0)}.emit(B);
+  }
+
+  for (const Access &A : Accesses) {
+    Spaces In = spacesOf(A.Pointer);
+    bool Writes = A.Flags & abi::Writes;
+    bool IsAtomic =
+        A.Flags & abi::Atomic || effectsOf(*A.I).IsAtomic ||
+        Updating.contains(A.I) ||
+        (A.I->isVolatile() && (Writes ? !Polls.empty() : Polls.contains(A.I)));
+    // A matrix load belongs to the whole warp, and an mbarrier's word to the
+    // barrier.
+    bool IsCollective =
+        effectsOf(*A.I).Barrier == Sync::Warp || effectsOf(*A.I).UsesMbarrier;
+    if ((Writes ? In.isLocal() : !In.Shared || IsAtomic) || IsCollective ||
+        Exempt.cover(*A.I))
+      continue;
+    IRBuilder<> B(placeOfAccess(*A.I, Dominators, Loops));
+    B.SetCurrentDebugLocation(A.I->getDebugLoc());
+    Value *Written = Writes && In.Shared ? foldedValue(B, *A.I) : nullptr;
+    auto Emit = [&](Value *Size, Value *Pointer) {
+      ShadowPlaceholder{
+          ShadowEvent::Access,
+          Size,
+          Pointer,
+          Written,
+          static_cast<uint8_t>((A.Flags | (IsAtomic ? abi::Atomic : 0)) >> 8),
+          static_cast<uint8_t>((authorOf(*A.I, Facts) == Author::User
+                                    ? 0
+                                    : ShadowPlaceholder::IsLibrary) |
+                               (Written ? ShadowPlaceholder::HasValue : 0))}
+          .emit(B);
+    };
+    auto Parts = UsedParts.find(&A);
+    if (Parts == UsedParts.end())
+      Emit(B.CreateZExt(A.Size, B.getInt64Ty()), A.Pointer);
+    else
+      for (auto [Offset, Size] : Parts->second)
+        Emit(B.getInt64(Size), B.CreatePtrAdd(A.Pointer, B.getInt64(Offset)));
+  }
+
+  markUniformBarriers(F);
+  if (hasUniformBarriers(F))
+    return;
+  for (Instruction &I : instructions(F))
+    if (mustBeReachedByAll(I, Facts) && !Exempt.cover(I)) {
+      IRBuilder<> B(&I);
+      ShadowPlaceholder{ShadowEvent::Barrier, B.getInt32(0)}.emit(B);
+    }
+}
+
+} // namespace cucheck

@@ -1,0 +1,55 @@
+// The race check: two threads of a block must not access the same shared bytes
+// without a barrier between them, and all threads must reach the same barriers.
+// Placement.h marks the accesses and barriers before optimisation, and
+// Emission.h turns those placeholders into checks after it.
+
+#include "cucheck/abi/Shadow.h"
+#include "device/checks/Checks.h"
+#include "device/checks/race/Emission.h"
+#include "device/checks/race/Phases.h"
+#include "device/checks/race/Placement.h"
+#include "device/checks/shadow/ShadowMemory.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+namespace {
+
+class RaceCheck : public DeviceCheck {
+public:
+  explicit RaceCheck(CheckList &Checks)
+      : Checks(Checks), Shadow(Checks.get<ShadowMemory>()) {
+    Shadow.track(abi::shadow::TracksRaces);
+  }
+
+  // These placeholders compute with the stored values. They come after those of
+  // the init check, which would take that for a use by the program.
+  void markSource(Module &M) override {
+    uint64_t Unit = sharedWriteUnit(M);
+    for (Function *F : functionsToMark(M))
+      addRacePlaceholders(*F, Checks.Facts, Checks.Exempt, Unit);
+  }
+
+  void analyze(DeviceContext &Context) override {
+    for (Function *F : functionsToCheck(Context.M))
+      if (uint32_t Flags = Shadow.planOf(*F).Flags;
+          isKernel(*F) && Flags & abi::shadow::TracksRaces &&
+          !(Flags & abi::shadow::ListsThreads))
+        separatePhases(*F);
+  }
+
+  void instrument(FunctionVersion &, DeviceContext &) override {
+    emitRaceChecks(Shadow.current());
+  }
+
+private:
+  CheckList &Checks;
+  ShadowMemory &Shadow;
+};
+
+} // namespace
+
+void addRaceCheck(CheckList &Checks) { Checks.get<RaceCheck>(); }
+
+} // namespace cucheck

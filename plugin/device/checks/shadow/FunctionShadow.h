@@ -1,0 +1,84 @@
+// What the init and race checks of one function share: the state of the block
+// and of the thread, and the code that sets it up and releases it.
+
+#ifndef CUCHECK_DEVICE_CHECKS_SHADOW_FUNCTIONSHADOW_H
+#define CUCHECK_DEVICE_CHECKS_SHADOW_FUNCTIONSHADOW_H
+
+#include "device/checks/shadow/Plans.h"
+#include "device/core/Convergence.h"
+#include "device/core/DescriptorPool.h"
+#include "device/core/DeviceRuntime.h"
+#include "device/core/Emit.h"
+#include "device/model/Roots.h"
+#include "device/model/ShadowPlaceholders.h"
+
+namespace cucheck {
+
+/// Numbers a module's accesses and barriers, so that one fits into a few bits.
+class SiteNumbers {
+public:
+  explicit SiteNumbers(llvm::Module &M);
+
+  /// 0 if they have run out.
+  uint32_t of(llvm::Constant *Site, uint64_t Size);
+  /// An array of abi::BatchedAccess, with the descriptor and size of each
+  /// number.
+  llvm::Constant *table() const { return Table; }
+  void finish(DescriptorPool &Descriptors);
+
+private:
+  llvm::GlobalVariable *Table;
+  llvm::SmallVector<DescriptorPool::Entry, 0> Entries;
+  llvm::DenseMap<std::pair<llvm::Constant *, uint64_t>, uint32_t> Numbers;
+};
+
+struct FunctionShadow {
+  llvm::Function &F;
+  const ShadowPlan &Plan;
+  const SourceFacts &Facts;
+  DeviceRuntime &Runtime;
+  DescriptorPool &Descriptors;
+  SiteNumbers &Sites;
+  /// As in a FunctionVersion.
+  llvm::Value *Launch;
+
+  /// Values that hold for the whole function are made before this.
+  llvm::Instruction *start() const;
+  llvm::AllocaInst *reserve(uint64_t Bytes) const;
+
+  /// These are emitted when they are first asked for. The block may be null.
+  llvm::Value *block();
+  llvm::Value *thread();
+  llvm::Value *siteNumber(llvm::IRBuilder<> &B, llvm::Constant *Site,
+                          uint64_t Size);
+
+  /// The position of the byte at \p Pointer in the block's shadow; all ones if
+  /// it is not in shared memory. It may split the basic block that \p B is in.
+  llvm::Value *indexOf(llvm::IRBuilder<> &B, llvm::Value *Pointer);
+
+  /// For a kernel, after all its checks.
+  void finish();
+
+  /// The function's own instructions that synchronise, or that call elsewhere.
+  llvm::SmallVector<llvm::Instruction *> Syncs = {};
+  llvm::Value *Block = nullptr;
+  llvm::Value *Thread = nullptr;
+  llvm::Value *SiteMask = nullptr;
+  /// The size of a kernel's variables together.
+  llvm::Value *Bytes = nullptr;
+  mutable llvm::Instruction *Start = nullptr;
+};
+
+/// \p V, with some value for its undefined bits. A program may move those, as
+/// it does a struct's padding, but a check must not branch on them.
+llvm::Value *defined(llvm::IRBuilder<> &B, llvm::Value *V);
+
+/// Has \p B insert into a block that is seldom run, if \p Condition holds.
+void branchRarely(llvm::IRBuilder<> &B, llvm::Value *Condition);
+
+/// The block's barrier, in the form that any thread may reach from anywhere.
+void emitBarrier(llvm::IRBuilder<> &B);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,187 @@
+#include "device/checks/shadow/Plans.h"
+
+#include "cucheck/abi/Shadow.h"
+#include "device/model/CallSummary.h"
+#include "device/model/Effects.h"
+#include "device/model/Roots.h"
+#include "device/model/ShadowPlaceholders.h"
+#include "device/model/Variables.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cucheck::abi::shadow;
+
+namespace cucheck {
+namespace {
+
+/// What one or more functions do, as far as shadow memory is concerned.
+struct ShadowSummary {
+  uint32_t GlobalPiece = 4;
+  uint32_t SharedPiece = 4;
+  bool HasBarrier = false;
+  bool MayLoseTrack = false;
+  /// Shared memory may be written without a placeholder, or by another block.
+  bool WritesUnseen = false;
+  /// A thread may end without returning.
+  bool Exits = false;
+  SmallSetVector<GlobalVariable *, 8> Variables;
+  /// For -Rpass: the instructions behind the three flags above.
+  Coverage Gaps;
+
+  void add(const ShadowSummary &More) {
+    GlobalPiece = std::min(GlobalPiece, More.GlobalPiece);
+    SharedPiece = std::min(SharedPiece, More.SharedPiece);
+    HasBarrier |= More.HasBarrier;
+    MayLoseTrack |= More.MayLoseTrack;
+    WritesUnseen |= More.WritesUnseen;
+    Exits |= More.Exits;
+    Variables.insert_range(More.Variables);
+    Gaps.add(More.Gaps);
+  }
+};
+
+} // namespace
+
+bool callsElsewhere(const Instruction &I, const SourceFacts &Facts) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Facts.IsRelocatable || !Call || Call->isInlineAsm())
+    return false;
+  const Function *Callee = Call->getCalledFunction();
+  return !Callee || (Callee->isDeclaration() && !Callee->isIntrinsic() &&
+                     !isSystemCall(*Callee) && runtimeCallName(I).empty());
+}
+
+static void observe(const ShadowPlaceholder &N, ShadowSummary &Found) {
+
+  Spaces In = spacesOf(N.Pointer);
+  auto Piece = static_cast<uint32_t>(N.pieceSize());
+  if (In.Shared && N.What != ShadowEvent::Copy)
+    Found.SharedPiece = std::min(Found.SharedPiece, Piece);
+  if (In.Global && N.What == ShadowEvent::Store)
+    Found.GlobalPiece = std::min(Found.GlobalPiece, Piece);
+}
+
+static ShadowSummary summarizeForShadow(Function &F,
+                                        const DeviceContext &Context,
+                                        uint32_t Tracked) {
+  ShadowSummary Found;
+  for (GlobalVariable *Global : globalsUsedBy(F))
+    if (Global->getAddressSpace() == SharedSpace && asVariable(*Global))
+      Found.Variables.insert(Global);
+  for (Instruction &I : instructions(F)) {
+    std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I);
+    if (N)
+      observe(*N, Found);
+    Effects Does = effectsOf(I);
+    bool LosesTrack = Does.Barrier == Sync::Other ||
+                      callsElsewhere(I, Context.Facts) ||
+                      (N && N->What == ShadowEvent::Poll);
+    bool WritesUnseen = Does.MapsToCluster || Does.HasOpaqueWrite;
+    Found.HasBarrier |= Does.Barrier == Sync::Block;
+    Found.MayLoseTrack |= LosesTrack;
+    Found.WritesUnseen |= WritesUnseen;
+    Found.Exits |= Does.MayExit;
+
+    if (Does.MayExit)
+      Found.Gaps.leave(I, "all init and race checks of shared memory, since "
+                          "this may end the thread");
+    if (WritesUnseen && Tracked & TracksWrites)
+      Found.Gaps.leave(I, "all init checks of shared memory, since this may "
+                          "write to it unseen");
+    if (LosesTrack && Tracked & TracksRaces)
+      Found.Gaps.leave(I, "races from here to the next barrier of the block, "
+                          "since this may synchronise");
+  }
+  return Found;
+}
+
+static void layOut(ArrayRef<GlobalVariable *> Variables, ShadowPlan &Plan) {
+  constexpr uint64_t IndexAlignment = 16;
+  for (GlobalVariable *Global : Variables)
+    if (!Global->isDeclaration() && Plan.Indices.size() + 1 < MaxVariables) {
+      Plan.Indices[Global] = Plan.StaticBytes;
+      Plan.StaticBytes += alignTo(asVariable(*Global)->Size, IndexAlignment);
+    }
+  for (GlobalVariable *Global : Variables)
+    if (Global->isDeclaration())
+      Plan.Indices[Global] = Plan.StaticBytes;
+}
+
+static ShadowPlan planFor(const ShadowSummary &Seen, const SourceFacts &Facts,
+                          uint32_t Tracked) {
+  ShadowPlan Plan;
+  Plan.GlobalPiece = Seen.GlobalPiece;
+  Plan.SharedPiece = Seen.SharedPiece;
+  Plan.MayLoseTrack = Seen.MayLoseTrack || Facts.IsRelocatable;
+  Plan.Flags = Tracked;
+  return Plan;
+}
+
+DenseMap<const Function *, ShadowPlan> planShadows(DeviceContext &Context,
+                                                   uint32_t Tracked) {
+  Module &M = Context.M;
+  const SourceFacts &Facts = Context.Facts;
+  DenseMap<const Function *, ShadowSummary> Own;
+  // A function that is not a kernel may run on behalf of any kernel that calls.
+  ShadowSummary Callers;
+  SmallVector<std::pair<Function *, CallSummary>, 0> Kernels;
+  for (Function &F : M)
+    if (!F.isDeclaration()) {
+      Own[&F] = summarizeForShadow(F, Context, Tracked);
+      if (isKernel(F))
+        Kernels.emplace_back(&F, summarizeCalls(F));
+      if (!isKernel(F) || Kernels.back().second.Functions.size() > 1 ||
+          Kernels.back().second.CallsUnknown)
+        Callers.add(Own[&F]);
+    }
+
+  DenseMap<const Function *, ShadowPlan> Plans;
+  for (Function &F : M)
+    if (!F.isDeclaration() && !isKernel(F)) {
+      ShadowPlan &Plan = Plans[&F] = planFor(Callers, Facts, Tracked);
+      Plan.HasBlock = Facts.IsRelocatable;
+    }
+  for (const auto &[Kernel, Calls] : Kernels) {
+    ShadowSummary Seen;
+    for (Function *F : Calls.Functions)
+      Seen.add(Own[F]);
+    bool HasCalls = Calls.Functions.size() > 1 || Calls.CallsUnknown;
+    if (HasCalls) {
+      Seen.SharedPiece = Callers.SharedPiece;
+      Seen.MayLoseTrack = Callers.MayLoseTrack;
+    }
+    ShadowPlan Plan = planFor(Seen, Facts, Tracked);
+    if (Seen.WritesUnseen || Seen.Variables.empty() ||
+        (Calls.CallsUnknown && Callers.WritesUnseen))
+      Plan.Flags &= ~TracksWrites;
+    if (Seen.Variables.empty() && !Seen.HasBarrier && !Calls.CallsUnknown)
+      Plan.Flags &= ~TracksRaces;
+    bool IsLibrary = isLibraryFunction(*Kernel, Facts);
+    if (Coverage &Count = Context.Counts[Kernel];
+        IsLibrary && !Seen.Variables.empty())
+      Count.leave(Kernel->front().back(),
+                  "all init and race checks of shared memory, since the kernel "
+                  "is a library's");
+    else if (!IsLibrary && (!Seen.Variables.empty() || Seen.HasBarrier))
+      Count.add(Seen.Gaps);
+    if (IsLibrary || Seen.Exits)
+      Plan.Flags = 0;
+    Plan.HasBlock = Plan.Flags;
+    if (Plan.Flags & TracksRaces && HasCalls)
+      Plan.Flags |= ListsThreads;
+    if (Plan.HasBlock && Facts.IsRelocatable && HasCalls)
+      Plan.Flags |= HasUnseenWriters;
+    layOut(Seen.Variables.getArrayRef(), Plan);
+
+    for (auto &[F, Callee] : Plans)
+      if (Plan.HasBlock && !isKernel(*F) &&
+          (Calls.CallsUnknown ||
+           Calls.Functions.contains(const_cast<Function *>(F))))
+        Callee.HasBlock = true;
+    Plans[Kernel] = std::move(Plan);
+  }
+  return Plans;
+}
+
+} // namespace cucheck

@@ -1,0 +1,36 @@
+// Analysis managers of cucheck's own, for running single LLVM passes. They have
+// no instrumentation, so `optnone` does not turn those passes off.
+
+#ifndef CUCHECK_DEVICE_CORE_ANALYSES_H
+#define CUCHECK_DEVICE_CORE_ANALYSES_H
+
+#include "llvm/IR/PassManager.h"
+
+#include <memory>
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace cucheck {
+
+class Analyses {
+public:
+  explicit Analyses(llvm::PassBuilder &Builder);
+  ~Analyses();
+
+  /// Runs a pipeline, written as for `opt -passes=`, on \p F.
+  void run(llvm::StringRef Pipeline, llvm::Function &F);
+
+  /// Forgets all results, and gives the manager to ask anew.
+  llvm::FunctionAnalysisManager &fresh();
+
+private:
+  struct Managers;
+  llvm::PassBuilder &Builder;
+  std::unique_ptr<Managers> All;
+};
+
+} // namespace cucheck
+
+#endif

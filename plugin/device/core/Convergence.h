@@ -1,0 +1,33 @@
+// When one lane takes a check's slow path, the rest of its warp may run ahead.
+// CUDA allows that. But code that calls __activemask, or passes values through
+// volatile shared memory, relies on the warp staying converged.
+
+#ifndef CUCHECK_DEVICE_CORE_CONVERGENCE_H
+#define CUCHECK_DEVICE_CORE_CONVERGENCE_H
+
+#include "device/model/Effects.h"
+
+#include "llvm/IR/Instructions.h"
+
+namespace cucheck {
+
+/// Marks the functions that may run before such code. Copies keep the mark.
+void markConvergentFunctions(llvm::Module &M);
+
+bool mustStayConverged(const llvm::Function &F);
+
+/// In a marked function, has the lanes that reach \p Branch together sync again
+/// at the start of \p Join, where all its paths end.
+void rejoinLanes(llvm::Instruction &Branch, llvm::BasicBlock &Join);
+
+/// Adds a block before \p Next that runs if \p Condition holds, which it seldom
+/// does, and rejoins the lanes after it. Returns the block's end.
+llvm::Instruction *insertRarePath(llvm::Value *Condition,
+                                  llvm::BasicBlock::iterator Next);
+
+/// How \p I synchronises threads. It is None for what rejoinLanes has added.
+Sync syncOf(const llvm::Instruction &I);
+
+} // namespace cucheck
+
+#endif

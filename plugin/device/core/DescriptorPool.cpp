@@ -1,0 +1,120 @@
+#include "device/core/DescriptorPool.h"
+
+#include "common/Locations.h"
+#include "device/model/Target.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static constexpr size_t MaxFunctionName = 120;
+static constexpr size_t MaxFrames = 8;
+
+static std::string lineAndColumn(const Position &Where) {
+  return std::to_string(Where.Line) + ":" + std::to_string(Where.Column);
+}
+
+DescriptorPool::DescriptorPool(Module &M, const SourceFacts &Facts)
+    : Facts(Facts) {
+  Pool = new GlobalVariable(M, Type::getInt8Ty(M.getContext()), true,
+                            GlobalValue::InternalLinkage, nullptr,
+                            "__cucheck_text", nullptr,
+                            GlobalValue::NotThreadLocal, GlobalSpace);
+  Pool->setAlignment(Align(alignof(abi::Descriptor)));
+}
+
+Constant *DescriptorPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
+  std::vector<int32_t> Words{Flags};
+  size_t Room = abi::MaxDescriptorBytes;
+  for (StringRef String : Strings) {
+    // The end of a path says more than its start.
+    String = String.take_back(abi::MaxDescriptorBytes / 4);
+    if (String.size() >= Room)
+      break;
+    Room -= String.size() + 1;
+    auto [Entry, IsNew] = StringOffsets.try_emplace(String, Bytes.size());
+    if (IsNew)
+      Bytes += String.str() + '\0';
+    Words.push_back(Entry->second);
+  }
+
+  auto [Entry, IsNew] = TextOffsets.try_emplace(Words);
+  if (IsNew) {
+    Bytes.resize(alignTo(Bytes.size(), alignof(abi::Descriptor)));
+    Entry->second = Bytes.size();
+    for (size_t I = 1; I < Words.size(); ++I)
+      Words[I] -=
+          static_cast<int32_t>(Bytes.size() + I * sizeof(abi::Descriptor));
+    Words.push_back(0);
+    Bytes.append(reinterpret_cast<const char *>(Words.data()),
+                 Words.size() * sizeof(int32_t));
+  }
+  return at(Entry->second);
+}
+
+Constant *DescriptorPool::at(uint64_t Offset) const {
+  IRBuilder<> B(Pool->getContext());
+  return ConstantExpr::getGetElementPtr(
+      B.getInt8Ty(), ConstantExpr::getAddrSpaceCast(Pool, B.getPtrTy()),
+      B.getInt64(Offset));
+}
+
+Constant *DescriptorPool::list(ArrayRef<Entry> Entries) {
+  Bytes.resize(alignTo(Bytes.size(), alignof(abi::BatchedAccess)));
+  size_t Start = Bytes.size();
+  for (const Entry &E : Entries) {
+    APInt Site(64, 0);
+    E.Site->stripAndAccumulateConstantOffsets(Pool->getDataLayout(), Site,
+                                              true);
+    abi::BatchedAccess Listed{
+        static_cast<int32_t>(Site.getZExtValue() - Bytes.size()),
+        static_cast<int32_t>(E.Offset), static_cast<int32_t>(E.Size)};
+    Bytes.append(reinterpret_cast<const char *>(&Listed), sizeof(Listed));
+  }
+  Bytes.append(sizeof(int32_t), '\0');
+  return at(Start);
+}
+
+Constant *DescriptorPool::access(const Instruction &I, int32_t Flags) {
+  return access(bestLocation(I), Flags);
+}
+
+Constant *DescriptorPool::access(const DILocation *At, int32_t Flags) {
+  SmallVector<std::string> Strings;
+  auto Frames = userFrames(At, Facts);
+  for (const Frame &F : ArrayRef(Frames).take_front(MaxFrames)) {
+    StringRef Name = F.Function;
+    if (Name.size() > MaxFunctionName)
+      Name = Name.split('<').first;
+    Strings.append({F.Where.File, lineAndColumn(F.Where), Name.str()});
+  }
+  return add(Flags, Strings);
+}
+
+Constant *DescriptorPool::variable(const VariableFacts &Variable,
+                                   abi::Space Space) {
+  return add(static_cast<int32_t>(Space),
+             {Variable.Name, Variable.Element.Name,
+              std::to_string(Variable.Element.Size), Variable.Declared.File,
+              lineAndColumn(Variable.Declared)});
+}
+
+Constant *DescriptorPool::origin(const VariableFacts &Variable,
+                                 abi::Space Space) {
+  Constant *Text = variable(Variable, Space);
+  Type *Word = Type::getInt64Ty(Pool->getContext());
+  return ConstantExpr::getAdd(
+      ConstantExpr::getPtrToInt(Text, Word),
+      ConstantInt::get(Word, abi::makeOrigin(abi::OriginKind::Variable, 0)));
+}
+
+void DescriptorPool::finish() {
+  Pool->removeDeadConstantUsers();
+  if (Pool->use_empty())
+    Pool->eraseFromParent();
+  else
+    Pool->replaceInitializer(
+        ConstantDataArray::getString(Pool->getContext(), Bytes, false));
+}
+
+} // namespace cucheck

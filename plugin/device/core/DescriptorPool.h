@@ -1,0 +1,51 @@
+// The descriptions of accesses and variables that go into a device module.
+
+#ifndef CUCHECK_DEVICE_CORE_DESCRIPTORPOOL_H
+#define CUCHECK_DEVICE_CORE_DESCRIPTORPOOL_H
+
+#include "common/SourceFacts.h"
+
+#include "llvm/IR/Module.h"
+
+namespace cucheck {
+
+/// All abi::Descriptors and their strings share one array, and so need no
+/// relocation.
+class DescriptorPool {
+public:
+  DescriptorPool(llvm::Module &M, const SourceFacts &Facts);
+
+  /// \p Flags are abi::AccessFlags.
+  llvm::Constant *access(const llvm::Instruction &I, int32_t Flags);
+  llvm::Constant *access(const llvm::DILocation *At, int32_t Flags);
+
+  llvm::Constant *variable(const VariableFacts &Variable, abi::Space Space);
+  /// The Bounds::Origin of a variable.
+  llvm::Constant *origin(const VariableFacts &Variable, abi::Space Space);
+
+  struct Entry {
+    /// From access().
+    llvm::Constant *Site;
+    int64_t Offset;
+    uint64_t Size;
+  };
+  /// The same as abi::BatchedAccesses.
+  llvm::Constant *list(llvm::ArrayRef<Entry> Entries);
+
+  /// Gives the array its contents.
+  void finish();
+
+private:
+  llvm::Constant *at(uint64_t Offset) const;
+  llvm::Constant *add(int32_t Flags, llvm::ArrayRef<std::string> Strings);
+
+  const SourceFacts &Facts;
+  llvm::GlobalVariable *Pool;
+  std::string Bytes;
+  llvm::StringMap<int32_t> StringOffsets;
+  std::map<std::vector<int32_t>, uint64_t> TextOffsets;
+};
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,23 @@
+// Inlines functions and moves local variables into registers, ahead of the
+// optimiser or in its absence, so that checks can follow pointers and values.
+
+#ifndef CUCHECK_DEVICE_CORE_FLATTEN_H
+#define CUCHECK_DEVICE_CORE_FLATTEN_H
+
+#include "device/core/Check.h"
+
+namespace cucheck {
+
+/// If a check follows values, this inlines all of the user's functions. If none
+/// does, only unoptimised code needs it, for the functions that pointers pass
+/// through. No access to an array is removed, and a debugger still finds each
+/// scalar variable in memory.
+void flatten(llvm::Module &M, CheckList &Checks);
+
+/// Moves the stack slots of \p F into registers, except for those that \p
+/// Stays.
+void liftSlots(llvm::Function &F, Analyses &Passes, SlotFilter Stays);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,45 @@
+// The passes over device code. They know no check, and only call the hooks of
+// those in a CheckList.
+
+#ifndef CUCHECK_DEVICE_CORE_PASSES_H
+#define CUCHECK_DEVICE_CORE_PASSES_H
+
+#include "device/core/Check.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace cucheck {
+
+/// A pass that runs at every optimisation level.
+template <typename Derived> struct DevicePass : llvm::PassInfoMixin<Derived> {
+  static bool isRequired() { return true; }
+};
+
+/// Runs first, on the code as clang emits it.
+struct PrepareChecksPass : DevicePass<PrepareChecksPass> {
+  std::shared_ptr<CheckList> Checks;
+
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &) const;
+};
+
+/// Runs between the optimiser's passes.
+struct UpdateChecksPass : DevicePass<UpdateChecksPass> {
+  std::shared_ptr<CheckList> Checks;
+  Stage When;
+
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &Analyses) const;
+};
+
+/// Runs last, so that it checks the code that an unchecked build would run.
+struct InstrumentPass : DevicePass<InstrumentPass> {
+  std::shared_ptr<CheckList> Checks;
+
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &) const;
+};
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,114 @@
+#include "device/model/Accesses.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace cucheck {
+
+/// Inline PTX gives an address as an integer or a pointer, plus a constant.
+static void resolveAssemblyOperand(IRBuilder<> &B, MemoryOperand &Given) {
+  auto Resize = [&](Value *V, unsigned Bits) {
+    return B.CreateIntCast(V, B.getIntNTy(Bits), isa<Constant>(V));
+  };
+  Value *Happens = nullptr;
+  if (const auto &Test = Given.Guard) {
+    Value *Left = Resize(Test->Left, Test->Bits);
+    Happens = B.CreateICmp(Test->Holds, Left, Resize(Test->Right, Test->Bits));
+    if (Test->IsNegated)
+      Happens = B.CreateNot(Happens);
+  }
+  Given.Size = Resize(Given.Size, 64);
+  if (Given.Address->getType()->isIntegerTy())
+    Given.Address = B.CreateIntToPtr(Given.Address, B.getPtrTy(Given.Space));
+  Given.Address = B.CreatePtrAdd(Given.Address, B.getInt64(Given.Offset));
+  if (Happens)
+    Given.Size = B.CreateSelect(Happens, Given.Size, B.getInt64(0));
+}
+
+/// From the first byte of the matrix to its last.
+static Value *emitExtent(IRBuilder<> &B, const MemoryOperand::Matrix &Shape) {
+  Value *Stride = B.CreateZExt(Shape.Stride, B.getInt64Ty());
+  Value *Elements = B.CreateAdd(B.CreateMul(Stride, B.getInt64(Shape.Rows - 1)),
+                                B.getInt64(Shape.Width));
+  return B.CreateLShr(B.CreateMul(Elements, B.getInt64(Shape.Bits)), 3);
+}
+
+void addAccesses(Instruction &I, SmallVectorImpl<Access> &Found) {
+  for (MemoryOperand &Given : effectsOf(I).Accesses) {
+    IRBuilder<> B(&I);
+    if (Given.Shape)
+      Given.Size = emitExtent(B, *Given.Shape);
+    else if (isPtx(I) && !isa<IntrinsicInst>(I))
+      resolveAssemblyOperand(B, Given);
+    Found.push_back({&I, Given.Address, Given.Size, Given.Alignment,
+                     Given.Flags, Given.Alignment, Given.Shape.has_value()});
+  }
+}
+
+/// An atomic operation on a byte or two works on the word around them. What has
+/// to be in bounds is the pointer that was rounded down.
+static void narrowToByte(Access &A) {
+  auto *Size = dyn_cast<ConstantInt>(A.Size);
+  if (!Size || !Size->equalsInt(4) || A.Flags == abi::Writes)
+    return;
+  Value *Byte = nullptr;
+  auto Mask = m_SpecificInt(~uint64_t{3});
+  Value *Word = A.Pointer->stripPointerCasts();
+  if (match(Word, m_IntToPtr(m_And(m_PtrToInt(m_Value(Byte)), Mask))) ||
+      match(Word, m_Intrinsic<Intrinsic::ptrmask>(m_Value(Byte), Mask)))
+    A = {A.I, Byte, ConstantInt::get(Size->getType(), 1), Align(), A.Flags};
+}
+
+/// The IR's alignment is a promise, which matters only as far as the backend
+/// builds on it: for the access itself, and for the neighbours that it may join
+/// into one vector instruction, as it does the members of a float4.
+static void lowerAlignments(MutableArrayRef<Access> Block) {
+  using Key = std::pair<const Value *, int32_t>;
+  DenseMap<Key, SmallVector<std::pair<int64_t, int64_t>>> Ranges;
+  SmallVector<std::pair<Key, int64_t>> Places;
+  for (const Access &A : Block) {
+    const DataLayout &Layout = A.I->getDataLayout();
+    APInt Offset(Layout.getIndexTypeSizeInBits(A.Pointer->getType()), 0);
+    Key Group{
+        A.Pointer->stripAndAccumulateConstantOffsets(Layout, Offset, true),
+        A.Flags};
+    int64_t Start = Offset.getSExtValue();
+    auto *Size = dyn_cast<ConstantInt>(A.Size);
+    Ranges[Group].emplace_back(Start,
+                               Start + (Size ? Size->getLimitedValue(16) : 1));
+    Places.emplace_back(Group, Start);
+  }
+  for (auto [A, Place] : zip(Block, Places)) {
+    auto [Group, Start] = Place;
+    auto Promised = static_cast<int64_t>(A.Promised.value());
+    int64_t Span = 1;
+    for (auto [Begin, End] : Ranges[Group])
+      if (Begin >= Start && Begin < Start + Promised)
+        Span = std::max(Span, End - Start);
+    A.Alignment = Align(std::min<uint64_t>(Promised, PowerOf2Ceil(Span)));
+  }
+}
+
+FunctionAccesses findAccesses(Function &F) {
+  FunctionAccesses Found;
+  for (BasicBlock &Block : F) {
+    size_t First = Found.Known.size();
+    for (Instruction &I : Block)
+      addPlainAccesses(I, Found.Known);
+    lowerAlignments(MutableArrayRef(Found.Known).drop_front(First));
+    for (Instruction &I : Block)
+      if (isPtx(I)) {
+        addAccesses(I, Found.Known);
+        if (effectsOf(I).IsOpaque)
+          Found.Opaque.push_back(&I);
+      }
+  }
+  for_each(Found.Known, narrowToByte);
+  return Found;
+}
+
+} // namespace cucheck

@@ -1,0 +1,129 @@
+// What an instruction does. This is the only reader of inline PTX and of NVVM's
+// intrinsics: a check asks effectsOf, and never looks at their text or names.
+
+#ifndef CUCHECK_DEVICE_MODEL_EFFECTS_H
+#define CUCHECK_DEVICE_MODEL_EFFECTS_H
+
+#include "cucheck/abi/Abi.h"
+
+#include "llvm/IR/InstrTypes.h"
+
+#include <optional>
+
+namespace cucheck {
+
+/// The flags of an atomic read-modify-write.
+constexpr int32_t Updates = abi::Reads | abi::Writes | abi::Atomic;
+
+/// Memory that an instruction reads or writes, in terms of its operands.
+/// Accesses.h computes a pointer and a size from this.
+struct MemoryOperand {
+  /// A pointer. For inline PTX it may be an integer, and Offset is added.
+  llvm::Value *Address;
+  /// In bytes; an integer of any width.
+  llvm::Value *Size;
+  llvm::Align Alignment;
+  /// abi::Reads, abi::Writes and abi::Atomic.
+  int32_t Flags;
+
+  int64_t Offset = 0;
+  /// The address space that an integer Address is in.
+  unsigned Space = 0;
+
+  /// A comparison of the low Bits of two integers.
+  struct Predicate {
+    llvm::CmpInst::Predicate Holds;
+    llvm::Value *Left, *Right;
+    unsigned Bits;
+    bool IsNegated = false;
+  };
+  /// The access happens only if this holds.
+  std::optional<Predicate> Guard = std::nullopt;
+
+  /// Rows of Width elements of Bits each, whose starts are Stride elements
+  /// apart.
+  struct Matrix {
+    llvm::Value *Stride;
+    unsigned Rows, Width, Bits;
+  };
+  /// If this is set, Size is null.
+  std::optional<Matrix> Shape = std::nullopt;
+};
+
+/// How an instruction synchronises threads.
+enum class Sync {
+  None,
+  /// The lanes of a warp that the first operand names, as in a shuffle.
+  MaskedWarp,
+  /// Lanes of a warp, and it is not known which.
+  Warp,
+  /// A barrier for all threads of the block, as __syncthreads is.
+  Block,
+  /// Named and asynchronous barriers, acquiring loads, and the like.
+  Other,
+};
+
+/// The threads for which a fence orders memory. Block includes the cluster.
+enum class MemoryScope { None, Thread, Block, Device };
+
+struct Effects {
+  llvm::SmallVector<MemoryOperand, 2> Accesses;
+  /// It also touches memory in a way that Accesses does not describe.
+  bool IsOpaque = false;
+  /// That may be a write, or a read of a flag that another block sets.
+  bool HasOpaqueWrite = false, HasOpaquePoll = false;
+
+  /// Other threads may access the memory at the same time: the access is
+  /// atomic, or PTX calls it volatile, relaxed, acquiring or releasing.
+  bool IsAtomic = false;
+  /// It goes past the L1 cache, as __ldcg does, and so sees other blocks' data.
+  bool BypassesCache = false;
+  /// An atomic update that replaces the value, always or if it is as expected.
+  bool Exchanges = false, ComparesAndSwaps = false;
+  bool UsesMbarrier = false;
+
+  Sync Barrier = Sync::None;
+  /// All threads of the block must execute this very barrier instruction.
+  bool IsAligned = false;
+  /// For a fence instruction, and for an access that acquires or releases.
+  MemoryScope Fence = MemoryScope::None, Ordering = MemoryScope::None;
+
+  /// It may end the thread, or the whole kernel.
+  bool MayExit = false, MayTrap = false;
+  /// It ends the thread, and does nothing else.
+  bool IsExit = false;
+
+  /// For inline PTX and intrinsics: it computes with its operands, and does not
+  /// merely move their bits.
+  bool Computes = false;
+  /// The bits of a 32-bit operand that it computes with. __low2float, for one,
+  /// unpacks two halves and converts only the first.
+  uint32_t UsedBits = ~0U;
+  /// For a shuffle intrinsic: the operand that goes to another lane.
+  std::optional<unsigned> Shuffled;
+  /// It is one PTX ld, which yields what it reads.
+  bool IsSingleLoad = false;
+  /// It only converts its operand to a 32-bit address in shared memory.
+  bool ConvertsToShared = false;
+  /// It yields an address in the shared memory of another block.
+  bool MapsToCluster = false;
+
+  bool ReadsActiveMask = false;
+  /// It reads the address of the grid's barrier, which a cooperative launch
+  /// passes in special registers.
+  bool ReadsGridBarrier = false;
+  /// It yields the same value in all threads of a block, as blockIdx.x does.
+  bool IsBlockUniform = false;
+  /// These two constrain the number of registers that a kernel may have.
+  bool SetsRegisterCount = false, IsWarpGroupMma = false;
+};
+
+/// Leaves the IR as it is.
+Effects effectsOf(const llvm::Instruction &I);
+
+/// Whether \p I is inline PTX, or an intrinsic that stands for PTX.
+bool isPtx(const llvm::Instruction &I);
+
+} // namespace cucheck
+
+#endif

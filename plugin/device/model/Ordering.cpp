@@ -1,0 +1,115 @@
+#include "device/model/Ordering.h"
+
+#include "common/Locations.h"
+#include "device/model/Roots.h"
+#include "device/model/Target.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static bool changesNothing(const Value *Operand) {
+  const auto *Fixed = dyn_cast<Constant>(Operand);
+  return Fixed && (Fixed->isNullValue() || Fixed->isAllOnesValue());
+}
+
+/// Whether the atomic update \p I may serve to read a flag. One that draws a
+/// ticket, or that retries a compare-and-swap with the value found, does not.
+static bool mayInspect(const Instruction &I, const LoopInfo &Loops) {
+  if (I.use_empty())
+    return false;
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return Update->getOperation() == AtomicRMWInst::Xchg ||
+           changesNothing(Update->getValOperand());
+  if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I)) {
+    const Loop *Around = Loops.getLoopFor(I.getParent());
+    return !Around || Around->isLoopInvariant(Swap->getCompareOperand());
+  }
+  Effects Does = effectsOf(I);
+  return Does.ComparesAndSwaps || Does.Exchanges ||
+         any_of(cast<CallBase>(I).args(), changesNothing);
+}
+
+/// Unoptimised code calls a wrapper such as __threadfence.
+static bool isOrCallsFence(const Instruction &I) {
+  auto IsFence = [](const Instruction &Each) {
+    return effectsOf(Each).Fence != MemoryScope::None;
+  };
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return IsFence(I) || (Callee && any_of(instructions(Callee), IsFence));
+}
+
+/// Whether \p I loads one address again and again, in a loop whose fence makes
+/// up for the missing volatile.
+static bool pollsPlainly(const Instruction &I, const LoopInfo &Loops) {
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  const Loop *Around = Load ? Loops.getLoopFor(I.getParent()) : nullptr;
+  return Around &&
+         Around->isLoopInvariant(
+             Load->getPointerOperand()->stripInBoundsConstantOffsets()) &&
+         any_of(Around->blocks(), [](const BasicBlock *Block) {
+           return any_of(*Block, isOrCallsFence);
+         });
+}
+
+Strength strengthOf(const Access &A, const LoopInfo &Loops) {
+  if (A.Flags & abi::Atomic)
+    return mayInspect(*A.I, Loops) ? Strength::Flag : Strength::Update;
+  Effects Does = effectsOf(*A.I);
+  return A.I->isVolatile() || Does.IsAtomic || Does.BypassesCache ||
+                 pollsPlainly(*A.I, Loops)
+             ? Strength::Flag
+             : Strength::Plain;
+}
+
+bool ordersOtherBlocks(const Instruction &I, const SourceFacts &Facts) {
+  Effects Does = effectsOf(I);
+  if (std::max(Does.Fence, Does.Ordering) == MemoryScope::Device)
+    return true;
+  // effectsOf takes a sequentially consistent update for one of CUDA's relaxed
+  // ones. One that the user wrote with a built-in does order memory.
+  const auto *Update = dyn_cast<AtomicRMWInst>(&I);
+  const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I);
+  const DILocation *At = I.getDebugLoc();
+  return (Update || Swap) &&
+         isStrongerThanMonotonic(Update ? Update->getOrdering()
+                                        : Swap->getMergedOrdering()) &&
+         userLocation(At, Facts) == At;
+}
+
+/// Whether \p I stores a value where the thread or its block may pick it up.
+static bool mayComeBack(const Instruction &I) {
+  const auto *Store = dyn_cast<StoreInst>(&I);
+  return Store && !all_of(findRoots(Store->getOperand(1)), [](Value *Root) {
+           return asParameterWord(Root).has_value();
+         });
+}
+
+bool maySpinOn(const Instruction &Read, const LoopInfo &Loops) {
+  bool IsCalled = !isKernel(*Read.getFunction());
+  if (!IsCalled && !Loops.getLoopFor(Read.getParent()))
+    return false;
+  SmallSetVector<const Instruction *, 16> Derived;
+  Derived.insert(&Read);
+  for (unsigned Next = 0; Next < Derived.size(); ++Next)
+    for (const User *U : Derived[Next]->users()) {
+      const auto *I = cast<Instruction>(U);
+      bool Repeats = IsCalled || Loops.getLoopFor(I->getParent());
+      if (Repeats && (I->isTerminator() || mayComeBack(*I) ||
+                      (isa<CallBase>(I) && !isa<IntrinsicInst>(I))))
+        return true;
+      Derived.insert(I);
+    }
+  return false;
+}
+
+bool isWithinLaunch(const Instruction &I, const SourceFacts &Facts) {
+  return comesFrom(I, {Library::Cub, Library::CooperativeGroups}, Facts,
+                   /*StopsAtUser=*/true);
+}
+
+} // namespace cucheck

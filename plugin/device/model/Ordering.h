@@ -1,0 +1,36 @@
+// Recognises the accesses and fences by which a kernel may synchronise with
+// other blocks, other kernels and the host.
+
+#ifndef CUCHECK_DEVICE_MODEL_ORDERING_H
+#define CUCHECK_DEVICE_MODEL_ORDERING_H
+
+#include "common/SourceFacts.h"
+#include "device/model/Accesses.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+
+namespace cucheck {
+
+enum class Strength {
+  Plain,
+  /// An atomic update. It synchronises only with the help of a fence.
+  Update,
+  /// A volatile or atomic load or store, or an update that serves as one.
+  Flag,
+};
+
+Strength strengthOf(const Access &A, const llvm::LoopInfo &Loops);
+
+/// Whether \p I orders memory for threads of other blocks.
+bool ordersOtherBlocks(const llvm::Instruction &I, const SourceFacts &Facts);
+
+/// Whether a loop may go on until \p Read, which reads a flag, sees a change.
+bool maySpinOn(const llvm::Instruction &Read, const llvm::LoopInfo &Loops);
+
+/// Whether \p I is from CUB or cooperative groups, which synchronise only the
+/// blocks of one launch.
+bool isWithinLaunch(const llvm::Instruction &I, const SourceFacts &Facts);
+
+} // namespace cucheck
+
+#endif

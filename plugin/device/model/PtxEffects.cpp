@@ -1,0 +1,70 @@
+// The meaning of PTX's opcodes and modifiers, after the PTX ISA.
+
+#include "device/model/PtxEffects.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static MemoryScope scopeOf(const ptx::Statement &S) {
+  if (S.has({"gl", "gpu", "sys"}))
+    return MemoryScope::Device;
+  if (S.has({"cta", "cluster"}))
+    return MemoryScope::Block;
+  // A proxy fence orders one thread's accesses through different units.
+  return S.has({"proxy"}) || S.is({"wgmma", "tcgen05"}) ? MemoryScope::Thread
+                                                        : MemoryScope::Device;
+}
+
+static bool usesMbarrier(const ptx::Statement &S) {
+  return S.is({"mbarrier"}) || S.has({"mbarrier", "mbarrier_init"});
+}
+
+/// The callers recognise the forms that are Sync::Block and Sync::MaskedWarp.
+static Sync syncOf(const ptx::Statement &S) {
+  bool IsBarrier = S.is({"bar", "barrier"});
+  if ((IsBarrier && !S.has({"warp"})) || usesMbarrier(S) || S.is({"call"}) ||
+      S.has({"acquire"}) || (S.is({"atom", "ld"}) && S.has({"acq_rel"})))
+    return Sync::Other;
+  return IsBarrier ||
+                 S.is({"shfl", "vote", "match", "redux", "elect", "mma", "wmma",
+                       "wgmma", "tcgen05", "ldmatrix", "stmatrix", "movmatrix"})
+             ? Sync::Warp
+             : Sync::None;
+}
+
+bool movesOperands(const ptx::Statement &S) {
+  return S.is({"shfl", "selp", "st", "sust"}) ||
+         (S.is({"wmma"}) && S.has({"store"}));
+}
+
+void addOpcodeEffects(const ptx::Statement &S, bool IsOpaque, Effects &Found) {
+  bool Orders = S.has({"acquire", "release", "acq_rel"});
+  bool IsAtomic = Orders || S.has({"volatile", "relaxed", "mmio"});
+  if (S.is({"fence", "membar"}) || S.has({"fence"}))
+    Found.Fence = std::max(Found.Fence, scopeOf(S));
+  else if (Orders)
+    Found.Ordering = std::max(Found.Ordering, scopeOf(S));
+  Found.Barrier = std::max(Found.Barrier, syncOf(S));
+
+  Found.IsOpaque |= IsOpaque;
+  Found.HasOpaqueWrite |=
+      IsOpaque && (S.is({"st", "stmatrix", "cp", "atom", "red", "call"}) ||
+                   S.has({"store"}));
+  Found.HasOpaquePoll |= IsOpaque && !S.has({"shared"}) &&
+                         (S.is({"atom"}) || (S.is({"ld"}) && IsAtomic));
+
+  Found.IsAtomic |= IsAtomic;
+  Found.BypassesCache |= S.is({"ld", "st"}) && S.has({"cv", "cg", "wt"});
+  Found.Exchanges |= S.is({"atom"}) && S.has({"exch"});
+  Found.ComparesAndSwaps |= S.is({"atom"}) && S.has({"cas"});
+  Found.UsesMbarrier |= usesMbarrier(S);
+  Found.MayExit |= S.is({"exit", "ret"});
+  Found.MayTrap |= S.is({"trap"});
+  Found.MapsToCluster |= S.is({"mapa"});
+  Found.ReadsActiveMask |= S.is({"activemask"});
+  Found.SetsRegisterCount |= S.is({"setmaxnreg"});
+  Found.IsWarpGroupMma |= S.is({"wgmma"});
+}
+
+} // namespace cucheck

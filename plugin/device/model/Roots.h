@@ -1,0 +1,68 @@
+// Traces a pointer back to its roots: the variables, parameters, loads and
+// calls that it is computed from.
+
+#ifndef CUCHECK_DEVICE_MODEL_ROOTS_H
+#define CUCHECK_DEVICE_MODEL_ROOTS_H
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/Instructions.h"
+
+#include <optional>
+
+namespace cucheck {
+
+/// The pointer that \p V only offsets, or casts to another address space; or
+/// null.
+llvm::Value *offsetFrom(llvm::Value *V);
+
+/// The values that \p V picks from, if it is a phi or a select.
+llvm::SmallVector<llvm::Value *, 2> alternativesOf(llvm::Value *V);
+
+/// \p Pointer without offsets, casts and round trips through integers.
+llvm::Value *stripDerivation(llvm::Value *Pointer);
+
+/// Walks back from \p Pointer, through phis and selects, and returns the values
+/// at which the walk ends. \p Strip takes each straight stretch of the walk. It
+/// may return null to give up that path.
+llvm::SmallSetVector<llvm::Value *, 4> findRoots(
+    llvm::Value *Pointer,
+    llvm::function_ref<llvm::Value *(llvm::Value *)> Strip = stripDerivation);
+
+/// Where a pointer may lead. Local memory and parameters are left out.
+struct Spaces {
+  /// Memory that has been allocated.
+  bool Global = false;
+  bool Shared = false;
+  /// A __device__ or __constant__ variable, which is always initialised.
+  bool Static = false;
+  /// The shared variable, if it can lead to nothing else.
+  llvm::GlobalVariable *Variable = nullptr;
+
+  bool isLocal() const { return !Global && !Shared && !Static; }
+  bool hasShadow() const { return Global || Shared; }
+};
+Spaces spacesOf(llvm::Value *Pointer);
+
+/// The pointer whose address \p Integer is, apart from offsets and rounding; or
+/// null.
+llvm::Value *pointerBehind(llvm::Value *Integer);
+/// Whether \p Integer is an address plus or minus any other value.
+bool isOffsetAddress(llvm::Value *Integer);
+/// Whether \p Root is the result of integer arithmetic that was not followed.
+bool isComputedAddress(const llvm::Value &Root);
+
+/// A place in a kernel's parameters.
+struct ParameterWord {
+  llvm::Argument *Parameter;
+  uint64_t Offset;
+};
+
+/// Where in its kernel's parameters \p V is, if it is read straight from them.
+std::optional<ParameterWord> asParameterBytes(llvm::Value *V);
+/// The same for a pointer, which may have been passed as an integer.
+std::optional<ParameterWord> asParameterWord(llvm::Value *Root);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,52 @@
+// What the IR of NVIDIA's GPUs means by address spaces and special functions.
+
+#ifndef CUCHECK_DEVICE_MODEL_TARGET_H
+#define CUCHECK_DEVICE_MODEL_TARGET_H
+
+#include "llvm/IR/Instructions.h"
+
+namespace cucheck {
+
+enum AddressSpace : unsigned {
+  GenericSpace = 0,
+  GlobalSpace = 1,
+  SharedSpace = 3,
+  ConstantSpace = 4,
+  LocalSpace = 5,
+  ParameterSpace = 101,
+};
+
+inline bool isKernel(const llvm::Function &F) {
+  return F.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+}
+
+/// Whether \p F is one of the functions that the driver provides.
+inline bool isSystemCall(const llvm::Function &F) {
+  return llvm::is_contained({"vprintf", "__assertfail", "malloc", "free"},
+                            F.getName());
+}
+
+/// The names of the device runtime's functions start with this.
+constexpr llvm::StringLiteral DeviceRuntimePrefix = "__cucheck_";
+
+/// If \p V calls the device runtime's __cucheck_NAME, that NAME; else "".
+inline llvm::StringRef runtimeCallName(const llvm::Value &V) {
+  const auto *Call = llvm::dyn_cast<llvm::CallInst>(&V);
+  const llvm::Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  llvm::StringRef Name = Callee ? Callee->getName() : "";
+  return Name.consume_front(DeviceRuntimePrefix) ? Name : "";
+}
+
+/// Whether \p V asks the device runtime for the bounds of a pointer.
+inline bool isLookup(const llvm::Value &V) {
+  return llvm::is_contained({"lookup", "lookup_in", "lookup_exact"},
+                            runtimeCallName(V));
+}
+
+inline bool containsPointer(const llvm::Type *T) {
+  return T->isPointerTy() || llvm::any_of(T->subtypes(), containsPointer);
+}
+
+} // namespace cucheck
+
+#endif
