@@ -48,6 +48,7 @@ if not (llvm_tools / "FileCheck").exists():
     lit_config.fatal(f"{llvm_tools} has no FileCheck; give --param llvm_tools=DIR")
 
 config.name = "cucheck"
+config.prefix = str(prefix)
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".cu", ".cpp", ".ll", ".test"]
 config.excludes = ["Inputs", "unit"]

@@ -3,6 +3,7 @@
 //
 // RUN: %gpu_cucheck -O0 -g -c %s -o %t.o
 // RUN: %gpu_cucheck -O1 -rdc=true %s -o %t
+// RUN: %device_ir -O2 %s | FileCheck %s
 
 __device__ int viaHelper(int Value) {
   __shared__ int First[4096], Second[4096];
@@ -20,5 +21,13 @@ __global__ void oneLargeArray(int *Out, int Index) {
   *Out = Large[Index];
 }
 template __global__ void oneLargeArray<10240>(int *, int);
+
+// CHECK-COUNT-2: @{{.*}}Tile_clone{{[0-9]+}} = internal addrspace(3)
+__global__ void reverse(int *Data) {
+  __shared__ int Tile[256];
+  Tile[threadIdx.x] = Data[threadIdx.x];
+  __syncthreads();
+  Data[threadIdx.x] = Tile[255 - threadIdx.x];
+}
 
 int main() {}

@@ -5,45 +5,45 @@
 
 __shared__ volatile int Tile[64];
 
-// CHECK: remark: masked({{.*}}): 0 checked {{.*}} 1 proved safe
+// CHECK: remark: masked: 0 checked {{.*}} 1 proved safe
 __global__ void masked(unsigned I) { Tile[I & 63] = 1; }
-// CHECK: remark: remainder({{.*}}): 1 checked {{.*}} 0 proved safe
+// CHECK: remark: remainder: 1 checked {{.*}} 0 proved safe
 __global__ void remainder(int I) { Tile[I % 64] = 1; }
 
-// CHECK: remark: guarded({{.*}}): 0 checked {{.*}} 1 proved safe
+// CHECK: remark: guarded: 0 checked {{.*}} 1 proved safe
 __global__ void guarded(unsigned I) {
   if (I < 64)
     Tile[I] = 1;
 }
-// CHECK: remark: halfGuarded({{.*}}): 1 checked {{.*}} 0 proved safe
+// CHECK: remark: halfGuarded: 1 checked {{.*}} 0 proved safe
 __global__ void halfGuarded(int I) {
   if (I < 64)
     Tile[I] = 1;
 }
 
-// CHECK: remark: ahead({{.*}}): 0 checked {{.*}} 1 proved safe
+// CHECK: remark: ahead: 0 checked {{.*}} 1 proved safe
 __global__ void ahead(unsigned I) {
   if (I < 60)
     Tile[I + 4] = 1;
 }
-// CHECK: remark: wrapping({{.*}}): 1 checked {{.*}} 0 proved safe
+// CHECK: remark: wrapping: 1 checked {{.*}} 0 proved safe
 __global__ void wrapping(unsigned I) {
   if (I + 4 < 64)
     Tile[I] = 1;
 }
 
-// CHECK: remark: down({{.*}}): 0 checked {{.*}} 1 proved safe
+// CHECK: remark: down: 0 checked {{.*}} 1 proved safe
 __global__ void down() {
   for (int I = 63; I >= 0; I -= 2)
     Tile[I] = 1;
 }
-// CHECK: remark: tooFarDown({{.*}}): 1 checked {{.*}} 0 proved safe
+// CHECK: remark: tooFarDown: 1 checked {{.*}} 0 proved safe
 __global__ void tooFarDown() {
   for (int I = 63; I >= -1; I -= 2)
     Tile[I] = 1;
 }
 
-// CHECK: remark: leavesBefore({{.*}}): 0 checked {{.*}} 1 proved safe
+// CHECK: remark: leavesBefore: 0 checked {{.*}} 1 proved safe
 __global__ void leavesBefore(int Count) {
   for (int I = 0; I < Count; ++I) {
     if (I == 64)
@@ -51,7 +51,7 @@ __global__ void leavesBefore(int Count) {
     Tile[I] = 1;
   }
 }
-// CHECK: remark: leavesAfter({{.*}}): 1 checked {{.*}} 0 proved safe
+// CHECK: remark: leavesAfter: 1 checked {{.*}} 0 proved safe
 __global__ void leavesAfter(int Count) {
   for (int I = 0; I < Count; ++I) {
     Tile[I] = 1;
@@ -60,12 +60,12 @@ __global__ void leavesAfter(int Count) {
   }
 }
 
-// CHECK: remark: mayNotRun({{.*}}): 0 checked {{.*}} 1 proved safe
+// CHECK: remark: mayNotRun: 0 checked {{.*}} 1 proved safe
 __global__ void mayNotRun(unsigned First) {
   for (unsigned I = First; I < 64; ++I)
     Tile[I] = 1;
 }
-// CHECK: remark: runsOnce({{.*}}): 1 checked {{.*}} 0 proved safe
+// CHECK: remark: runsOnce: 1 checked {{.*}} 0 proved safe
 __global__ void runsOnce(unsigned First) {
   do
     Tile[First] = 1;

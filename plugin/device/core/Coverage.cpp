@@ -73,7 +73,8 @@ void reportCoverage(ArrayRef<Function *> Functions, const CoverageMap &Counts,
   if (Functions.empty() ||
       !OptimizationRemark("cucheck", "Coverage", Functions.front()).isEnabled())
     return;
-  Coverage Total;
+  // A function that has been inlined everywhere may remain, and never run.
+  DenseSet<const Function *> Live;
   unsigned NumKernels = 0;
   DiagnosticLocation Top;
   for (Function *F : Functions) {
@@ -81,13 +82,18 @@ void reportCoverage(ArrayRef<Function *> Functions, const CoverageMap &Counts,
       reportKernel(*F, Counts, Facts);
       ++NumKernels;
     }
-    Total.add(Counts.lookup(F));
+    if (isKernel(*F) || Facts.IsRelocatable ||
+        F->hasAddressTaken(nullptr, false, true, true))
+      Live.insert_range(summarizeCalls(*F).Functions);
     if (DISubprogram *Source = F->getSubprogram())
       Top = DebugLoc(DILocation::get(
           F->getContext(), 1, 1,
           DILexicalBlockFile::get(F->getContext(), Source,
                                   Source->getUnit()->getFile(), 0)));
   }
+  Coverage Total;
+  for (const Function *F : Live)
+    Total.add(Counts.lookup(F));
   remark(*Functions.front(), Top,
          "total for this file's " + Twine(NumKernels) +
              (NumKernels == 1 ? " kernel: " : " kernels: ") + describe(Total));
