@@ -1,11 +1,7 @@
 #include "core/ApiCall.h"
 
-#include "checks/errors/Failures.h"
-#include "checks/order/Calls.h"
-#include "checks/order/Tracking.h"
-#include "checks/usage/Mistakes.h"
 #include "core/Driver.h"
-#include "core/Lifecycle.h"
+#include "core/Events.h"
 #include "core/fault/Faults.h"
 #include "report/Sink.h"
 
@@ -19,7 +15,7 @@ const abi::Argument &ApiCall::argument(unsigned Index) const {
   return Place{intern(*Source->Where)}.argument(Index);
 }
 
-uintptr_t ApiCall::originOf(uintptr_t Pointer) const {
+uintptr_t ApiCall::baseOf(uintptr_t Pointer) const {
   for (uint64_t I = 0; I < Source->NumOrigins; ++I)
     if (addressOf(Source->Origins[I].Value) == Pointer &&
         !abi::isLineage(addressOf(Source->Origins[I].Base)))
@@ -28,7 +24,7 @@ uintptr_t ApiCall::originOf(uintptr_t Pointer) const {
 }
 
 abi::Lineage ApiCall::lineageOf(uintptr_t Pointer, unsigned Count) const {
-  uintptr_t Origin = originOf(Pointer);
+  uintptr_t Origin = baseOf(Pointer);
   unsigned Described = 0;
   unsigned Slices = 0;
   for (uint64_t I = 0; I < Source->NumOrigins; ++I) {
@@ -57,25 +53,12 @@ cudaStream_t ApiCall::resolve(cudaStream_t Stream) const {
 void ApiCall::begin() const {
   requireSameDevice(cudaGetErrorName(cudaSuccess));
   reportFaults();
-  noticeUncheckedFetches();
-  reportMistake(*this, *Source->Where);
+  events::callBegins(*this);
 }
 
-cudaError_t ApiCall::finish(cudaError_t Result, Explanation Explain) const {
-  watchForExit();
-  reportFaults();
-  if (order::isTracked())
-    order::finishCall(*this);
-  if (Result != cudaSuccess)
-    noteFailure(*this, Result, std::move(Explain));
-  return Result;
-}
-
-cudaError_t ApiCall::finishReported(cudaError_t Result,
-                                    const Report &Misuse) const {
-  finish(cudaSuccess);
+void ApiCall::reportRejection(const Report &Misuse) {
+  IsFailureReported = true;
   emit(Misuse);
-  return Result;
 }
 
 } // namespace cucheck

@@ -1,70 +1,63 @@
-// One CUDA call on its way through the runtime.
+// One call of a CUDA function by checked code.
 
 #ifndef CUCHECK_HOST_CORE_APICALL_H
 #define CUCHECK_HOST_CORE_APICALL_H
 
+#include "core/Effects.h"
 #include "cucheck/abi/Pools.h"
 #include "report/Report.h"
 #include "support/Basics.h"
 
 #include <cuda_runtime_api.h>
-#include <functional>
-#include <optional>
 
 namespace cucheck {
-
-/// The program's own call, with its arguments bound.
-using RealCall = FunctionRef<cudaError_t()>;
-
-/// Builds the report of a failure, once it is known whether the program has
-/// ignored it.
-using Explanation = std::function<Report(bool WasIgnored)>;
 
 /// What a call returns that was reported and not carried out.
 constexpr cudaError_t Refused = cudaErrorInvalidValue;
 
 class ApiCall {
 public:
-  /// \p Frame is the frame pointer of the wrapper.
-  ApiCall(const abi::Call &Raw, const void *Frame)
-      : Raw(Raw), Source(&Raw), Frame(Frame) {}
+  /// \p Frame is the frame pointer of the wrapper. \p Real calls the CUDA
+  /// function with the values that \p Arguments point to.
+  ApiCall(const abi::Call &Raw, const void *Frame,
+          FunctionRef<cudaError_t()> Real, void *const *Arguments)
+      : Raw(Raw), Source(&Raw), Frame(Frame), Real(Real), Arguments(Arguments) {
+  }
 
-  /// Takes the site and the origins from the <<<>>> that led here.
+  /// Calls the CUDA function and sets Result. Returns whether it succeeded.
+  bool run() { return (Result = Real()) == cudaSuccess; }
+  bool succeeded() const { return Result == cudaSuccess; }
+  /// Changes what run() passes on. T must be the parameter's exact type.
+  template <typename T> void setArgument(unsigned Index, T Value) {
+    *static_cast<T *>(Arguments[Index]) = Value;
+  }
+
+  /// At the start of an allocation, copy, launch or free: reports what went
+  /// wrong earlier, which may be the cause of whatever is wrong with this call.
+  void begin() const;
+  /// Reports the misuse that made CUDA reject the call, in place of the error.
+  void reportRejection(const Report &Misuse);
+
+  /// Takes the site and the arguments' bases from the <<<>>> that led here.
   void adoptSource(const abi::Call &Launch) { Source = &Launch; }
 
-  /// With its callers; for remembering.
+  /// The call and its callers. The result stays valid after the call.
   Place place() const;
   const abi::Argument &argument(unsigned Index) const;
   const char *callee() const { return Source->Where->Callee; }
   bool isResultUsed() const {
     return Source->Where->Flags & abi::Site::ResultUsed;
   }
+  abi::Site &site() const { return *Source->Where; }
 
   /// The pointer that the argument \p Pointer was computed from.
-  uintptr_t originOf(uintptr_t Pointer) const;
-
-  /// Where the arguments with the value \p Pointer come from, if they agree.
-  /// There are at least \p Count of them.
+  uintptr_t baseOf(uintptr_t Pointer) const;
+  /// Whether the arguments with the value \p Pointer, of which there are at
+  /// least \p Count, are all known to be slices that a pool handed out.
   abi::Lineage lineageOf(uintptr_t Pointer, unsigned Count = 1) const;
 
   /// \p Stream, with the default stream spelled out if it is per thread.
   cudaStream_t resolve(cudaStream_t Stream) const;
-
-  /// An allocator says where the program keeps the new pointer.
-  void allocatesInto(void *const *Out) const { Target = Out; }
-  /// What is there now; nothing for any other call.
-  std::optional<uintptr_t> allocated() const {
-    return Target ? std::optional(addressOf(*Target)) : std::nullopt;
-  }
-
-  /// For an allocation, copy, launch or free: reports what went wrong earlier.
-  void begin() const;
-
-  /// Reports what kernels have found, and notes a failure. Returns \p Result.
-  cudaError_t finish(cudaError_t Result, Explanation Explain = nullptr) const;
-
-  /// For a failure that shows \p Misuse, whether or not the program looks.
-  cudaError_t finishReported(cudaError_t Result, const Report &Misuse) const;
 
   /// A function of the caller's own cudart.
 #define CUCHECK_ACCESSOR(Name)                                                 \
@@ -82,11 +75,18 @@ public:
             abi::Cudart::cudaPeekAtLastError)]);
   }
 
+  /// What the program gets back.
+  cudaError_t Result = cudaSuccess;
+  bool IsFailureReported = false;
+  /// What the call may do beyond what its operation says.
+  Effect SideEffect = Effect::None;
+
 private:
   const abi::Call &Raw;
   const abi::Call *Source;
   const void *Frame;
-  mutable void *const *Target = nullptr;
+  FunctionRef<cudaError_t()> Real;
+  void *const *Arguments;
 };
 
 /// Undoes what the runtime's own cudart calls do to the last error.

@@ -1,10 +1,9 @@
 #include "core/Context.h"
 
-#include "checks/init/DeviceShadow.h"
+#include "core/Events.h"
 #include "core/fault/Mailboxes.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/memory/BiasedPointers.h"
-#include "report/Sink.h"
 #include "support/Options.h"
 
 #include <chrono>
@@ -13,8 +12,7 @@ namespace cucheck {
 
 static constexpr size_t StateBytes = sizeof(abi::DeviceState);
 
-Context::Context(CUcontext Handle, uint64_t Id)
-    : Handle(Handle), Id(Id), Shadow(std::make_unique<DeviceShadow>(*this)) {
+Context::Context(CUcontext Handle, uint64_t Id) : Handle(Handle), Id(Id) {
   RelaxedCapture Relaxed;
   driver().cuCtxGetDevice(&Device);
   ReachesPageableMemory =
@@ -79,7 +77,7 @@ void Context::bind(CUmodule Module) {
     return;
   driver().cuMemcpyHtoDAsync(Variable, &State, sizeof(State), Stream);
   driver().cuStreamSynchronize(Stream);
-  Shadow->providePools(Module);
+  events::moduleBound(*this, Module);
 }
 
 void Context::publish(DeviceTable &Table) {

@@ -5,14 +5,16 @@
 
 #include "core/Driver.h"
 #include "core/memory/DeviceTable.h"
+#include "report/Sink.h"
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <set>
 
 namespace cucheck {
 
-class DeviceShadow;
+struct Kernel;
 
 /// All of its traffic goes through a stream of its own, which neither waits for
 /// the program's streams nor makes them wait.
@@ -29,14 +31,16 @@ public:
   bool isReady() const { return State != 0; }
 
   CUdeviceptr stateAddress() const { return State; }
-  DeviceShadow &shadow() const { return *Shadow; }
 
   /// Whether unchecked code has destroyed the context.
   bool isGone() const;
 
   /// Tells the kernels of \p Module where the DeviceState is.
   void bind(CUmodule Module);
-  void forgetModules() { Bound.clear(); }
+  void forgetModules() {
+    Bound.clear();
+    Kernels.clear();
+  }
   bool hasKernels() const { return !Bound.empty(); }
 
   /// Brings this context's copies of \p Table, and of the records of biased
@@ -68,6 +72,10 @@ public:
   /// Stays readable after the context has died. Null unless isReady().
   abi::Mailbox *Mail = nullptr;
   DeviceTable::Changes TableChanges;
+  /// By stub. Null for a kernel that cannot run here.
+  std::map<const void *, std::shared_ptr<const Kernel>> Kernels;
+  /// The slots of the mailbox that have been reported.
+  std::map<unsigned, Tally *> ReportedFaults;
   /// Whether a kernel that may recurse has been launched or captured.
   bool HasOpenStack = false;
   /// The most local memory that any version of a loaded kernel needs.
@@ -83,7 +91,7 @@ private:
   CUdeviceptr tableAddress() const;
 
   CUdeviceptr State = 0;
-  std::unique_ptr<DeviceShadow> Shadow;
+
   bool HasWholeTable = false;
   bool HasHeap = false;
   uint64_t BiasVersion = 0;

@@ -1,77 +1,91 @@
-#include "core/Devices.h"
+// Carries out the operations that concern a whole device.
 
-#include "checks/errors/ErrorReports.h"
-#include "checks/errors/Failures.h"
-#include "checks/usage/Usage.h"
+#include "core/Operation.h"
 #include "core/fault/Faults.h"
-#include "core/graph/Graphs.h"
-#include "core/launch/Kernels.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Quarantine.h"
-
-#include <cstring>
+#include "core/memory/Registry.h"
 
 namespace cucheck {
-
-cudaError_t synchronize(ApiCall &C, RealCall Real,
-                        std::optional<cudaStream_t> Stream) {
-  uint64_t Latest = latestLaunch();
-  cudaError_t Result = Real();
-  if (Result == cudaSuccess)
-    markFinished(Latest, Stream ? std::optional(C.resolve(*Stream)) : Stream);
-  return C.finish(Result);
-}
-
-cudaError_t resetDevice(ApiCall &C, RealCall Real) {
-  Context *Current = nullptr;
-  {
-    StateLock Lock;
-    Current = registry().currentContext();
-  }
-  // The reset would wipe out the evidence of a kernel that is still running.
-  if (Current && !unfinishedLaunches().empty())
-    finishKernels(*Current);
-  C.begin();
-  quarantine().drain();
-  if (Current) {
-    collectFaultCounts(*Current);
-    StateLock Lock;
-    for (const AllocationRef &A : registry().all())
-      if (A->ContextId == Current->Id)
-        reportUsage(*A);
-    markFinished(latestLaunch(), std::nullopt);
-  }
-  cudaError_t Result = Real();
-  if (Current && Result == cudaSuccess) {
-    StateLock Lock;
-    registry().dropContext(*Current, C.place());
-    forgetLastingFailures();
-    forgetGraphs();
-  }
-  return C.finish(Result);
-}
-
-cudaError_t getMemoryInfo(ApiCall &C, size_t *Free, RealCall Real) {
-  // Giving memory back waits for the device, which this call does not.
-  if (!mayBeBusy())
-    quarantine().drain();
-  cudaError_t Result = Real();
-  if (Result == cudaSuccess && Free)
-    *Free += quarantine().heldDeviceBytes();
-  return C.finish(Result);
-}
-
-void observe(ApiCall &C, cudaError_t Result) {
-  // Other releases of CUDA have forms of these that the table does not cover.
-  for (const char *Reader : {"Memcpy", "Memset", "Graph"})
-    if (std::strstr(C.callee(), Reader))
-      forgetUsage();
-  C.finish(Result);
-}
 
 void beforeForeignCall() {
   forgetUsage();
   serveExposedKernels();
+}
+
+void op::prepare(ApiCall &, UnseenLaunch &) { beforeForeignCall(); }
+
+void op::perform(ApiCall &C, Other &) {
+  C.run();
+  if (C.SideEffect == Effect::None)
+    return;
+  forgetUsage();
+  StateLock Lock;
+  if (C.SideEffect == Effect::EditsGraph)
+    graphs().limitEditable(Coverage::CopiesAndKernels);
+  else if (C.SideEffect == Effect::ExtendsGraph)
+    graphs().limitEditable(Coverage::Nothing);
+}
+
+void op::perform(ApiCall &C, Synchronize &Op) {
+  uint64_t Latest = latestLaunch();
+  if (C.run())
+    markFinished(Latest, Op.Stream ? C.resolve(*Op.Stream) : Op.Stream);
+}
+
+void op::perform(ApiCall &C, CallHost &) {
+  if (C.run())
+    noteHostFunction();
+}
+
+void op::prepare(ApiCall &C, ResetDevice &Op) {
+  {
+    StateLock Lock;
+    Op.Current = registry().currentContext();
+  }
+  // The reset would wipe out the evidence of a kernel that is still running.
+  if (Op.Current && !unfinishedLaunches().empty())
+    finishKernels(*Op.Current);
+  C.begin();
+  quarantine().drain();
+  if (Op.Current) {
+    collectFaultCounts(*Op.Current);
+    markFinished(latestLaunch(), std::nullopt);
+  }
+}
+
+void op::perform(ApiCall &C, ResetDevice &Op) {
+  if (!C.run() || !Op.Current)
+    return;
+  StateLock Lock;
+  registry().dropContext(*Op.Current, C.place());
+  forgetGraphs();
+}
+
+// What the quarantine holds counts as free.
+void op::perform(ApiCall &C, GetMemoryInfo &Op) {
+  // Giving memory back waits for the device, which this call does not.
+  if (!mayBeBusy())
+    quarantine().drain();
+  if (C.run() && Op.Free)
+    *Op.Free += quarantine().heldDeviceBytes();
+}
+
+// These two hide that launch/Stack.h has raised the stack limit.
+void op::perform(ApiCall &C, SetLimit &Op) {
+  if (!C.run() || Op.Which != cudaLimitStackSize)
+    return;
+  StateLock Lock;
+  if (Context *Current = registry().currentContext())
+    Current->OwnStackLimit = Current->WantedStackLimit = 0;
+}
+
+void op::perform(ApiCall &C, GetLimit &Op) {
+  if (!C.run() || Op.Which != cudaLimitStackSize)
+    return;
+  StateLock Lock;
+  if (Context *Current = registry().currentContext();
+      Current && Current->OwnStackLimit)
+    *Op.Value = Current->OwnStackLimit;
 }
 
 } // namespace cucheck

@@ -1,19 +1,11 @@
 #include "core/Lifecycle.h"
 
-#include "checks/errors/Failures.h"
-#include "checks/leaks/Leaks.h"
-#include "checks/leaks/LibraryBlocks.h"
-#include "checks/order/Verdicts.h"
-#include "checks/usage/Usage.h"
+#include "core/Events.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Arrays.h"
 #include "core/memory/Registry.h"
-#include "core/memory/Release.h"
 #include "report/Sink.h"
-#include "support/Options.h"
 #include "support/Reentry.h"
-#include "support/heap/HostHeap.h"
 
 #include <algorithm>
 #include <atomic>
@@ -46,7 +38,7 @@ static void finishDevices() {
       finishKernels(*Each);
     collectFaultCounts(*Each);
   }
-  order::finishRaces();
+  events::reportPending();
   // What unchecked code has freed is no leak.
   StateLock Lock;
   for (const AllocationRef &A : registry().all())
@@ -65,15 +57,14 @@ void watchForExit() {
   if (Stage.exchange(Now) == Now)
     return;
   Owner = getpid();
-  setForeignFreeHook(interceptHostFree);
-  setBeforeErrorHook(reportCausesOf);
+  events::cudaStarts();
   std::atexit(finishDevices);
 }
 
 bool isExiting() { return Exiting; }
 
 void finishModule(const abi::Module &Module) {
-  distrustLastErrors();
+
   if (Owner != getpid() || Exiting || !Module.NumStubs)
     return;
   RuntimeScope Scope;
@@ -96,18 +87,7 @@ void finish() {
   if (Owner) {
     finishDevices();
     reportFaults();
-    reportIgnoredFailures();
-    StateLock Lock;
-    std::vector<AllocationRef> Left = registry().all();
-    for (const AllocationRef &A : Left)
-      reportUsage(*A);
-    for (const AllocationRef &A : liveArrays())
-      Left.push_back(A);
-    // A free that was refused has left a leak of cucheck's own making.
-    if (options().DetectLeaks && !hadErrors()) {
-      removeLibraryBlocks(Left);
-      reportLeaks(Left);
-    }
+    events::processEnds();
   }
   closeSink();
 }

@@ -6,26 +6,23 @@
 
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <set>
-#include <sstream>
 
 namespace cucheck {
 namespace {
 
 struct Modules {
   std::mutex Mutex;
-  std::set<std::string> FolderLists;
-  std::set<std::string> LibraryFolders;
-  std::map<std::filesystem::path, std::string> RelativeFiles;
+
   /// Several modules may share an inline variable or a template's stub.
   std::multimap<uintptr_t, const abi::Global *> Globals;
   std::set<const abi::Module *> WithKernels;
   /// Reports at exit name kernels whose modules have gone by then.
   std::map<const void *, std::string> FormerKernels;
   std::set<const abi::Module *> WithInitCheck;
+  std::set<const abi::Module *> WithExposedKernels;
   /// The stub of each cudaKernel_t that the program has asked for.
   std::map<const void *, const void *> Handles;
   std::atomic<uint64_t> Generation{0};
@@ -48,23 +45,17 @@ struct Modules {
 } // namespace
 
 void addModule(const abi::Module &Module) {
+  addSourcePaths(Module);
   Modules &All = singleton<Modules>();
   std::lock_guard Lock(All.Mutex);
-  if (All.FolderLists.insert(Module.LibraryFolders).second) {
-    std::istringstream Lines(Module.LibraryFolders);
-    for (std::string Folder; std::getline(Lines, Folder);)
-      All.LibraryFolders.insert(Folder);
-  }
-  std::istringstream Files(Module.RelativeFiles);
-  for (std::string Short, Whole;
-       std::getline(Files, Short) && std::getline(Files, Whole);)
-    All.RelativeFiles.emplace(std::filesystem::path(Short).lexically_normal(),
-                              Whole);
+
   for (uint64_t I = 0; I < Module.NumGlobals; ++I)
     All.Globals.emplace(addressOf(Module.Globals[I].Address),
                         &Module.Globals[I]);
   if (Module.NumStubs) {
     All.WithKernels.insert(&Module);
+    if (Module.ExposedStub)
+      All.WithExposedKernels.insert(&Module);
     ++All.Generation;
   }
 }
@@ -81,11 +72,10 @@ void removeModule(const abi::Module &Module) {
   for (uint64_t I = 0; I < Module.NumStubs; ++I)
     All.FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
   All.WithInitCheck.erase(&Module);
+  All.WithExposedKernels.erase(&Module);
   if (All.WithKernels.erase(&Module))
     ++All.Generation;
 }
-
-static std::atomic<bool> AnyInitCheck;
 
 void enableInitCheck(const abi::Module &Module) {
   Modules &All = singleton<Modules>();
@@ -96,8 +86,6 @@ void enableInitCheck(const abi::Module &Module) {
   ++All.Generation;
   AnyInitCheck = true;
 }
-
-bool hasInitCheck() { return AnyInitCheck; }
 
 std::vector<const void *> kernelsWithInitCheck() {
   Modules &All = singleton<Modules>();
@@ -110,22 +98,6 @@ std::vector<const void *> kernelsWithInitCheck() {
 }
 
 uint64_t kernelGeneration() { return singleton<Modules>().Generation; }
-
-bool isLibraryFile(const std::string &Path) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  return std::any_of(
-      All.LibraryFolders.begin(), All.LibraryFolders.end(),
-      [&](const std::string &Folder) { return Path.rfind(Folder, 0) == 0; });
-}
-
-std::string completePath(const std::string &Path) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  std::filesystem::path Normal = std::filesystem::path(Path).lexically_normal();
-  auto Found = All.RelativeFiles.find(Normal);
-  return Found == All.RelativeFiles.end() ? Normal.string() : Found->second;
-}
 
 std::optional<abi::Global> findGlobal(uintptr_t Address) {
   Modules &All = singleton<Modules>();
@@ -186,9 +158,9 @@ std::vector<const void *> exposedKernels() {
   Modules &All = singleton<Modules>();
   std::lock_guard Lock(All.Mutex);
   std::vector<const void *> Stubs;
-  for (const abi::Module *Module : All.WithKernels)
-    if (Module->ExposedStub)
-      Stubs.push_back(Module->ExposedStub);
+  Stubs.reserve(All.WithExposedKernels.size());
+  for (const abi::Module *Module : All.WithExposedKernels)
+    Stubs.push_back(Module->ExposedStub);
   return Stubs;
 }
 

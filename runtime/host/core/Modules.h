@@ -4,7 +4,9 @@
 #define CUCHECK_HOST_CORE_MODULES_H
 
 #include "cucheck/abi/Abi.h"
+#include "report/SourcePaths.h"
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,17 +17,17 @@ void addModule(const abi::Module &Module);
 void removeModule(const abi::Module &Module);
 
 void enableInitCheck(const abi::Module &Module);
-bool hasInitCheck();
+inline std::atomic<bool> AnyInitCheck, AnyRaceCheck;
+/// Whether a module that was compiled with that check has ever been loaded.
+inline bool hasInitCheck() { return AnyInitCheck; }
+inline bool hasRaceCheck() {
+  return AnyRaceCheck.load(std::memory_order_relaxed);
+}
 /// One kernel from each module that has the init check.
 std::vector<const void *> kernelsWithInitCheck();
 
 /// Changes whenever a module with kernels comes or goes.
 uint64_t kernelGeneration();
-
-bool isLibraryFile(const std::string &Path);
-
-/// A line table's \p Path without dots, and absolute if it is the user's.
-std::string completePath(const std::string &Path);
 
 /// The global variable that holds \p Address.
 std::optional<abi::Global> findGlobal(uintptr_t Address);

@@ -1,22 +1,6 @@
 // The wrappers that checked host code calls in place of CUDA's functions.
 
-#include "checks/errors/Failures.h"
-#include "checks/order/Calls.h"
-#include "checks/order/Graphs.h"
-#include "checks/order/HostCode.h"
-#include "core/Devices.h"
-#include "core/copy/Copy.h"
-#include "core/graph/GraphMemory.h"
-#include "core/graph/Graphs.h"
-#include "core/launch/Attributes.h"
-#include "core/launch/Launch.h"
-#include "core/launch/LaunchLog.h"
-#include "core/launch/Residency.h"
-#include "core/launch/Stack.h"
-#include "core/memory/Allocate.h"
-#include "core/memory/Arrays.h"
-#include "core/memory/Release.h"
-#include "core/memory/Sharing.h"
+#include "checks/Checks.h"
 #include "entry/Nested.h"
 #include "support/Reentry.h"
 
@@ -25,20 +9,17 @@ using namespace cucheck;
 // clang-format off
 #define CUCHECK_LEADING(...) __VA_ARGS__ __VA_OPT__(,)
 // clang-format on
-#define CUCHECK_LATER(...) [&] { return __VA_ARGS__; }
-#define CUCHECK_REAL(...) CUCHECK_LATER(Real(__VA_ARGS__))
-#define CUCHECK_AS(Name, ...) check##Name(C, __VA_ARGS__)
 
-// A row cannot list its own arguments, which a call from within the runtime has
-// to pass on untouched. So the wrapper is defined as the friend of a template,
-// where they are a pack.
+// A row names only the parameters that its operation needs.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+// A macro cannot turn a list of parameters into the arguments of a call. So the
+// wrapper is defined as the friend of a template, where they are a pack.
 #define CUCHECK_WRAPPER(Name, Parameters, ...)                                 \
   extern "C" __attribute__((visibility("default"))) cudaError_t                \
   __cucheck_##Name(CUCHECK_LEADING Parameters const cucheck::abi::Call *);     \
-  template <typename Callable>                                                 \
-  static cudaError_t check##Name(ApiCall &C,                                   \
-                                 CUCHECK_LEADING Parameters Callable Real) {   \
-    return __VA_ARGS__;                                                        \
+  static cudaError_t submit##Name(CUCHECK_LEADING Parameters ApiCall &C) {     \
+    return submit(C, __VA_ARGS__);                                             \
   }                                                                            \
   template <typename> struct Wrap##Name;                                       \
   template <typename... Types> struct Wrap##Name<cudaError_t(Types...)> {      \
@@ -48,8 +29,10 @@ using namespace cucheck;
       RuntimeScope Scope;                                                      \
       if (Scope.isNested())                                                    \
         return finishNested(Real(Arguments...), Arguments...);                 \
-      ApiCall C(*Raw, __builtin_frame_address(0));                             \
-      return check##Name(C, Arguments..., Real);                               \
+      auto Call = [&] { return Real(Arguments...); };                          \
+      void *Addresses[] = {&Arguments..., nullptr};                            \
+      ApiCall C(*Raw, __builtin_frame_address(0), Call, Addresses);            \
+      return submit##Name(Arguments..., C);                                    \
     }                                                                          \
   };                                                                           \
   template struct Wrap##Name<cudaError_t Parameters>;                          \

@@ -1,13 +1,10 @@
 // The other functions that checked host code calls.
 
-#include "checks/bounds/HostFaults.h"
+#include "checks/Checks.h"
 #include "checks/deadlock/Deadlock.h"
-#include "core/Devices.h"
 #include "core/Driver.h"
 #include "core/Lifecycle.h"
 #include "core/Modules.h"
-#include "core/graph/Graphs.h"
-#include "core/launch/Launch.h"
 #include "core/memory/ManagedVariables.h"
 #include "core/memory/StackVariables.h"
 #include "report/Outputs.h"
@@ -39,6 +36,7 @@ void __cucheck_check_init(const abi::Module *Module) {
 }
 
 void __cucheck_remove_module(const abi::Module *Module) {
+  distrustLastErrors();
   finishModule(*Module);
   removeModule(*Module);
 }
@@ -49,9 +47,13 @@ void __cucheck_add_managed(const void *Address,
 }
 
 void __cucheck_observe(cudaError_t Result, const abi::Call *Raw) {
-  ApiCall C(*Raw, __builtin_frame_address(0));
-  if (RuntimeScope Scope; !Scope.isNested())
-    observe(C, Result);
+  RuntimeScope Scope;
+  if (Scope.isNested())
+    return;
+  // The program has made the call already.
+  auto Call = [&] { return Result; };
+  ApiCall C(*Raw, __builtin_frame_address(0), Call, nullptr);
+  submit(C, op::Other{}, effectOf(C.callee()));
 }
 
 void __cucheck_launch_site(const abi::Call *Site) { setLaunchSite(Site); }

@@ -4,7 +4,7 @@
 #ifndef CUCHECK_HOST_ENTRY_NESTED_H
 #define CUCHECK_HOST_ENTRY_NESTED_H
 
-#include "checks/errors/ErrorReports.h"
+#include "core/ErrorCodes.h"
 
 extern "C" void *__libc_malloc(size_t Size);
 

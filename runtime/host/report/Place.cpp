@@ -1,6 +1,6 @@
 #include "report/Place.h"
 
-#include "core/Modules.h"
+#include "report/SourcePaths.h"
 #include "support/Basics.h"
 
 #include <algorithm>

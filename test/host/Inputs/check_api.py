@@ -1,4 +1,7 @@
-"""Compares Api.def with a preprocessed cuda_runtime_api.h: check_api.py HEADER TABLE"""
+"""Compares Api.def and Effects.def with a preprocessed cuda_runtime_api.h.
+
+check_api.py HEADER API_TABLE EFFECTS_TABLE
+"""
 
 import re
 import sys
@@ -24,16 +27,21 @@ LEFT_ALONE = {
 }
 
 
-def main(header: str, table: str) -> None:
+def main(header: str, table: str, effects: str) -> None:
     declared = set(re.findall(r"cudaError_t\s+(cuda\w+)\s*\(", Path(header).read_text()))
     wrapped = set(re.findall(r"^CUCHECK_API\((\w+),", Path(table).read_text(), re.MULTILINE))
-    excused = {
+    left_alone = {
         name for name in declared if any(re.fullmatch(each, name) for each in LEFT_ALONE.values())
     }
     problems = [f"{name} is not in the header" for name in wrapped - declared]
-    problems += [f"{name} has a row and a reason not to" for name in wrapped & excused]
+    problems += [f"{name} has a row and a reason not to" for name in wrapped & left_alone]
     problems += [
-        f"{name} has no row" for name in declared - wrapped - excused if CONCERNED.search(name)
+        f"{name} has no row" for name in declared - wrapped - left_alone if CONCERNED.search(name)
+    ]
+    listed = re.findall(r'"(cuda\w+)"', Path(effects).read_text())
+    problems += [f"{name} has no effect listed" for name in declared - wrapped - set(listed)]
+    problems += [
+        f"{name} has two rows" for name in listed if name in wrapped or listed.count(name) > 1
     ]
     sys.exit("\n".join(sorted(problems)) or None)
 

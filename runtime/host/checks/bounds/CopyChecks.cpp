@@ -1,14 +1,12 @@
-#include "checks/bounds/CopyChecks.h"
+// What can be wrong with a copy or a memset: an end, the direction, or overlap.
 
-#include "checks/errors/ErrorReports.h"
-#include "checks/errors/Failures.h"
-#include "checks/usage/CopyWarnings.h"
-#include "checks/usage/Usage.h"
+#include "checks/bounds/Bounds.h"
+#include "core/ErrorCodes.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Arrays.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
+#include "report/Picture.h"
 #include "report/Sink.h"
 
 namespace cucheck {
@@ -88,93 +86,195 @@ static std::optional<Report> checkOverlap(const ApiCall &C, const Transfer &T) {
   return R.hint("copy by way of a second buffer");
 }
 
+static std::string coverage(const CopySide &Side) {
+  const Region &R = Side.Bytes;
+  if (R.isOneRow())
+    return extent(Side.Span, Side.element());
+  return cat(R.Depth > 1 ? cat(countOf(R.Depth, "slice"), " of ") : "",
+             countOf(R.Height, "row"), " of ", bytes(R.Width),
+             " at a pitch of ", R.Pitch,
+             R.Depth > 1 ? cat(" and ", R.SliceRows, " rows to a slice") : "");
+}
+
+static void suggestSize(Report &R, const CopySide &Side) {
+  const Allocation &A = *Side.Object;
+  const Region &Bytes = Side.Bytes;
+  size_t Unit = Side.element().Size;
+  if (Side.Span > SIZE_MAX / 2)
+    R.hint("the size looks like a negative number");
+  else if (Side.Form == CopyEnd::Form::Symbol && A.Size == sizeof(void *) &&
+           Side.Span > A.Size)
+    R.hint("if the symbol is a pointer, cudaMalloc a buffer for the data, and "
+           "copy only that buffer's address to the symbol");
+  else if (!Bytes.isOneRow() && Bytes.Pitch > Bytes.Width &&
+           Bytes.Width * Bytes.Height * Bytes.Depth == A.Size)
+    R.hint(cat("the rows of this buffer have no padding, so its pitch is ",
+               Bytes.Width));
+  else if (Side.offset() && Side.Span == A.Size)
+    R.hint("the size is that of the whole buffer, but the copy does not begin "
+           "at its start");
+  else if (Unit > 1 && Side.Span == A.Size * Unit)
+    R.hint(cat("the size is ", Unit,
+               " times the buffer's; is a sizeof missing "
+               "from the allocation, or applied twice here?"));
+  else if (Unit && Side.offset() + Side.Span == A.Size + Unit)
+    R.hint("that is exactly one element too many");
+}
+
+static std::string overrun(const CopySide &Side) {
+  const Allocation &A = *Side.Object;
+  if (Side.Bytes.Address < A.Base)
+    return cat(bytes(A.Base - Side.Bytes.Address), " before the start of ");
+  size_t End = multiplyAdd(1, Side.Span, Side.offset());
+  return cat(End == SIZE_MAX ? "far" : bytes(End - A.Size),
+             " past the end of ");
+}
+
+/// What is wrong with the extent or the lifetime of one end.
+static std::optional<Report> checkSide(const ApiCall &C, const CopySide &Side) {
+  const AllocationRef &Object = Side.Object;
+  if (!Object)
+    return std::nullopt;
+  const char *Verb = Side.IsWritten ? " writes " : " reads ";
+  if (Object->isFreed()) {
+    Report R(Kind::UseAfterFree, C.place(),
+             cat(C.callee(), Verb, Side.name(), " after it was freed"));
+    noteHistory(R, *Object, Side.Source.Name);
+    return R;
+  }
+  if (Object->Open ||
+      holds(Object->Base, Object->Size, Side.Bytes.Address, Side.Span))
+    return std::nullopt;
+
+  Report R(Kind::CopyOutOfBounds, C.place(),
+           cat(C.callee(), Verb, overrun(Side), Side.name()));
+  R.detail(cat(Side.name(), " is ", extent(Object->Size, Side.element()),
+               " of ", kindName(Object->Kind)));
+  R.detail(cat("the call covers ", coverage(Side), ", from byte ",
+               static_cast<ptrdiff_t>(Side.offset()), " on"));
+  size_t Unit = Side.element().Size;
+  R.detail(picture(
+      Unit && Object->Size % Unit == 0 ? Object->Size / Unit : Object->Size,
+      Side.Bytes.Address < Object->Base ? Overrun::Before : Overrun::After));
+  noteHistory(R, *Object, Side.Source.Name);
+  suggestSize(R, Side);
+  return R;
+}
+
 static std::optional<Report> findMisuse(const ApiCall &C, const Transfer &T) {
   if (auto Found = checkDirection(C, T))
     return Found;
   for (const CopySide *Side : {&T.To, &T.From})
-    if (auto Found = Side->findMisuse(C))
+    if (auto Found = checkSide(C, *Side))
       return Found;
   return checkOverlap(C, T);
 }
 
-bool checkCopy(const ApiCall &C, const CopyRequest &Request,
-               cudaGraph_t Graph) {
-  if (Request.isEmpty()) {
-    // It may be empty only for want of an array's element size.
-    if (Request.To.What == CopyEnd::Form::Array ||
-        Request.From.What == CopyEnd::Form::Array)
-      forgetUsage();
-    return true;
-  }
-  Transfer T(C, Request, Graph);
-  for (const CopySide *Side : {&T.To, &T.From})
-    if (Side->Form == CopyEnd::Form::Pointer && !Side->Object)
-      reportIfNeverAllocated(Side->Bytes.Address);
-  StateLock Lock;
-  if (std::optional<Report> Misuse = findMisuse(C, T)) {
+bool BoundsCheck::admit(const ApiCall &C, op::Copy &Op) {
+  for (Transfer &T : Op.Transfers) {
+    StateLock Lock;
+    std::optional<Report> Misuse = findMisuse(C, T);
+    if (!Misuse)
+      continue;
     emit(*Misuse);
     forgetUsage();
-    return isSuppressed(*Misuse);
+    T.IsMisuse = true;
+    if (!isSuppressed(*Misuse))
+      return false;
   }
-  warnAboutCopy(C, T);
-  if (Graph)
-    forgetUsage();
-  else
-    noteCopy(C, T);
   return true;
 }
 
-static std::optional<Cause>
-findCause(const CopyEnd &End, const CopyShape &Shape, const char *Role) {
-  if (End.What != CopyEnd::Form::Pointer)
+static bool fits(const cudaExtent &Whole, const cudaPos &At,
+                 const CopyShape &Shape) {
+  if (Shape.Argument != NoArgument)
+    return holds(0, Whole.width * Whole.height,
+                 multiplyAdd(At.y, Whole.width, At.x), Shape.Width);
+  return holds(0, Whole.width, At.x, Shape.Width) &&
+         holds(0, Whole.height, At.y, Shape.Height) &&
+         holds(0, Whole.depth, At.z, Shape.Depth);
+}
+
+static std::string box(size_t Width, size_t Height, size_t Depth) {
+  return cat(Depth > 1 ? cat(countOf(Depth, "slice"), " of ") : "",
+             countOf(Height, "row"), " of ", bytes(Width));
+}
+
+/// For a copy that CUDA has rejected: whether \p End is an array, and why.
+static std::optional<Report>
+findArrayMisuse(const ApiCall &C, const CopyEnd &End, const CopyShape &Shape) {
+  StateLock Lock;
+  ArrayRef A = End.What == CopyEnd::Form::Array
+                   ? registry().Arrays.find(End.Handle)
+                   : nullptr;
+  if (!A)
     return std::nullopt;
-  if (!End.Handle)
-    return Cause{cat("the ", Role, " is null"),
-                 "was it allocated, and did that allocation succeed?"};
-  Region R{0, Shape.Width, Shape.Height, Shape.Depth, End.Pitch, End.SliceRows};
-  if (R.Pitch < R.Width && (R.Pitch || !R.isOneRow()))
-    return Cause{cat("the ", Role, "'s pitch is ", bytes(R.Pitch),
-                     ", less than a row of ", bytes(R.Width)),
-                 "a pitch is the distance from one row to the next in bytes, "
-                 "not in elements"};
-  if (R.hasShortSlices())
-    return Cause{cat("the ", Role, "'s slices are ",
-                     countOf(R.SliceRows, "row"), " apart, fewer than the ",
-                     R.Height, " in the extent"),
-                 "set the pitched pointer's ysize to the height of a slice"};
-  return std::nullopt;
-}
-
-static std::optional<Cause> findCause(const CopyRequest &Request) {
-  if (auto Found = findCause(Request.To, Request.Shape, "destination"))
-    return Found;
-  if (!Request.isFill())
-    return findCause(Request.From, Request.Shape, "source");
-  return std::nullopt;
-}
-
-/// A memset is for the device's side, so host memory is the wrong direction.
-static std::optional<Cause> findHostTarget(const CopyRequest &Request) {
-  AllocationRef Target =
-      Request.isFill() ? findHostObject(addressOf(Request.To.Handle)) : nullptr;
-  if (!Target)
+  const char *Name = C.argument(End.Argument).Name;
+  if (A->isFreed()) {
+    Report R(
+        Kind::UseAfterFree, C.place(),
+        cat(C.callee(), " uses ", nameOf(*A, Name), " after it was freed"));
+    noteHistory(R, *A, Name);
+    return R;
+  }
+  if (!A->isLive() || !A->ElementSize || fits(A->Extent, End.Start, Shape))
     return std::nullopt;
-  return Cause{cat("the destination is ", kindName(Target->Kind)),
-               "use memset for host memory; for a device pointer, pass the "
-               "pointer and not its address"};
+  Report R(Kind::CopyOutOfBounds, C.place(),
+           cat(C.callee(), " reaches outside ", nameOf(*A, Name)));
+  R.detail(cat("the array is ",
+               box(A->Extent.width, A->Extent.height, A->Extent.depth),
+               ", in elements of ", bytes(A->ElementSize)));
+  R.detail(cat("the call covers ", box(Shape.Width, Shape.Height, Shape.Depth),
+               ", from byte ", End.Start.x, " of row ", End.Start.y,
+               End.Start.z ? cat(" of slice ", End.Start.z) : "", " on"));
+  noteHistory(R, *A, Name);
+  if (Shape.Width == A->Extent.width * A->ElementSize)
+    R.hint("the width of an array, and of a 3D copy that involves one, is in "
+           "elements and not in bytes");
+  return R;
 }
 
-cudaError_t finishCopy(const ApiCall &C, const CopyRequest &Request,
-                       cudaError_t Result) {
-  if (!rejectsArguments(Result))
-    return C.finish(Result);
+void BoundsCheck::conclude(ApiCall &C, const op::Copy &Op) {
+  if (Op.IsBatch || !rejectsArguments(C.Result))
+    return;
+  const CopyRequest &Request = Op.Requests.front();
   for (const CopyEnd *End : {&Request.To, &Request.From})
     if (auto Misuse = findArrayMisuse(C, *End, Request.Shape))
-      return C.finishReported(Result, *Misuse);
-  std::optional<Cause> Found = findCause(Request);
+      return C.reportRejection(*Misuse);
+}
+
+/// Asks the driver only about what looks freed, since this is on every launch.
+static AllocationRef findFreed(uintptr_t Address) {
+  AllocationRef Found = registry().find(Address);
   if (!Found)
-    Found = findHostTarget(Request);
-  return C.finish(Result, explainError(C, Result, Found));
+    Found = findHostObject(Address);
+  if (Found && Found->isFreed())
+    Found = findCopyObject(Address);
+  return Found && Found->isFreed() ? Found : nullptr;
+}
+
+// Refuses a graph if one of its copies would touch freed memory.
+bool BoundsCheck::admit(const ApiCall &C, const op::LaunchGraph &Op) {
+  if (!Op.Launched)
+    return true;
+  StateLock Lock;
+  AllocationRef Freed;
+  const NodeAccess *Access =
+      Op.Launched->findAccess([&](const NodeAccess &Each) {
+        Freed = findFreed(Each.Address);
+        return Freed != nullptr;
+      });
+  if (!Access)
+    return true;
+  Report R(Kind::UseAfterFree, C.place(),
+           cat("the graph ", Access->IsWritten ? "writes " : "reads ",
+               nameOf(*Freed, Access->Name), " after it was freed"));
+  R.note(Access->At,
+         cat("this ", Access->At.callee(), " put its address in the graph"));
+  noteHistory(R, *Freed, Access->Name);
+  emit(R.hint("a graph keeps addresses, not buffers; free them after its last "
+              "launch, or update it"));
+  return false;
 }
 
 } // namespace cucheck

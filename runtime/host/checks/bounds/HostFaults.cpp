@@ -1,14 +1,11 @@
-#include "checks/bounds/HostFaults.h"
+// Reports host code that dereferences device memory, or freed CUDA memory.
 
-#include "checks/errors/Failures.h"
+#include "checks/bounds/Bounds.h"
 #include "core/fault/Faults.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "report/Sink.h"
-#include "support/Options.h"
-#include "support/Reentry.h"
-#include "support/Signals.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -48,7 +45,9 @@ static Report explain(uintptr_t Address, const Allocation &A,
       "a host buffer and use that, or allocate with cudaMallocManaged");
 }
 
-static void reportDeviceAccess(const Delivery &Event) {
+void BoundsCheck::signalArrives(const Delivery &Event) {
+  if (Event.Signal != SIGSEGV || !Event.Fault)
+    return;
   uintptr_t Address = addressOf(Event.Fault->si_addr);
   std::unique_lock Lock(stateMutex(), std::chrono::seconds(2));
   if (!Lock)
@@ -65,53 +64,6 @@ static void reportDeviceAccess(const Delivery &Event) {
     emit(R);
     closeSink();
   }
-}
-
-void reportBeforeSuddenEnd() {
-  if (!hasIgnoredFailures())
-    return;
-  reportIgnoredFailures();
-  if (hadErrors())
-    closeSink();
-}
-
-/// The signal may have come inside malloc, say, where a report would wait for
-/// ever. The process must end all the same.
-static void limitTimeLeft() {
-  constexpr unsigned Seconds = 30;
-  sigset_t Alarm;
-  sigemptyset(&Alarm);
-  sigaddset(&Alarm, SIGALRM);
-  signal(SIGALRM, SIG_DFL);
-  alarm(Seconds);
-  pthread_sigmask(SIG_UNBLOCK, &Alarm, nullptr);
-}
-
-static void onSignal(const Delivery &Event) {
-  RuntimeScope Scope;
-  if (Event.Signal == SIGSEGV && Event.Fault) {
-    reportDeviceAccess(Event);
-    if (Event.Fault->si_code == SEGV_MAPERR)
-      reportIfNeverAllocated(addressOf(Event.Fault->si_addr));
-  }
-  if (Event.IsFatal && hasIgnoredFailures()) {
-    limitTimeLeft();
-    reportBeforeSuddenEnd();
-  }
-}
-
-void catchHostFaults() {
-  if (options().HandleSegv)
-    watchSignal(SIGSEGV, Watch::Always, onSignal);
-}
-
-void catchFatalSignals(bool IsWanted) {
-  if (!options().HandleSegv)
-    return;
-  catchHostFaults();
-  // The last two end a program that waits for a kernel that never ran.
-  for (int Signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGINT, SIGTERM})
-    watchSignal(Signal, IsWanted ? Watch::IfFatal : Watch::Never, onSignal);
 }
 
 } // namespace cucheck

@@ -12,33 +12,6 @@ namespace cucheck {
 
 static constexpr size_t MaxSuspects = 4;
 
-/// Why a kernel stops with \p Error, or null if none does.
-static const char *causeOfDeath(cudaError_t Error) {
-  switch (Error) {
-  case cudaErrorLaunchFailure:
-    return "the kernel was stopped part-way, for example by __trap()";
-  case cudaErrorLaunchTimeout:
-    return "the display's watchdog stopped the kernel; split the work into "
-           "shorter launches";
-  case cudaErrorAssert:
-    return "an assert in the kernel failed";
-  case cudaErrorIllegalAddress:
-  case cudaErrorInvalidAddressSpace:
-  case cudaErrorMisalignedAddress:
-    return "the kernel made a bad access in code that is not checked, or ran "
-           "out of stack";
-  case cudaErrorHardwareStackError:
-    return "the kernel ran out of stack; cudaLimitStackSize sets its size";
-  case cudaErrorIllegalInstruction:
-  case cudaErrorInvalidPc:
-    return "the kernel ran a bad instruction, or called a bad function pointer";
-  default:
-    return nullptr;
-  }
-}
-
-bool killsContext(cudaError_t Error) { return causeOfDeath(Error); }
-
 static const char *remedyForNoGpu(cudaError_t Error) {
   switch (Error) {
   case cudaErrorNoDevice:
@@ -58,13 +31,6 @@ static const char *remedyForNoGpu(cudaError_t Error) {
 
 bool meansNoGpu(cudaError_t Error) { return remedyForNoGpu(Error); }
 
-bool rejectsArguments(cudaError_t Error) {
-  return Error == cudaErrorInvalidValue ||
-         Error == cudaErrorInvalidPitchValue ||
-         Error == cudaErrorInvalidResourceHandle ||
-         Error == cudaErrorContextIsDestroyed;
-}
-
 std::string errorText(const ApiCall &C, cudaError_t Error) {
   return cat(C.cudaGetErrorName(Error), " (", C.cudaGetErrorString(Error), ")");
 }
@@ -77,6 +43,7 @@ struct Death {
   std::string Text;
   /// Empty at exit.
   Place Noticed;
+  bool IsCopy = false;
   std::vector<Launch> Suspects = unfinishedLaunches();
   std::optional<FailedAssert> Assert =
       Error == cudaErrorAssert ? findFailedAssert() : std::nullopt;
@@ -125,7 +92,7 @@ static Report beginDeath(const Death &D, bool WasIgnored) {
 static Report explainDeath(const Death &D, bool WasIgnored) {
   Report R = beginDeath(D, WasIgnored);
   R.detail(D.Assert ? cat("an assert failed in ", D.Assert->Thread)
-                    : causeOfDeath(D.Error));
+                    : whyKernelStopped(D.Error));
   R.detail("its results are incomplete, and every later CUDA call fails too");
   for (size_t I = 0; I < D.Suspects.size() && I < MaxSuspects; ++I) {
     const Launch &L = D.Suspects[I];
@@ -137,7 +104,7 @@ static Report explainDeath(const Death &D, bool WasIgnored) {
   if (!D.Noticed)
     return R.hint("call cudaDeviceSynchronize() before the program ends, and "
                   "check its result");
-  if (std::strstr(D.Noticed.callee(), "Memcpy"))
+  if (D.IsCopy)
     R.note(D.Noticed, cat("this ", D.Noticed.callee(),
                           " returned the error and copied nothing"));
   else
@@ -172,11 +139,11 @@ static const char *usualRemedy(cudaError_t Error) {
 }
 
 Explanation explainError(const ApiCall &C, cudaError_t Error,
-                         const std::optional<Cause> &Known) {
+                         const std::optional<Cause> &Known, bool IsCopy) {
   Place At = C.place();
   std::string Text = errorText(C, Error);
   if (killsContext(Error))
-    return [D = Death{Error, Text, At}](bool WasIgnored) {
+    return [D = Death{Error, Text, At, IsCopy}](bool WasIgnored) {
       return explainDeath(D, WasIgnored);
     };
   return [=](bool WasIgnored) {

@@ -4,16 +4,18 @@
 #define CUCHECK_HOST_CHECKS_ERRORS_ERRORREPORTS_H
 
 #include "core/ApiCall.h"
+#include "core/ErrorCodes.h"
 
+#include <functional>
 #include <optional>
 
 namespace cucheck {
 
-/// Whether \p Error comes from a kernel and leaves the context unusable.
-bool killsContext(cudaError_t Error);
+/// Builds the report of a failure, once it is known whether the program has
+/// ignored it.
+using Explanation = std::function<Report(bool WasIgnored)>;
+
 bool meansNoGpu(cudaError_t Error);
-/// Whether \p Error says that a call's own arguments are at fault.
-bool rejectsArguments(cudaError_t Error);
 
 /// What a call's arguments show about its failure.
 struct Cause {
@@ -31,7 +33,8 @@ std::string errorText(const ApiCall &C, cudaError_t Error);
 
 /// The explanation for any call, and any error.
 Explanation explainError(const ApiCall &C, cudaError_t Error,
-                         const std::optional<Cause> &Known = std::nullopt);
+                         const std::optional<Cause> &Known = std::nullopt,
+                         bool IsCopy = false);
 
 /// For a kernel that failed after the program's last CUDA call.
 Report explainFailureAtExit(cudaError_t Error);

@@ -1,7 +1,6 @@
 #include "checks/errors/Failures.h"
 
-#include "checks/bounds/HostFaults.h"
-#include "checks/errors/ErrorReports.h"
+#include "core/Crashes.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Untracked.h"
@@ -109,7 +108,7 @@ static std::vector<Failure> takeFailures(FailureFilter Matches) {
 }
 
 static void holdFailure(const ApiCall &C, cudaError_t Error,
-                        Explanation Explain) {
+                        Explanation Explain, void *const *Allocated) {
   struct AtThreadEnd {
     ~AtThreadEnd() { noticeUncheckedFetches(); }
   };
@@ -122,7 +121,7 @@ static void holdFailure(const ApiCall &C, cudaError_t Error,
               (Site->Flags & abi::Site::InLibrary) != 0,
               C.lastErrorPeek(),
               C.cudaPeekAtLastError() != cudaSuccess,
-              C.allocated()};
+              Allocated ? std::optional(addressOf(*Allocated)) : std::nullopt};
   Failures &All = singleton<Failures>();
   std::lock_guard Lock(All.Mutex);
   if (All.Holder.exchange(getpid()) != getpid()) {
@@ -167,8 +166,11 @@ static bool isNews(cudaError_t Error, bool Learns) {
   return Learns ? All.Known.insert(Error).second : !All.Known.count(Error);
 }
 
-void noteFailure(const ApiCall &C, cudaError_t Error, Explanation Explain) {
-  if (Error == cudaErrorNotReady || Error == cudaErrorCudartUnloading)
+void noteFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
+                 void *const *Allocated) {
+  cudaError_t Error = C.Result;
+  if (C.IsFailureReported || Error == cudaErrorNotReady ||
+      Error == cudaErrorCudartUnloading)
     return;
   bool WasReported = killsContext(Error) && reportHardwareFault(Error);
   bool IsSeen = WasReported || C.isResultUsed();
@@ -179,20 +181,15 @@ void noteFailure(const ApiCall &C, cudaError_t Error, Explanation Explain) {
   bool IsHandled = IsSeen || answersThroughArgument(C.callee());
   if (WasReported || (IsHandled && !options().ReportHandledErrors))
     return;
-  if (!Explain || isLasting(Error))
-    Explain = explainError(C, Error);
   if (IsHandled)
-    reportHandled(Explain);
+    reportHandled(Explain());
   else
-    holdFailure(C, Error, std::move(Explain));
+    holdFailure(C, Error, Explain(), Allocated);
 }
 
-cudaError_t fetchError(const ApiCall &C, cudaError_t Error) {
-  reportFaults();
-  if (Error == cudaSuccess) {
-    noticeUncheckedFetches();
-    return Error;
-  }
+void noteFetch(const ApiCall &C, cudaError_t Error) {
+  if (Error == cudaSuccess)
+    return noticeUncheckedFetches();
   bool WasReported = killsContext(Error) && reportHardwareFault(Error);
   // Thrust, for one, clears the last error and drops it. That keeps the
   // program's own failures from the program.
@@ -207,11 +204,10 @@ cudaError_t fetchError(const ApiCall &C, cudaError_t Error) {
   if (IsHidden)
     distrustLastErrors();
   if (WasReported)
-    return Error;
+    return;
   acknowledge(Fetched);
   if (Fetched.empty() && IsNews && !IsHidden && options().ReportHandledErrors)
     reportHandled(explainError(C, Error));
-  return Error;
 }
 
 void noticeUncheckedFetches() {

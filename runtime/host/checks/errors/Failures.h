@@ -7,15 +7,18 @@
 #ifndef CUCHECK_HOST_CHECKS_ERRORS_FAILURES_H
 #define CUCHECK_HOST_CHECKS_ERRORS_FAILURES_H
 
-#include "core/ApiCall.h"
+#include "checks/errors/ErrorReports.h"
 
 namespace cucheck {
 
-/// Holds the failure against this thread, unless the program is looking.
-void noteFailure(const ApiCall &C, cudaError_t Error, Explanation Explain);
+/// Holds the failure of \p C against this thread, unless the program is
+/// looking.
+/// \p Allocated is where an allocation would have put its pointer.
+void noteFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
+                 void *const *Allocated = nullptr);
 
-/// For cudaGetLastError and cudaPeekAtLastError. Returns \p Error.
-cudaError_t fetchError(const ApiCall &C, cudaError_t Error);
+/// For cudaGetLastError and cudaPeekAtLastError.
+void noteFetch(const ApiCall &C, cudaError_t Error);
 
 /// Drops the failures of this thread that unchecked code has fetched, which
 /// shows in that the last error is clear again.

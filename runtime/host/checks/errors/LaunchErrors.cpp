@@ -42,7 +42,7 @@ static Explanation explainArchitecture(const Place &At, const void *Stub,
 Explanation explainLaunchError(const ApiCall &C, const LaunchRequest &Request,
                                const Kernel *Code, cudaError_t Error) {
   if (killsContext(Error) || meansNoGpu(Error))
-    return nullptr;
+    return explainError(C, Error);
   CUdevice Device = 0;
   driver().cuCtxGetDevice(&Device);
   Place At = C.place();
@@ -54,7 +54,7 @@ Explanation explainLaunchError(const ApiCall &C, const LaunchRequest &Request,
   std::optional<Cause> Found =
       findExceededLimit(Request, Device, Code ? Code->Entry : nullptr, Error);
   if (!Found)
-    return nullptr;
+    return explainError(C, Error);
   return [=](bool WasIgnored) {
     return Report(Kind::LaunchConfig, At,
                   cat(kernelName(Request.Stub),
@@ -74,7 +74,7 @@ Explanation explainAttributeError(const ApiCall &C, cudaFuncAttribute Which,
   if (Error != cudaErrorInvalidValue ||
       Which != cudaFuncAttributeMaxDynamicSharedMemorySize ||
       driver().cuCtxGetDevice(&Device) != CUDA_SUCCESS)
-    return nullptr;
+    return explainError(C, Error);
   int Limit = deviceAttribute(
       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, Device);
   return explainError(

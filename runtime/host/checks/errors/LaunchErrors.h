@@ -3,12 +3,13 @@
 #ifndef CUCHECK_HOST_CHECKS_ERRORS_LAUNCHERRORS_H
 #define CUCHECK_HOST_CHECKS_ERRORS_LAUNCHERRORS_H
 
+#include "checks/errors/ErrorReports.h"
 #include "core/launch/Kernels.h"
-#include "core/launch/Launch.h"
+#include "core/launch/LaunchRequest.h"
 
 namespace cucheck {
 
-/// Empty if there is no more to say than the error does. \p Code may be null.
+/// \p Code may be null.
 Explanation explainLaunchError(const ApiCall &C, const LaunchRequest &Request,
                                const Kernel *Code, cudaError_t Error);
 

@@ -5,7 +5,7 @@
 
 #include "checks/errors/ErrorReports.h"
 #include "core/Driver.h"
-#include "core/launch/Launch.h"
+#include "core/launch/LaunchRequest.h"
 
 namespace cucheck {
 

@@ -6,6 +6,18 @@ using namespace cucheck::abi::shadow;
 
 namespace cucheck {
 
+using ShadowsByContext = std::map<uint64_t, DeviceShadow>;
+
+DeviceShadow &DeviceShadow::of(Context &Owner) {
+  return singleton<ShadowsByContext>()
+      .try_emplace(Owner.Id, Owner)
+      .first->second;
+}
+
+void DeviceShadow::drop(const Context &Ended) {
+  singleton<ShadowsByContext>().erase(Ended.Id);
+}
+
 static std::pair<uint64_t, uint64_t> pagesOf(const Allocation &A) {
   return {A.Base >> pages::Shift, ((A.end() - 1) >> pages::Shift) + 1};
 }

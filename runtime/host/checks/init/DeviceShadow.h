@@ -17,6 +17,8 @@ namespace cucheck {
 class DeviceShadow {
 public:
   explicit DeviceShadow(Context &Owner) : Owner(Owner) {}
+  static DeviceShadow &of(Context &Owner);
+  static void drop(const Context &Ended);
 
   /// Makes the pools of block states that the kernels of \p Module use.
   void providePools(CUmodule Module);
@@ -35,6 +37,12 @@ public:
   /// the device, and so is left to the caller.
   std::vector<CUdeviceptr> retireIdlePages(size_t Kept);
   std::vector<CUdeviceptr> retireAll();
+
+  // For RangeJobs.cpp: the kernel as of some kernelGeneration(), and the end of
+  // an empty job that did not run in time.
+  CUfunction RangeKernel = nullptr;
+  std::optional<uint64_t> RangeKernelGeneration;
+  CUevent StuckJob = nullptr;
 
 private:
   /// The shadows of adjacent pages are allocated together.

@@ -4,7 +4,7 @@
 #ifndef CUCHECK_HOST_CHECKS_INIT_DOWNLOADS_H
 #define CUCHECK_HOST_CHECKS_INIT_DOWNLOADS_H
 
-#include "checks/bounds/CopyChecks.h"
+#include "core/copy/CopySide.h"
 #include "cucheck/abi/Shadow.h"
 
 #include <array>

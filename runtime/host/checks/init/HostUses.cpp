@@ -1,7 +1,7 @@
 #include "checks/init/HostUses.h"
 
 #include "checks/init/HostShadow.h"
-#include "checks/order/Verdicts.h"
+#include "core/Events.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -173,7 +173,7 @@ static void reportUnwritten(const UnwrittenBytes &Used, const char *Verb,
   if (Count)
     return addOccurrences(*Count, 1);
   // The bytes may look unwritten because their reader overtook their writer.
-  order::finishRaces();
+  events::reportPending();
   Count = &emit(explainHostUse(Used, Verb, At));
 }
 

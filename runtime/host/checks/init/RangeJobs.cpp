@@ -1,5 +1,6 @@
 #include "checks/init/RangeJobs.h"
 
+#include "checks/init/DeviceShadow.h"
 #include "core/Modules.h"
 #include "core/launch/Kernels.h"
 #include "core/memory/Registry.h"
@@ -11,29 +12,18 @@
 using cucheck::abi::shadow::RangeJob;
 
 namespace cucheck {
-namespace {
-
-struct RangeKernels {
-  uint64_t Generation = 0;
-  std::map<uint64_t, CUfunction> ByContext;
-};
-
-/// By context, the end of an empty job that did not run in time.
-struct StuckJobs : std::map<uint64_t, CUevent> {};
-
-} // namespace
 
 CUfunction findRangeKernel(const ApiCall &C) {
-  RangeKernels &Known = singleton<RangeKernels>();
+
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   if (!Current || !Current->isReady())
     return nullptr;
+  uint64_t Generation = kernelGeneration();
+  if (const DeviceShadow &Own = DeviceShadow::of(*Current);
+      Own.RangeKernelGeneration == Generation)
+    return Own.RangeKernel;
   uint64_t Id = Current->Id;
-  if (uint64_t Now = kernelGeneration(); Now != Known.Generation)
-    Known = {Now, {}};
-  if (auto Found = Known.ByContext.find(Id); Found != Known.ByContext.end())
-    return Found->second;
   Lock.unlock();
 
   RelaxedCapture Relaxed;
@@ -49,7 +39,11 @@ CUfunction findRangeKernel(const ApiCall &C) {
     Function = nullptr;
   }
   Lock.lock();
-  return Known.ByContext[Id] = Function;
+  if (registry().findContext(Id)) {
+    DeviceShadow::of(*Current).RangeKernel = Function;
+    DeviceShadow::of(*Current).RangeKernelGeneration = Generation;
+  }
+  return Function;
 }
 
 RangeJob rangeJob(uint32_t What, const Region &Target, const Region &Source) {
@@ -97,12 +91,11 @@ bool canRunOwnJobs(CUfunction Kernel) {
   Context *Current = registry().currentContext();
   if (!Current)
     return false;
-  auto &Stuck = singleton<StuckJobs>();
   uint64_t Id = Current->Id;
-  if (auto Found = Stuck.find(Id); Found != Stuck.end()) {
-    if (D.cuEventQuery(Found->second) == CUDA_ERROR_NOT_READY)
+  if (CUevent &Stuck = DeviceShadow::of(*Current).StuckJob) {
+    if (D.cuEventQuery(Stuck) == CUDA_ERROR_NOT_READY)
       return false;
-    D.cuEventDestroy(Stuck.extract(Found).mapped());
+    D.cuEventDestroy(std::exchange(Stuck, nullptr));
   }
   CUstream Own = Current->Stream;
   Lock.unlock();
@@ -121,7 +114,10 @@ bool canRunOwnJobs(CUfunction Kernel) {
     IsStuck = std::chrono::steady_clock::now() > Deadline;
   }
   Lock.lock();
-  if (!IsStuck || !Stuck.emplace(Id, Done).second)
+  if (IsStuck && registry().findContext(Id) &&
+      !DeviceShadow::of(*Current).StuckJob)
+    DeviceShadow::of(*Current).StuckJob = Done;
+  else
     D.cuEventDestroy(Done);
   return !IsStuck;
 }

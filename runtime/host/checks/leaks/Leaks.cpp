@@ -1,8 +1,11 @@
 #include "checks/leaks/Leaks.h"
 
+#include "checks/leaks/LibraryBlocks.h"
 #include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
 #include "core/pool/Pools.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 
 #include <map>
 #include <tuple>
@@ -25,7 +28,7 @@ struct Leak {
 
 } // namespace
 
-void reportLeaks(const std::vector<AllocationRef> &Allocations) {
+static void reportLeaks(const std::vector<AllocationRef> &Allocations) {
   // Finding a line is slow, so it is done once for each call stack.
   std::map<std::pair<const abi::Site *, const CallStack *>, Leak> ByStack;
   for (const AllocationRef &A : Allocations)
@@ -54,6 +57,18 @@ void reportLeaks(const std::vector<AllocationRef> &Allocations) {
         R.hint(cat("call ", deallocatorOf(A),
                    " before the pointer is overwritten or goes out of scope")));
   }
+}
+
+void LeakCheck::processEnds() {
+  // A free that was refused has left a leak of cucheck's own making.
+  if (!options().DetectLeaks || hadErrors())
+    return;
+  StateLock Lock;
+  std::vector<AllocationRef> Left = registry().all();
+  for (const AllocationRef &A : liveArrays())
+    Left.push_back(A);
+  removeLibraryBlocks(Left);
+  reportLeaks(Left);
 }
 
 } // namespace cucheck

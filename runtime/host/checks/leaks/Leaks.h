@@ -1,16 +1,15 @@
-// Memory that is still allocated at exit.
+// Reports CUDA memory that is still allocated at exit, once for each site.
 
 #ifndef CUCHECK_HOST_CHECKS_LEAKS_LEAKS_H
 #define CUCHECK_HOST_CHECKS_LEAKS_LEAKS_H
 
-#include "core/memory/Allocation.h"
-
-#include <vector>
+#include "core/Check.h"
 
 namespace cucheck {
 
-/// Reports those of \p Allocations that are live, one report for each site.
-void reportLeaks(const std::vector<AllocationRef> &Allocations);
+struct LeakCheck : Check {
+  static void processEnds();
+};
 
 } // namespace cucheck
 

@@ -1,6 +1,7 @@
 #include "checks/order/Footprint.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cucheck::order {
 

@@ -1,8 +1,7 @@
 #include "checks/order/HostCode.h"
 
-#include "checks/order/Graphs.h"
-#include "checks/order/Races.h"
-#include "checks/order/Tracking.h"
+#include "checks/order/Order.h"
+#include "checks/order/Tracer.h"
 #include "checks/order/Unchecked.h"
 #include "core/memory/Untracked.h"
 #include "support/Reentry.h"
@@ -10,7 +9,6 @@
 #include <array>
 
 namespace cucheck::order {
-namespace {
 
 /// A function that a stream calls on the host.
 struct HostFunction {
@@ -23,6 +21,8 @@ struct HostFunction {
   Moment When = {};
   Position Reached = {};
 };
+
+namespace {
 
 /// Stretches of memory in which this thread has found nothing to race with.
 struct Gaps {
@@ -43,14 +43,10 @@ struct Gaps {
   }
 };
 
-/// What inert host functions have come after. One may yet set a flag with a
-/// plain store, for another thread to poll.
-struct Offer {
-  Clock Reached;
-};
-
 } // namespace
 
+/// Whether Races::BeforeInertFunctions has grown since a thread last read a
+/// flag.
 static std::atomic<bool> HasOffer{false};
 static thread_local const HostFunction *RunningFunction;
 static thread_local Gaps GapsFor[2];
@@ -206,7 +202,7 @@ static void acceptOffer() {
     return;
   RaceLock All;
   HasOffer = false;
-  All->Order.assume(singleton<Offer>().Reached);
+  All->Order.assume(All->BeforeInertFunctions);
   All->retire();
 }
 
@@ -241,7 +237,7 @@ bool isInHostFunction() { return RunningFunction; }
 static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {
   std::unique_ptr<HostFunction> F(static_cast<HostFunction *>(Erased));
   if (RaceLock All; F->IsInert) {
-    singleton<Offer>().Reached.join(F->Reached.Order);
+    All->BeforeInertFunctions.join(F->Reached.Order);
     HasOffer = true;
   } else {
     All->Order.assume(F->Reached.Order);
@@ -266,63 +262,36 @@ static void runCallback(cudaStream_t Stream, cudaError_t Status, void *Erased) {
       [&](const HostFunction &F) { F.Callback(Stream, Status, F.Data); });
 }
 
-/// Null if the function is to be passed on as it is.
-static std::unique_ptr<HostFunction> enqueue(const ApiCall &C,
-                                             cudaStream_t Handle,
-                                             const HostFunction &Given,
-                                             const void *Code) {
-  if (!isTracked() || !Code)
-    return nullptr;
-  Handle = C.resolve(Handle);
-  if (obscureCapture(Handle))
-    return nullptr;
-  auto F = std::make_unique<HostFunction>(Given);
-  F->IsInert = markOf(Code) == abi::order::InertMark;
+// Has the stream call a wrapper of the program's function.
+void OrderCheck::before(ApiCall &C, const op::CallHost &Op) {
+  const void *Code = Op.Function ? reinterpret_cast<const void *>(Op.Function)
+                                 : reinterpret_cast<const void *>(Op.Callback);
+  cudaStream_t Handle = C.resolve(Op.Stream);
+  if (!Code || abandonCapture(Handle))
+    return;
+  bool IsInert = markOf(Code) == abi::order::InertMark;
   RaceLock All;
   StreamRef S = All->Order.find(Handle);
   if (!S) {
-    All->Order.assumeAll();
     All->Order.blind();
-    All->retire();
-    return nullptr;
+    return All->assumeAll();
   }
+  Wrapped = new HostFunction{Op.Function, Op.Callback, Op.Data, IsInert};
   All->Order.enqueue(*S);
-  F->IsGated = All->Order.isGated(*S);
-  F->When = All->Order.enqueue(*S, /*IsGate=*/!F->IsInert);
-  F->Reached = S->End;
-  return F;
+  Wrapped->IsGated = All->Order.isGated(*S);
+  Wrapped->When = All->Order.enqueue(*S, /*IsGate=*/!IsInert);
+  Wrapped->Reached = S->End;
+  if (Op.Function)
+    C.setArgument<cudaHostFn_t>(1, runPlain);
+  else
+    C.setArgument<cudaStreamCallback_t>(1, runCallback);
+  C.setArgument<void *>(2, Wrapped);
 }
 
-/// The stream owns \p F if \p Result is a success.
-static cudaError_t handOver(const ApiCall &C, HostFunction *F,
-                            cudaError_t Result) {
-  if (Result != cudaSuccess)
-    delete F;
-  return C.finish(Result);
-}
-
-cudaError_t launchHostFunction(ApiCall &C, cudaStream_t Stream,
-                               cudaHostFn_t Function, void *Data,
-                               cudaError_t (*Real)(cudaStream_t, cudaHostFn_t,
-                                                   void *)) {
-  HostFunction *F = enqueue(C, Stream, {Function, nullptr, Data},
-                            reinterpret_cast<const void *>(Function))
-                        .release();
-  return handOver(C, F,
-                  F ? Real(Stream, runPlain, F) : Real(Stream, Function, Data));
-}
-
-cudaError_t addCallback(ApiCall &C, cudaStream_t Stream,
-                        cudaStreamCallback_t Function, void *Data,
-                        unsigned Flags,
-                        cudaError_t (*Real)(cudaStream_t, cudaStreamCallback_t,
-                                            void *, unsigned)) {
-  HostFunction *F = enqueue(C, Stream, {nullptr, Function, Data},
-                            reinterpret_cast<const void *>(Function))
-                        .release();
-  return handOver(C, F,
-                  F ? Real(Stream, runCallback, F, Flags)
-                    : Real(Stream, Function, Data, Flags));
+// After a success, the stream owns the wrapper's data.
+void OrderCheck::after(const ApiCall &C, const op::CallHost &) {
+  if (!C.succeeded())
+    delete Wrapped;
 }
 
 } // namespace cucheck::order

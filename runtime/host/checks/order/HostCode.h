@@ -18,16 +18,6 @@ void noteHostFlag(uintptr_t Address, bool Reads);
 /// Whether a stream has called the code that this thread is running.
 bool isInHostFunction();
 
-cudaError_t launchHostFunction(ApiCall &C, cudaStream_t Stream,
-                               cudaHostFn_t Function, void *Data,
-                               cudaError_t (*Real)(cudaStream_t, cudaHostFn_t,
-                                                   void *));
-cudaError_t addCallback(ApiCall &C, cudaStream_t Stream,
-                        cudaStreamCallback_t Function, void *Data,
-                        unsigned Flags,
-                        cudaError_t (*Real)(cudaStream_t, cudaStreamCallback_t,
-                                            void *, unsigned));
-
 } // namespace cucheck::order
 
 #endif

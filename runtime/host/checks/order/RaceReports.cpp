@@ -153,10 +153,8 @@ private:
         R.detail("the default stream orders only its own device's streams, and "
                  "none created with cudaStreamNonBlocking");
     }
-    const char *Callee = First.By->At.callee();
-    if (First.By->What != Work::Kind::Kernel && !First.By->Replayed &&
-        !std::strstr(Callee, "Async"))
-      R.detail(cat("within device memory, ", Callee,
+    if (First.By->LooksBlocking)
+      R.detail(cat("within device memory, ", First.By->At.callee(),
                    " returns before it has finished"));
   }
 

@@ -4,8 +4,11 @@
 #define CUCHECK_HOST_CHECKS_ORDER_RACES_H
 
 #include "checks/order/RaceReports.h"
+#include "core/graph/Graphs.h"
 
+#include <array>
 #include <mutex>
+#include <unordered_set>
 
 namespace cucheck::order {
 
@@ -45,6 +48,13 @@ public:
     Order.assumeAll();
     retire();
   }
+  /// After what may also have made any stream or graph wait for later work.
+  void blockAllStreams() {
+    Order.blind();
+    ++Graph::Epoch;
+    assumeAll();
+  }
+
   /// Judges the launches that have finished. Unless \p All, it looks only at
   /// the likely ones.
   void settle(bool All = false);
@@ -72,6 +82,31 @@ public:
   std::map<uint64_t, TracePool> Pools;
   /// Whether a call of the driver through a pointer may put up a gate.
   bool DriverMayBlock = false;
+
+  /// The functions that modules with the race check define.
+  std::unordered_set<std::string> CheckedFunctions;
+  /// What the host functions that cannot signal have come after. One may yet
+  /// set a flag with a plain store, for another thread to poll.
+  Clock BeforeInertFunctions;
+
+  /// How often each executable graph was launched, and where last.
+  struct GraphHistory {
+    uint64_t Launches = 0;
+    Position Latest;
+  };
+  std::unordered_map<cudaGraphExec_t, GraphHistory> Execs;
+
+  /// For Tracer: how often each site, and each set of arguments, has launched.
+  std::map<std::pair<const abi::Site *, const void *>, uint64_t> LaunchesBySite;
+  std::unordered_map<uint64_t, uint64_t> LaunchesByKey;
+  /// Who has last used each slot of each kernel, by context and TraceInfo.
+  struct SlotOwner {
+    std::weak_ptr<Trace> Entries;
+    const Stream *In = nullptr;
+  };
+  std::map<std::pair<uint64_t, CUdeviceptr>,
+           std::array<SlotOwner, abi::order::TraceInfo::NumLanes>>
+      SlotOwners;
 
   /// Tells host code what to watch, after a change to the above.
   void publish() const;

@@ -1,9 +1,29 @@
-#include "checks/order/Submissions.h"
+// Puts allocations, frees, copies and kernels into the order of their streams.
 
-#include "checks/order/Graphs.h"
+#include "checks/order/Order.h"
 #include "checks/order/Tracer.h"
+#include "core/memory/Registry.h"
+
+#include <algorithm>
 
 namespace cucheck::order {
+
+bool abandonCapture(cudaStream_t Stream) {
+  if (!isCapturing(Stream))
+    return false;
+  if (cudaGraph_t Into = captureOf(Stream).Graph) {
+    StateLock Lock;
+    graphs()[Into].limit(Coverage::Nothing);
+  }
+  return true;
+}
+
+/// Keeps \p Does in the node, for GraphLaunches.cpp.
+static void describeNode(NodeEdit &Edit, const WorkRef &Does) {
+  Edit.New.UsesFlags = Does->usesFlags();
+  if (!Does->waits())
+    Edit.New.Operation = std::shared_ptr<const Work>(Does);
+}
 
 /// Null, with all work taken for finished, if the stream cannot be told.
 static StreamRef findOrGiveUp(Races &All, cudaStream_t Handle) {
@@ -30,68 +50,63 @@ static bool waitsForStream(const CopyWork &W, const CopyRequest &Request,
           Request.Direction == cudaMemcpyHostToHost);
 }
 
-cudaError_t submitCopy(const ApiCall &C, const CopyRequest &Request,
-                       std::optional<cudaStream_t> Stream, RealCall Real) {
-  cudaStream_t Handle = Stream.value_or(C.resolve(nullptr));
-  auto W = std::make_shared<CopyWork>(describeCopy(C, Request));
-  if (std::optional<CapturePoint> Point = CapturePoint::of(Handle)) {
-    cudaError_t Result = Real();
-    if (Result == cudaSuccess)
-      Point->add(Handle, *W);
-    return Result;
+void OrderCheck::before(const ApiCall &C, op::Copy &Op) {
+  cudaStream_t Handle = Op.Stream.value_or(C.resolve(nullptr));
+  if (Op.IsBatch) {
+    if (abandonCapture(Handle))
+      return;
+    Submitted = std::make_shared<Submission>();
+    for (const CopyRequest &Request : Op.Requests) {
+      auto W = std::make_shared<CopyWork>(describeCopy(C, Request));
+      Submitted->Waits |= waitsForStream(*W, Request, /*IsBlocking=*/false);
+      // Its attributes may have a source read before the call returns.
+      W->Touches.erase(
+          std::remove_if(W->Touches.begin(), W->Touches.end(),
+                         [](const Touch &T) { return !T.writes(); }),
+          W->Touches.end());
+      Submitted->Batch.push_back(std::move(W));
+    }
+    return;
   }
 
-  StreamRef S;
-  bool JoinsDevices = false;
-  {
-    RaceLock All;
-    S = findOrGiveUp(*All, Handle);
-    // It is ordered with all the work of both devices.
-    JoinsDevices =
-        W->IsAcross && (!Stream || (S && S->What == Stream::Kind::Legacy));
-    if (S && !JoinsDevices)
-      All->submit({W}, S);
-  }
-  cudaError_t Result = Real();
-  bool Waits = waitsForStream(*W, Request, !Stream);
-  if (Result == cudaSuccess && !Waits && !JoinsDevices)
-    return Result;
+  auto W = std::make_shared<CopyWork>(describeCopy(C, Op.Requests.front()));
+  if (Op.Node)
+    return describeNode(*Op.Node, W);
+  if (isCapturing(Handle))
+    return;
+  W->LooksBlocking = !Op.Stream;
+  Submitted = std::make_shared<Submission>();
+  Submitted->Batch = {W};
+  Submitted->Waits = waitsForStream(*W, Op.Requests.front(), !Op.Stream);
   RaceLock All;
-  if (Result != cudaSuccess)
-    W->IsExcused = true;
-  else if (JoinsDevices)
-    All->Order.assumeAll();
-  else if (S || (S = All->Order.find(Handle)))
-    All->Order.await(S->End);
-  All->retire();
-  return Result;
+  const StreamRef &S = Submitted->In = findOrGiveUp(*All, Handle);
+  Submitted->JoinsDevices =
+      W->IsAcross && (!Op.Stream || (S && S->What == Stream::Kind::Legacy));
+  if (S && !Submitted->JoinsDevices)
+    All->submit(Submitted->Batch, S);
 }
 
-cudaError_t submitBatch(const ApiCall &C,
-                        const std::vector<CopyRequest> &Requests,
-                        cudaStream_t Stream, RealCall Real) {
-  if (obscureCapture(Stream))
-    return Real();
-  std::vector<WorkRef> Batch;
-  bool Waits = false;
-  for (const CopyRequest &Request : Requests) {
-    auto W = std::make_shared<CopyWork>(describeCopy(C, Request));
-    Waits |= waitsForStream(*W, Request, /*IsBlocking=*/false);
-    // Its attributes may have a source read before the call returns.
-    W->Touches.erase(std::remove_if(W->Touches.begin(), W->Touches.end(),
-                                    [](const Touch &T) { return !T.writes(); }),
-                     W->Touches.end());
-    Batch.push_back(std::move(W));
-  }
-  cudaError_t Result = Real();
+void OrderCheck::after(const ApiCall &C, const op::Copy &Op) {
+  if (!Submitted || (C.succeeded() && !Op.IsBatch && !Submitted->Waits &&
+                     !Submitted->JoinsDevices))
+    return;
+  cudaStream_t Handle = Op.Stream.value_or(C.resolve(nullptr));
+  StreamRef &S = Submitted->In;
   RaceLock All;
-  StreamRef S = Result == cudaSuccess ? findOrGiveUp(*All, Stream) : nullptr;
-  if (S)
-    All->submit(Batch, S);
-  if (S && Waits)
-    All->Order.await(S->End);
+  if (!C.succeeded()) {
+    Submitted->discard();
+  } else if (Submitted->JoinsDevices) {
+    All->Order.assumeAll();
+  } else {
+    // The first call of a thread has given it a context by now.
+    if (!S)
+      S = Op.IsBatch ? findOrGiveUp(*All, Handle) : All->Order.find(Handle);
+    if (S && Op.IsBatch)
+      All->submit(Submitted->Batch, S);
+    if (S && Submitted->Waits)
+      All->Order.await(S->End);
+  }
   All->retire();
-  return Result;
 }
 
 /// Whether the tracing clone can take the place of \p Chosen.
@@ -117,50 +132,46 @@ static std::vector<cudaEvent_t> eventsOf(const cudaLaunchConfig_t *Config) {
   return Events;
 }
 
-cudaError_t submitLaunch(const ApiCall &C, const LaunchRequest &Request,
-                         const std::shared_ptr<const Kernel> &Code,
-                         CUfunction Chosen,
-                         FunctionRef<cudaError_t(TracingClone &)> Launch) {
-  TracingClone Clone;
-  auto W = std::make_shared<Work>(describeLaunch(C, Request, Code));
-  cudaStream_t Handle = C.resolve(Request.Stream);
-  if (Request.IsNode) {
-    prepareNode(std::move(*W));
-    return Launch(Clone);
+void OrderCheck::before(const ApiCall &C, op::LaunchKernel &Op) {
+  const LaunchRequest &Request = Op.Request;
+  auto W = std::make_shared<Work>(describeLaunch(C, Request, Op.Code));
+  if (Op.Node || isCapturing(Request.Stream)) {
+    if (Op.Node || (Op.Node = capturedNode(Request.Stream)))
+      describeNode(*Op.Node, W);
+    return;
   }
-  if (std::optional<CapturePoint> Point = CapturePoint::of(Handle)) {
-    cudaError_t Result = Launch(Clone);
-    if (Result == cudaSuccess)
-      Point->add(Handle, std::move(*W));
-    return Result;
-  }
-
-  std::optional<Tracer> Tracing;
   {
     RaceLock All;
-    if (StreamRef S = findOrGiveUp(*All, Handle)) {
-      Tracing.emplace(Handle, S);
-      Tracing->consider(*All, *W);
-      if (W->Traced && canRunClone(*W->Code, Request, Chosen))
-        Clone = {W->Code->Tracing.Function, Tracer::wordsOf(*W)};
-      else if (W->Traced && (!Chosen || !Code->General.Function))
-        Tracing->arm(*All, {W});
-      All->submit({W}, S);
-      for (cudaEvent_t Event : eventsOf(Request.Config))
-        All->Order.record(Event, *S);
+    StreamRef S = findOrGiveUp(*All, Request.Stream);
+    if (!S)
+      return;
+    Submitted = std::make_shared<Submission>();
+    Tracer &Tracing = Submitted->Tracing.emplace(Request.Stream, S);
+    Tracing.consider(*All, *W);
+    CloneChoice &Clone = Op.Clone;
+    if (W->Traced && canRunClone(*W->Code, Request, Clone.Function)) {
+      Clone.Function = W->Code->Tracing.Function;
+      Clone.ExtraWords = Tracer::wordsOf(*W);
+    } else if (W->Traced && (!Clone.Function || !Op.Code->General.Function)) {
+      Tracing.arm(*All, {W});
     }
+    All->submit({W}, S);
+    for (cudaEvent_t Event : eventsOf(Request.Config))
+      All->Order.record(Event, *S);
   }
-  if (Tracing)
-    Tracing->begin();
-  cudaError_t Result = Launch(Clone);
-  if (Tracing)
-    Tracing->end();
-  return Result;
+  Submitted->Tracing->begin();
 }
 
-void submitFree(const ApiCall &C, const AllocationRef &Freed,
-                std::optional<cudaStream_t> Stream) {
-  if (Stream && obscureCapture(*Stream))
+void OrderCheck::after(const ApiCall &, const op::LaunchKernel &) {
+  if (Submitted)
+    Submitted->Tracing->end();
+}
+
+void OrderCheck::before(const ApiCall &C, const op::Free &Op) {
+  const AllocationRef &Freed = Op.Tracked;
+  const op::OptionalStream &Stream = Op.Stream;
+  if (!Op.Pointer || Op.With == op::Deallocator::Close ||
+      (Op.IsCaptured && abandonCapture(*Stream)))
     return;
   WorkRef W = Freed ? std::make_shared<Work>(describeFree(C, Freed)) : nullptr;
   RaceLock All;
@@ -180,9 +191,9 @@ void submitFree(const ApiCall &C, const AllocationRef &Freed,
   All->assumeAll();
 }
 
-bool mayHaveWaiters() { return !isTracked() || RaceLock()->mayHaveWaiters(); }
-
-void noteAllocation(const Allocation &New) {
+static void noteAllocation(const Allocation &New) {
+  if (!New.Base || !New.Size)
+    return;
   RaceLock All;
   Span Bytes{New.Base, New.end()};
   auto &Shared = All->HostMemory;
@@ -197,6 +208,18 @@ void noteAllocation(const Allocation &New) {
     if (W->What == Work::Kind::Free && W->Touches[0].Within.meets(Bytes))
       All->Order.assume(W->After);
   All->retire();
+}
+
+void OrderCheck::after(const ApiCall &C, const op::Allocate &Op) {
+  if (Op.Stream && Op.New)
+    after(C, op::Enqueue{*Op.Stream});
+  if (Op.New)
+    noteAllocation(*Op.New);
+}
+
+void OrderCheck::after(const ApiCall &, const op::Adopt &Op) {
+  if (Op.New)
+    noteAllocation(*Op.New);
 }
 
 } // namespace cucheck::order

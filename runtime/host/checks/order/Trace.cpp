@@ -96,8 +96,7 @@ void Trace::fetch() {
 }
 
 const Footprint &Trace::footprintOf(unsigned AccessGroup) const {
-  return AccessGroup < Footprints.size() ? Footprints[AccessGroup]
-                                         : singleton<Footprint>();
+  return AccessGroup < Footprints.size() ? Footprints[AccessGroup] : Empty;
 }
 
 TracePool::TracePool() {

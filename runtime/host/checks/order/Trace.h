@@ -62,6 +62,7 @@ private:
   std::atomic<bool> HasEnded{false};
   bool IsFinished = false;
   std::vector<Footprint> Footprints;
+  Footprint Empty;
 };
 
 using TraceRef = std::shared_ptr<Trace>;

@@ -89,20 +89,19 @@ static std::shared_ptr<TracedKernel> loadTraced(const Kernel &Code) {
 
 std::shared_ptr<const TracedKernel>
 findTracedKernel(const std::shared_ptr<const Kernel> &Code) {
-  using Cache =
-      std::map<std::weak_ptr<const Kernel>, std::shared_ptr<const TracedKernel>,
-               std::owner_less<>>;
+  using Loaded = std::shared_ptr<const TracedKernel>;
   if (!Code || !Code->IsChecked)
     return nullptr;
   {
     StateLock Lock;
-    Cache &Known = singleton<Cache>();
-    if (auto Found = Known.find(Code); Found != Known.end())
-      return Found->second;
+    if (Code->RaceInfo.has_value())
+      return std::any_cast<Loaded>(Code->RaceInfo);
   }
-  std::shared_ptr<const TracedKernel> Loaded = loadTraced(*Code);
+  Loaded New = loadTraced(*Code);
   StateLock Lock;
-  return singleton<Cache>().try_emplace(Code, Loaded).first->second;
+  if (!Code->RaceInfo.has_value())
+    Code->RaceInfo = New;
+  return std::any_cast<Loaded>(Code->RaceInfo);
 }
 
 } // namespace cucheck::order

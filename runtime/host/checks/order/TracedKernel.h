@@ -4,7 +4,7 @@
 #define CUCHECK_HOST_CHECKS_ORDER_TRACEDKERNEL_H
 
 #include "core/launch/Kernels.h"
-#include "core/launch/Launch.h"
+#include "core/launch/LaunchRequest.h"
 #include "cucheck/abi/Order.h"
 
 namespace cucheck::order {

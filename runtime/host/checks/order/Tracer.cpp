@@ -23,23 +23,7 @@ static constexpr unsigned MinLogBuckets = 10;
 static constexpr unsigned MaxLogBucketsWritten = 20;
 static constexpr unsigned MaxLogBucketsRead = 16;
 
-namespace {
-
-struct LaunchCounts {
-  static constexpr size_t MaxKeys = 1 << 14;
-  std::map<std::pair<const abi::Site *, const void *>, uint64_t> BySite;
-  std::unordered_map<uint64_t, uint64_t> ByKey;
-};
-
-/// Who has last used each lane of each kernel, by context and TraceInfo.
-struct LaneOwner {
-  std::weak_ptr<Trace> Entries;
-  const Stream *In = nullptr;
-};
-using LaneOwners = std::map<std::pair<uint64_t, CUdeviceptr>,
-                            std::array<LaneOwner, TraceInfo::NumLanes>>;
-
-} // namespace
+static constexpr size_t MaxKeys = 1 << 14;
 
 // Bursts keep the two sides of a race together, where a loop launches both.
 bool isSampled(uint64_t Count, uint64_t Always) {
@@ -61,8 +45,8 @@ void Tracer::consider(Races &All, Work &Kernel) {
   if (!Kernel.Code || Kernel.waits() || All.Order.isGated(*In) ||
       In->ContextId != currentContextId())
     return;
-  LaunchCounts &Counts = singleton<LaunchCounts>();
-  uint64_t AtSite = Counts.BySite[{Kernel.At.Site, Kernel.Stub}]++;
+
+  uint64_t AtSite = All.LaunchesBySite[{Kernel.At.Site, Kernel.Stub}]++;
   bool IsEarly = AtSite < EarlyLaunches;
   bool IsSmall = Kernel.Threads <= SmallLaunch;
   bool HasRival = IsContested || All.Order.hasRival(*In) ||
@@ -72,11 +56,10 @@ void Tracer::consider(Races &All, Work &Kernel) {
   };
   if (std::none_of(Kernel.Touches.begin(), Kernel.Touches.end(), IsWanted))
     return;
-  if (Counts.ByKey.size() > LaunchCounts::MaxKeys)
-    Counts.ByKey.clear();
-  uint64_t Repeats =
-      Counts
-          .ByKey[abi::order::addToKey(Kernel.Key, addressOf(Kernel.At.Site))]++;
+  if (All.LaunchesByKey.size() > MaxKeys)
+    All.LaunchesByKey.clear();
+  uint64_t Repeats = All.LaunchesByKey[abi::order::addToKey(
+      Kernel.Key, addressOf(Kernel.At.Site))]++;
   uint64_t Always = IsSmall ? SmallRepeats : LargeRepeats;
   if (Repeats < Always ? !isSampled(AtSite, SiteLaunches)
                        : !isSampled(Repeats, Always))
@@ -117,8 +100,8 @@ std::vector<uint64_t> Tracer::wordsOf(const Work &Kernel) {
 
 void Tracer::arm(Races &All, const TracedKernel &Code,
                  std::vector<uint64_t> Entries) {
-  auto &Owners = singleton<LaneOwners>()[{In->ContextId, Code.Info}];
-  auto *Free = std::find_if(Owners.begin(), Owners.end(), [&](LaneOwner &Lane) {
+  auto &Owners = All.SlotOwners[{In->ContextId, Code.Info}];
+  auto *Free = std::find_if(Owners.begin(), Owners.end(), [&](auto &Lane) {
     TraceRef Last = Lane.Entries.lock();
     return !Last || Lane.In == In.get() || Last->isFinished();
   });

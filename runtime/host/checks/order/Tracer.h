@@ -47,6 +47,28 @@ private:
 /// Whether the \p Count th of many like launches is among those looked at.
 bool isSampled(uint64_t Count, uint64_t Always);
 
+/// An operation whose call is under way.
+struct Submission {
+  /// Null if the stream cannot be told.
+  StreamRef In;
+  /// One, or the copies of a batch, or the nodes of a graph.
+  std::vector<WorkRef> Batch;
+  std::optional<Tracer> Tracing;
+  /// For copies: whether the call waits for the stream, and whether it is
+  /// ordered with all the work of two devices.
+  bool Waits = false;
+  bool JoinsDevices = false;
+
+  void discard() const {
+    for (const WorkRef &W : Batch)
+      W->IsExcused = true;
+  }
+};
+
+/// For work that the check cannot describe. If \p Stream is being captured, its
+/// graph may do anything from now on, and the result is true.
+bool abandonCapture(cudaStream_t Stream);
+
 } // namespace cucheck::order
 
 #endif

@@ -1,8 +1,7 @@
 #include "checks/order/Unchecked.h"
 
-#include "checks/order/Graphs.h"
 #include "checks/order/Races.h"
-#include "checks/order/Tracking.h"
+#include "core/Modules.h"
 #include "core/memory/Untracked.h"
 
 #include <cstring>
@@ -15,10 +14,6 @@ namespace {
 
 enum Verdict : uint32_t { Unjudged, Harmless, MaySynchronize, MayBlock };
 
-struct CheckedFunctions {
-  std::unordered_set<std::string> Names;
-};
-
 } // namespace
 
 void addCheckedModule(const char *Functions, bool LooksUpBlocking) {
@@ -27,9 +22,9 @@ void addCheckedModule(const char *Functions, bool LooksUpBlocking) {
   All->publish();
   std::istringstream Lines(Functions);
   for (std::string Name; std::getline(Lines, Name);)
-    singleton<CheckedFunctions>().Names.insert(Name);
+    All->CheckedFunctions.insert(Name);
   // A child has no streams, and the lock may belong to a thread that it lacks.
-  if (!Tracking.exchange(true))
+  if (!AnyRaceCheck.exchange(true))
     pthread_atfork(nullptr, nullptr, watchNothing);
 }
 
@@ -68,21 +63,17 @@ static void actOn(uint32_t Judged) {
   if (Judged == Harmless)
     return;
   RaceLock All;
-  if (Judged == MayBlock) {
-    All->Order.blind();
-    obscureGraphs();
-  }
-  All->assumeAll();
+  if (Judged == MayBlock)
+    All->blockAllStreams();
+  else
+    All->assumeAll();
 }
 
 static Verdict judgeByName(const abi::order::Callee &Function) {
   if (Function.Flags & abi::order::Callee::Blocks)
     return MayBlock;
-  {
-    RaceLock Lock;
-    if (singleton<CheckedFunctions>().Names.count(Function.Name))
-      return Harmless;
-  }
+  if (RaceLock()->CheckedFunctions.count(Function.Name))
+    return Harmless;
   void *Found = dlsym(RTLD_DEFAULT, Function.Name);
   if (!Found)
     dlerror();

@@ -2,7 +2,7 @@
 
 #include "checks/order/HostCode.h"
 #include "checks/order/Races.h"
-#include "checks/order/Tracking.h"
+#include "core/Modules.h"
 
 #include <chrono>
 #include <thread>
@@ -11,7 +11,7 @@ namespace cucheck::order {
 
 static void settleWhile(FunctionRef<bool(const Races &)> IsOpen) {
   constexpr std::chrono::seconds Patience(5);
-  if (!isTracked() || RaceLock::isHeld() || isInHostFunction())
+  if (!hasRaceCheck() || RaceLock::isHeld() || isInHostFunction())
     return;
   for (auto Deadline = std::chrono::steady_clock::now() + Patience;
        std::chrono::steady_clock::now() < Deadline;

@@ -102,7 +102,7 @@ CopyWork describeCopy(const ApiCall &C, const CopyRequest &Request) {
   W.To = addEnd(C, Request.To, Request.Shape, Mode::Write, W);
   W.From = addEnd(C, Request.From, Request.Shape, Mode::Read, W);
   if (W.To == Residence::Device && W.From == Residence::Device)
-    W.IsAcross = std::strstr(C.callee(), "Peer") ||
+    W.IsAcross = Request.IsPeer ||
                  std::any_of(W.Touches.begin(), W.Touches.end(), [](auto &T) {
                    return T.Object->ContextId &&
                           T.Object->ContextId != currentContextId();
@@ -114,22 +114,13 @@ std::vector<Touch> unknownTouches() {
   return {{Mode::FlagRead}, {Mode::FlagWrite}};
 }
 
-static uintptr_t pointerIn(const LaunchRequest &Request, uint32_t Parameter,
-                           uint32_t Offset) {
-  uintptr_t Value = 0;
-  std::memcpy(&Value,
-              static_cast<char *>(Request.Arguments[Parameter]) + Offset,
-              sizeof(Value));
-  return Value;
-}
-
 static bool isGivenHostMemory(const LaunchRequest &Request, const Kernel &Code,
                               const Work &W) {
   return std::any_of(W.Touches.begin(), W.Touches.end(),
                      [](const Touch &T) { return T.IsOnHost; }) ||
          std::any_of(Code.Slots.begin(), Code.Slots.end(), [&](auto &Slot) {
-           AllocationRef Given =
-               registry().find(pointerIn(Request, Slot.Parameter, Slot.Offset));
+           AllocationRef Given = registry().find(
+               pointerAt(Request.Arguments, Slot.Parameter, Slot.Offset));
            return Given && !Given->isDeviceOnly();
          });
 }
@@ -139,10 +130,10 @@ static Touch describeGroup(const ApiCall &C, const LaunchRequest &Request,
   Touch T{Each.How};
   T.Name = Each.Name;
   if (Each.From == Root::Parameter) {
-    uintptr_t Value = pointerIn(Request, Each.Parameter, Each.Offset);
+    uintptr_t Value = pointerAt(Request.Arguments, Each.Parameter, Each.Offset);
     if (!Value)
       T.Within = {};
-    T.Object = findCudaMemory(C.originOf(Value), /*Confirm=*/false);
+    T.Object = findCudaMemory(C.baseOf(Value), /*Confirm=*/false);
   } else if (Each.Address) {
     T.Object = std::make_shared<Allocation>();
     T.Object->Base = Each.Address;

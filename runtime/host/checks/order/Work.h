@@ -58,6 +58,8 @@ struct Work {
   Clock After;
   /// The launch of the graph whose node it is, if any.
   Place Replayed;
+  /// For a copy or a memset whose call takes no stream.
+  bool LooksBlocking = false;
   /// It has failed, or may have been ordered by a flag.
   bool IsExcused = false;
 

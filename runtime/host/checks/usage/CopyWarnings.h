@@ -3,7 +3,7 @@
 #ifndef CUCHECK_HOST_CHECKS_USAGE_COPYWARNINGS_H
 #define CUCHECK_HOST_CHECKS_USAGE_COPYWARNINGS_H
 
-#include "checks/bounds/CopyChecks.h"
+#include "core/copy/CopySide.h"
 
 namespace cucheck {
 

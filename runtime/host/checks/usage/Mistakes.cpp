@@ -1,12 +1,14 @@
-#include "checks/usage/Mistakes.h"
+// Repeats a compile-time warning when its line is reached.
 
+#include "checks/usage/Usage.h"
 #include "report/Sink.h"
 
 #include <sstream>
 
 namespace cucheck {
 
-void reportMistake(const ApiCall &C, abi::Site &Site) {
+void UsageCheck::callBegins(const ApiCall &C) {
+  abi::Site &Site = C.site();
   if (!__atomic_load_n(&Site.Mistake, __ATOMIC_RELAXED))
     return;
   // This interns the site, after which no thread copies the field.

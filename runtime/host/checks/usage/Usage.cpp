@@ -10,14 +10,6 @@
 
 namespace cucheck {
 
-/// A watched launch cannot use the fast clone.
-static constexpr uint8_t MaxWatchedLaunches = 2;
-
-/// What was noted in an earlier epoch may no longer hold.
-static std::atomic<uint64_t> Epoch{1};
-
-void forgetUsage() { ++Epoch; }
-
 /// Null for memory that the host can use behind the runtime's back, and for a
 /// pool, whose bytes go by several names.
 static Usage *usageOf(const AllocationRef &A) {
@@ -57,7 +49,7 @@ static void reportTypes(const Allocation &A, const TypedUse &Kernel,
 static TypedUse hostUse(const ApiCall &C, const CopySide &Host,
                         const CopySide &Device) {
   return {C.place(), pointeeOf(Host.Source), Host.Source.Name,
-          nullptr,   Device.offset(),        Epoch};
+          nullptr,   Device.offset(),        UsageEpoch};
 }
 
 /// Fetching a single element, such as the result of a reduction, is honest.
@@ -95,11 +87,21 @@ static void noteWrite(const ApiCall &C, const Transfer &T, Usage &Use) {
   Use.WasWritten = true;
 }
 
-void noteCopy(const ApiCall &C, const Transfer &T) {
-  if (Usage *Use = usageOf(T.From.Object); Use && Use->Output.At)
-    noteRead(C, T, *Use);
-  if (Usage *Use = usageOf(T.To.Object))
-    noteWrite(C, T, *Use);
+void UsageCheck::before(const ApiCall &C, const op::Copy &Op) {
+  for (const Transfer &T : Op.Transfers) {
+    if (T.IsMisuse)
+      continue;
+    StateLock Lock;
+    warnAboutCopy(C, T);
+    if (Op.Node) {
+      forgetUsage();
+      continue;
+    }
+    if (Usage *Use = usageOf(T.From.Object); Use && Use->Output.At)
+      noteRead(C, T, *Use);
+    if (Usage *Use = usageOf(T.To.Object))
+      noteWrite(C, T, *Use);
+  }
 }
 
 /// Whether \p L has a thread for each of \p Count elements, and few more.
@@ -122,7 +124,7 @@ static void noteShortInput(const Launch &L, const LaunchArgument &A,
     Use.ShortWrite = {};
 }
 
-void noteLaunch(const Launch &L) {
+void UsageCheck::launchResolved(const Launch &L) {
   if (!L.Code || !L.Code->IsChecked || L.IsCaptured ||
       L.Code->Info.Flags & abi::KernelInfo::UsesTable)
     forgetUsage();
@@ -142,7 +144,7 @@ void noteLaunch(const Launch &L) {
                     A.Slot->Name,
                     L.Stub,
                     A.Value - A.Object->Base,
-                    Epoch};
+                    UsageEpoch};
     // What a kernel only writes may be scratch space that it is free to reuse.
     if (A.Slot->Flags & abi::KernelSlot::Reads && disagree(Use->Upload, Kernel))
       reportTypes(*A.Object, Kernel, Use->Upload, true);
@@ -153,22 +155,6 @@ void noteLaunch(const Launch &L) {
       Use->WasWritten = true;
     }
   }
-}
-
-int watchTail(Allocation &A, Context &Current) {
-  if (!A.isDeviceOnly() || A.Foreign || A.IsSlice || A.Slices ||
-      A.ContextId != Current.Id)
-    return -1;
-  if (!A.Use)
-    A.Use = std::make_unique<Usage>();
-  Usage &Use = *A.Use;
-  if (Use.RestWasRead || Use.WatchedLaunches == MaxWatchedLaunches)
-    return -1;
-  ++Use.WatchedLaunches;
-  if (Use.Watch < 0)
-    Use.Watch = Current.takeWatch();
-  return Use.Watch >= 0 && Current.Mail->TailWritten[Use.Watch] ? -1
-                                                                : Use.Watch;
 }
 
 static void reportShortInput(const Allocation &A, const Usage &Use) {
@@ -204,20 +190,36 @@ static void reportShortOutput(const Allocation &A, const Usage &Use) {
   emit(R.hint(cat("copy ", bytes(A.Size), ", the size of the allocation")));
 }
 
-void reportUsage(Allocation &A) {
+/// For a buffer whose life is over.
+static void reportUsage(Allocation &A) {
   StateLock Lock;
   Context *Owner = registry().findContext(A.ContextId);
   if (!A.Use || A.IsShared || A.Slices || !Owner)
     return;
   Usage &Use = *A.Use;
   if (Use.ShortWrite.At && Use.ShortWriteReader &&
-      Use.ShortWrite.Epoch == Epoch)
+      Use.ShortWrite.Epoch == UsageEpoch)
     reportShortInput(A, Use);
-  if (Use.PartialBytes && !Use.RestWasRead && Use.Output.Epoch == Epoch &&
+  if (Use.PartialBytes && !Use.RestWasRead && Use.Output.Epoch == UsageEpoch &&
       Use.Watch >= 0 && Owner->Mail->TailWritten[Use.Watch])
     reportShortOutput(A, Use);
   Use.ShortWrite = {};
   Use.PartialBytes = 0;
+}
+
+void UsageCheck::allocationEnds(Allocation &A, bool) { reportUsage(A); }
+
+void UsageCheck::before(const ApiCall &, const op::ResetDevice &Op) {
+  StateLock Lock;
+  for (const AllocationRef &A : registry().all())
+    if (Op.Current && A->ContextId == Op.Current->Id)
+      reportUsage(*A);
+}
+
+void UsageCheck::processEnds() {
+  StateLock Lock;
+  for (const AllocationRef &A : registry().all())
+    reportUsage(*A);
 }
 
 } // namespace cucheck

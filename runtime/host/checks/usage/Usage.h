@@ -5,24 +5,23 @@
 #ifndef CUCHECK_HOST_CHECKS_USAGE_USAGE_H
 #define CUCHECK_HOST_CHECKS_USAGE_USAGE_H
 
-#include "checks/bounds/CopyChecks.h"
-#include "core/launch/LaunchLog.h"
+#include "core/Check.h"
 
 namespace cucheck {
 
-// These three need the state lock.
-void noteCopy(const ApiCall &C, const Transfer &T);
-void noteLaunch(const Launch &L);
+struct UsageCheck : Check {
+  using Check::before;
 
-/// An index into Mailbox::TailWritten if it is still worth finding out whether
-/// a kernel writes the last byte of \p A, or -1.
-int watchTail(Allocation &A, Context &Current);
+  static void before(const ApiCall &, const op::Copy &);
+  static void before(const ApiCall &, const op::ResetDevice &);
 
-/// Code that cannot be followed may have read or written any buffer.
-void forgetUsage();
-
-/// Gives the verdict on a buffer whose life is over.
-void reportUsage(Allocation &A);
+  /// Repeats the compile-time warning that the call's site carries, if any, the
+  /// first time that it is reached.
+  static void callBegins(const ApiCall &);
+  static void launchResolved(const Launch &);
+  static void allocationEnds(Allocation &, bool DeviceIsIdle);
+  static void processEnds();
+};
 
 } // namespace cucheck
 

@@ -1,65 +1,54 @@
-#include "core/copy/Copy.h"
+// Carries out copies and memsets.
 
-#include "checks/bounds/CopyChecks.h"
-#include "checks/init/Shadows.h"
-#include "checks/order/Submissions.h"
-#include "core/graph/Capture.h"
-#include "core/graph/Graphs.h"
+#include "core/Operation.h"
 #include "core/launch/LaunchLog.h"
+#include "core/memory/Registry.h"
 
 namespace cucheck {
 
-cudaError_t copy(ApiCall &C, const CopyRequest &Request, RealCall Real) {
+/// The graph that \p Op goes into, or null if it runs now.
+static cudaGraph_t graphOf(const op::Copy &Op) {
+  // The graph of a node that is changed is not known, and has no allocations.
+  static char Unknown;
+  if (!Op.Node)
+    return nullptr;
+  return Op.Node->Into ? Op.Node->Into
+                       : reinterpret_cast<cudaGraph_t>(&Unknown);
+}
+
+void op::lookUp(ApiCall &C, Copy &Op) {
   C.begin();
-  if (!checkCopy(C, Request))
-    return Refused;
+  if (Op.Stream) {
+    Op.Stream = C.resolve(*Op.Stream);
+    Op.Node = capturedNode(*Op.Stream);
+  }
+  for (const CopyRequest &Request : Op.Requests) {
+    if (!Request.isEmpty())
+      Op.Transfers.emplace_back(C, Request, graphOf(Op));
+    // It may look empty only because an array's element size is not known.
+    else if (Request.To.What == CopyEnd::Form::Array ||
+             Request.From.What == CopyEnd::Form::Array)
+      forgetUsage();
+  }
+}
+
+void op::perform(ApiCall &C, Copy &Op) {
   uint64_t Latest = latestLaunch();
-  auto Run = [&] {
-    shadowCopy(C, Request, C.resolve(nullptr));
-    return Real();
-  };
-  cudaError_t Result = order::isTracked()
-                           ? order::submitCopy(C, Request, std::nullopt, Run)
-                           : Run();
-  // A blocking download waits for the kernels of the default stream.
-  if (Result == cudaSuccess && Request.Direction == cudaMemcpyDeviceToHost &&
-      !Request.isEmpty())
+  if (!C.run() || Op.IsBatch)
+    return;
+  const CopyRequest &Request = Op.Requests.front();
+  if (Op.Node) {
+    for (const CopyEnd *End : {&Request.To, &Request.From})
+      if (End->What == CopyEnd::Form::Pointer && !Request.isEmpty())
+        Op.Node->New.Accesses.push_back(
+            {addressOf(End->Handle), End == &Request.To,
+             C.argument(End->Argument).Name, C.place()});
+    applyEdit(std::move(*Op.Node), /*IsCopy=*/true);
+  } else if (!Op.Stream && Request.Direction == cudaMemcpyDeviceToHost &&
+             !Request.isEmpty()) {
+    // A blocking download waits for the kernels of the default stream.
     markFinished(Latest, C.resolve(nullptr));
-  return finishCopy(C, Request, Result);
-}
-
-cudaError_t copyAsync(ApiCall &C, const CopyRequest &Request,
-                      cudaStream_t Stream, RealCall Real) {
-  C.begin();
-  Stream = C.resolve(Stream);
-  cudaGraph_t Graph = captureOf(Stream).Graph;
-  if (!checkCopy(C, Request, Graph))
-    return Refused;
-  auto Run = [&] {
-    if (!Graph)
-      shadowCopy(C, Request, Stream);
-    return Real();
-  };
-  cudaError_t Result =
-      order::isTracked() ? order::submitCopy(C, Request, Stream, Run) : Run();
-  if (Graph && Result == cudaSuccess && !Request.isEmpty())
-    noteCapturedCopy(C, Request, Stream);
-  return finishCopy(C, Request, Result);
-}
-
-cudaError_t copyBatch(ApiCall &C, const std::vector<CopyRequest> &Requests,
-                      cudaStream_t Stream, RealCall Real) {
-  C.begin();
-  cudaGraph_t Graph = captureOf(C.resolve(Stream)).Graph;
-  for (const CopyRequest &Request : Requests)
-    if (!checkCopy(C, Request, Graph))
-      return Refused;
-  if (!Graph)
-    for (const CopyRequest &Request : Requests)
-      shadowCopy(C, Request, C.resolve(Stream));
-  return C.finish(order::isTracked()
-                      ? order::submitBatch(C, Requests, C.resolve(Stream), Real)
-                      : Real());
+  }
 }
 
 } // namespace cucheck

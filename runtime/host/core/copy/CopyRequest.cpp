@@ -1,13 +1,17 @@
 #include "core/copy/CopyRequest.h"
 
-#include "core/memory/Arrays.h"
+#include "core/memory/Registry.h"
 
 namespace cucheck {
 
 /// The unit of a 3D copy's width: an element of the array that takes part, or
 /// a byte if none does. 0 if it is not known, which empties the request.
 static size_t unitOf(cudaArray_const_t To, cudaArray_const_t From) {
-  return To || From ? arrayElementSize(To ? To : From) : 1;
+  if (!To && !From)
+    return 1;
+  StateLock Lock;
+  ArrayRef Found = registry().Arrays.findLive(To ? To : From);
+  return Found ? Found->ElementSize : 0;
 }
 
 static CopyShape shapeOf(const cudaExtent &Extent, size_t Unit) {
@@ -34,8 +38,9 @@ CopyRequest requestOf(const cudaMemcpy3DParms *Parameters) {
 }
 
 CopyRequest requestOf(const cudaMemcpy3DPeerParms *Parameters) {
-  return Parameters ? requestOf3D(*Parameters, cudaMemcpyDefault)
-                    : CopyRequest();
+  return Parameters
+             ? betweenDevices(requestOf3D(*Parameters, cudaMemcpyDefault))
+             : CopyRequest();
 }
 
 template <typename Parameters>

@@ -70,10 +70,17 @@ struct CopyRequest {
   /// What a memset is given for its byte, and as which argument.
   int Value = 0;
   unsigned ValueArgument = NoArgument;
+  /// The call names a device for each end.
+  bool IsPeer = false;
 
   bool isFill() const { return From.What == CopyEnd::Form::None; }
   bool isEmpty() const { return !Shape.Width || !Shape.Height || !Shape.Depth; }
 };
+
+inline CopyRequest betweenDevices(CopyRequest Request) {
+  Request.IsPeer = true;
+  return Request;
+}
 
 inline CopyRequest filling(const CopyEnd &To, int Value, unsigned Argument,
                            const CopyShape &Shape) {

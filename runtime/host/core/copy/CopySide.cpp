@@ -7,7 +7,6 @@
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "core/pool/Pools.h"
-#include "report/Picture.h"
 
 namespace cucheck {
 
@@ -33,7 +32,7 @@ static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
     return Found;
   };
   AllocationRef Object = Find(Address);
-  uintptr_t Origin = C.originOf(Address);
+  uintptr_t Origin = C.baseOf(Address);
   if (Origin == Address ||
       (Object && (Origin == Object->Base ||
                   (Origin == Object->end() && !Object->isFreed()))))
@@ -73,8 +72,9 @@ static AllocationRef narrowToSlice(const ApiCall &C, AllocationRef Whole,
                                    uintptr_t Pointer, uintptr_t Start,
                                    size_t Span) {
   StateLock Lock;
-  SliceMatch Found =
-      findSlice(*Whole, C.originOf(Pointer), C.lineageOf(Pointer));
+  if (!Whole->Slices)
+    return Whole;
+  SliceMatch Found = findSlice(*Whole, C.baseOf(Pointer), C.lineageOf(Pointer));
   if (!Found)
     return Whole;
   // The pointer may be the end of the slice before, or a mark in the pool.
@@ -118,78 +118,6 @@ ElementType CopySide::element() const {
   if (Form == CopyEnd::Form::Symbol && Object && Object->Size == sizeof(void *))
     return {};
   return Source.TypeSize || !Object ? pointeeOf(Source) : Object->Element;
-}
-
-static std::string coverage(const CopySide &Side) {
-  const Region &R = Side.Bytes;
-  if (R.isOneRow())
-    return extent(Side.Span, Side.element());
-  return cat(R.Depth > 1 ? cat(countOf(R.Depth, "slice"), " of ") : "",
-             countOf(R.Height, "row"), " of ", bytes(R.Width),
-             " at a pitch of ", R.Pitch,
-             R.Depth > 1 ? cat(" and ", R.SliceRows, " rows to a slice") : "");
-}
-
-static void suggestSize(Report &R, const CopySide &Side) {
-  const Allocation &A = *Side.Object;
-  const Region &Bytes = Side.Bytes;
-  size_t Unit = Side.element().Size;
-  if (Side.Span > SIZE_MAX / 2)
-    R.hint("the size looks like a negative number");
-  else if (Side.Form == CopyEnd::Form::Symbol && A.Size == sizeof(void *) &&
-           Side.Span > A.Size)
-    R.hint("if the symbol is a pointer, cudaMalloc a buffer for the data, and "
-           "copy only that buffer's address to the symbol");
-  else if (!Bytes.isOneRow() && Bytes.Pitch > Bytes.Width &&
-           Bytes.Width * Bytes.Height * Bytes.Depth == A.Size)
-    R.hint(cat("the rows of this buffer have no padding, so its pitch is ",
-               Bytes.Width));
-  else if (Side.offset() && Side.Span == A.Size)
-    R.hint("the size is that of the whole buffer, but the copy does not begin "
-           "at its start");
-  else if (Unit > 1 && Side.Span == A.Size * Unit)
-    R.hint(cat("the size is ", Unit,
-               " times the buffer's; is a sizeof missing "
-               "from the allocation, or applied twice here?"));
-  else if (Unit && Side.offset() + Side.Span == A.Size + Unit)
-    R.hint("that is exactly one element too many");
-}
-
-static std::string overrun(const CopySide &Side) {
-  const Allocation &A = *Side.Object;
-  if (Side.Bytes.Address < A.Base)
-    return cat(bytes(A.Base - Side.Bytes.Address), " before the start of ");
-  size_t End = multiplyAdd(1, Side.Span, Side.offset());
-  return cat(End == SIZE_MAX ? "far" : bytes(End - A.Size),
-             " past the end of ");
-}
-
-std::optional<Report> CopySide::findMisuse(const ApiCall &C) const {
-  if (!Object)
-    return std::nullopt;
-  const char *Verb = IsWritten ? " writes " : " reads ";
-  if (Object->isFreed()) {
-    Report R(Kind::UseAfterFree, C.place(),
-             cat(C.callee(), Verb, name(), " after it was freed"));
-    noteHistory(R, *Object, Source.Name);
-    return R;
-  }
-  if (Object->Open || holds(Object->Base, Object->Size, Bytes.Address, Span))
-    return std::nullopt;
-
-  Report R(Kind::CopyOutOfBounds, C.place(),
-           cat(C.callee(), Verb, overrun(*this), name()));
-  R.detail(cat(name(), " is ", extent(Object->Size, element()), " of ",
-               kindName(Object->Kind)));
-  R.detail(cat("the call covers ", coverage(*this), ", from byte ",
-               static_cast<ptrdiff_t>(offset()), " on"));
-  size_t Unit = element().Size;
-  R.detail(picture(
-      Unit && Object->Size % Unit == 0 ? Object->Size / Unit : Object->Size,
-      Bytes.Address < Object->Base ? Overrun::Before : Overrun::After));
-  noteHistory(R, *Object, Source.Name);
-  suggestSize(R, *this);
-  return R;
 }
 
 } // namespace cucheck

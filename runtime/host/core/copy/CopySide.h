@@ -18,7 +18,7 @@ AllocationRef findCopyObject(uintptr_t Address);
 struct CopySide {
   CopyEnd::Form Form;
   bool IsWritten;
-  const abi::Argument &Source;
+  abi::Argument Source;
   /// For a symbol, in the host's stand-in for it.
   Region Bytes;
   size_t Span = 0;
@@ -37,9 +37,20 @@ struct CopySide {
   /// In quotes, if it has a name.
   std::string name() const;
   ElementType element() const;
+};
 
-  /// What is wrong with the extent or the lifetime of this end.
-  std::optional<Report> findMisuse(const ApiCall &C) const;
+/// A request with both ends looked up.
+struct Transfer {
+  CopyRequest Request;
+  CopySide To;
+  CopySide From;
+  /// A check has found it wrong, and the report was suppressed.
+  bool IsMisuse = false;
+
+  Transfer(const ApiCall &C, const CopyRequest &Request, cudaGraph_t Graph)
+      : Request(Request),
+        To(C, Request.To, Request.Shape, /*IsWritten=*/true, Graph),
+        From(C, Request.From, Request.Shape, /*IsWritten=*/false, Graph) {}
 };
 
 } // namespace cucheck

@@ -5,7 +5,6 @@
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "core/memory/UntrackedRecords.h"
 #include "core/pool/SliceBounds.h"
 #include "report/ShortName.h"
 

@@ -1,7 +1,7 @@
 #include "core/fault/Faults.h"
 
-#include "checks/errors/ErrorReports.h"
-#include "checks/errors/Failures.h"
+#include "core/ErrorCodes.h"
+#include "core/Events.h"
 #include "core/fault/Mailboxes.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/memory/Registry.h"
@@ -18,18 +18,15 @@ namespace cucheck {
 /// A kernel that never ends must not keep the program from ending.
 static constexpr std::chrono::seconds Patience(5);
 
-/// The slots that have been reported, by context.
-using Reported = std::map<std::pair<uint64_t, unsigned>, Tally *>;
-
 static bool isFilled(const abi::Fault &Slot) {
   abi::Problem What{};
   __atomic_load(&Slot.What, &What, __ATOMIC_ACQUIRE);
   return What != abi::Problem::None;
 }
 
-static void reportSlot(const Context &Owner, unsigned Index) {
+static void reportSlot(Context &Owner, unsigned Index) {
   const abi::Fault &Found = Owner.Mail->Slots[Index];
-  auto [Entry, IsNew] = singleton<Reported>().try_emplace({Owner.Id, Index});
+  auto [Entry, IsNew] = Owner.ReportedFaults.try_emplace(Index);
   if (IsNew)
     Entry->second = &emit(reporterOf(Found.What)(Found));
 }
@@ -112,24 +109,21 @@ void finishKernels(Context &Target) {
   // The two APIs number these errors alike.
   auto Error = static_cast<cudaError_t>(awaitKernels(Target));
   reportFaults();
-  if (!killsContext(Error))
-    return;
-  reportIgnoredFailures();
-  if (!reportHardwareFault(Error) && !isContextFailureKnown())
-    emit(explainFailureAtExit(Error));
+  if (killsContext(Error))
+    events::kernelsFailed(Error);
 }
 
 void collectFaultCounts(Context &Target) {
   StateLock Lock;
   collectSuppressedCounts(Target);
-  Reported &All = singleton<Reported>();
+
   uint64_t Counts[abi::NumFaults];
-  if (All.empty() || Target.isGone() || !Target.readCounts(Counts))
+  if (Target.ReportedFaults.empty() || Target.isGone() ||
+      !Target.readCounts(Counts))
     return;
-  for (auto &[Key, Site] : All)
-    if (Key.first == Target.Id && Key.second < abi::NumFaults &&
-        Counts[Key.second])
-      addOccurrences(*Site, Counts[Key.second] - 1);
+  for (auto &[Slot, Site] : Target.ReportedFaults)
+    if (Slot < abi::NumFaults && Counts[Slot])
+      addOccurrences(*Site, Counts[Slot] - 1);
 }
 
 } // namespace cucheck

@@ -1,12 +1,10 @@
 #include "core/graph/GraphMemory.h"
 
-#include "checks/bounds/HostFaults.h"
+#include "core/Crashes.h"
+#include "core/Operation.h"
 #include "core/graph/AllocationNodes.h"
-#include "core/graph/GraphRecords.h"
 #include "core/memory/Registry.h"
-#include "core/memory/Release.h"
 #include "core/memory/Untracked.h"
-#include "report/Sink.h"
 
 #include <cstring>
 
@@ -37,7 +35,7 @@ static void trackExtent(uintptr_t Lo, uintptr_t Hi, const Allocation &Like) {
 }
 
 AllocationRef describeInGraph(cudaGraph_t Graph, const AllocationNode &Node) {
-  for (const AllocationRef &Each : graphRecords().historyOf(Graph))
+  for (const AllocationRef &Each : graphs()[Graph].History)
     if (Each->Base == Node.Base && Each->Size == Node.Size)
       return extentLike(Each->Base, Each->end(), *Each);
   Allocation Nameless;
@@ -86,12 +84,16 @@ void trackGraphMemory(cudaGraph_t Graph) {
   }
 }
 
+static AllocationRef findAllocation(cudaGraph_t Graph, uintptr_t Address) {
+  const Graphs::Editable *Found = graphs().find(Graph);
+  return Found ? Found->Allocations.find(Address) : nullptr;
+}
+
 void resolveGraphMemory(LaunchArgument &A, bool IsCaptured, cudaGraph_t Into) {
   uintptr_t Root = A.Bounds.Origin & abi::PayloadMask;
   if (IsCaptured) {
     // The record may lack what unchecked code has allocated there since.
-    if (AllocationRef Own = graphRecords().findAllocation(Into, Root);
-        !Own || Own->isFreed())
+    if (AllocationRef Own = findAllocation(Into, Root); !Own || Own->isFreed())
       trackGraphMemory(Into);
     return;
   }
@@ -106,24 +108,23 @@ void resolveGraphMemory(LaunchArgument &A, bool IsCaptured, cudaGraph_t Into) {
 }
 
 AllocationRef findOwnAllocation(cudaGraph_t Graph, uintptr_t Address) {
-  AllocationRef Own = graphRecords().findAllocation(Graph, Address);
+  AllocationRef Own = findAllocation(Graph, Address);
   if (!Own || !Own->isFreed())
     return Own;
   // Unchecked code may have been given the address since.
   for (const AllocationNode &Each : listAllocationNodes(Graph))
     if (!Each.IsFreed && holds(Each.Base, Each.Size, Address, 1)) {
-      graphRecords().allocationsOf(Graph).erase(*Own);
+      graphs()[Graph].Allocations.erase(*Own);
       trackGraphMemory(Graph);
       return nullptr;
     }
   return Own;
 }
 
-cudaError_t allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
-                            size_t Size, RealCall Real) {
-  cudaError_t Result = Real();
-  if (Result != cudaSuccess || !Out || !*Out || !Size)
-    return C.finish(Result);
+void allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
+                     size_t Size, unsigned NamedBy) {
+  if (!C.run() || !Out || !*Out || !Size)
+    return;
   auto New = std::make_shared<Allocation>();
   New->Base = addressOf(*Out);
   New->Size = Size;
@@ -131,51 +132,31 @@ cudaError_t allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
     New->Kind = Node->Kind;
   New->IsPooled = true;
   New->Allocated = C.place();
-  // The first argument of an allocation node's call is the node.
-  if (!std::strstr(C.callee(), "Graph")) {
-    New->Name = C.argument(0).Name;
-    New->Element = pointeeOf(C.argument(0));
-  }
+  New->Name = C.argument(NamedBy).Name;
+  New->Element = pointeeOf(C.argument(NamedBy));
   catchHostFaults();
-  {
-    StateLock Lock;
-    widenExtent(*New);
-    if (Graph) {
-      graphRecords().allocationsOf(Graph).insert(New);
-      graphRecords().historyOf(Graph).push_back(New);
-    }
+  StateLock Lock;
+  widenExtent(*New);
+  if (Graph) {
+    graphs()[Graph].Allocations.insert(New);
+    graphs()[Graph].History.push_back(New);
   }
-  return C.finish(Result);
 }
 
-bool releaseInCapture(const ApiCall &C, cudaGraph_t Graph,
-                      const void *Pointer) {
+void op::perform(ApiCall &C, AddAllocationNode &Op) {
+  allocateInGraph(C, Op.Into, Op.Out, Op.Size, NoArgument);
   StateLock Lock;
-  AllocationRef Own = findOwnAllocation(Graph, addressOf(Pointer));
-  if (!Own)
-    return true;
-  if (auto Misuse =
-          findReleaseMisuse(C, Deallocator::Free, addressOf(Pointer), *Own)) {
-    emit(*Misuse);
-    return false;
-  }
-  Own->State = Life::Released;
-  Own->Freed = C.place();
-  return true;
+  graphs()[Op.Into].limit(Coverage::Nothing);
 }
 
 // Nodes can be added in any order, so one that comes later may run earlier.
-cudaError_t addFreeNode(ApiCall &C, cudaGraph_t Graph, const void *Pointer,
-                        RealCall Real) {
-  {
-    StateLock Lock;
-    if (AllocationRef Own =
-            graphRecords().findAllocation(Graph, addressOf(Pointer))) {
-      Own->Freed = C.place();
-      graphRecords().allocationsOf(Graph).erase(*Own);
-    }
+void op::prepare(ApiCall &C, AddFreeNode &Op) {
+  StateLock Lock;
+  graphs()[Op.Into].limit(Coverage::Nothing);
+  if (AllocationRef Own = findAllocation(Op.Into, addressOf(Op.Pointer))) {
+    Own->Freed = C.place();
+    graphs()[Op.Into].Allocations.erase(*Own);
   }
-  return C.finish(Real());
 }
 
 } // namespace cucheck

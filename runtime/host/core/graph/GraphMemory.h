@@ -16,9 +16,10 @@
 
 namespace cucheck {
 
-/// \p Out is where the call puts the address. \p Graph may be null.
-cudaError_t allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
-                            size_t Size, RealCall Real);
+/// Makes the call, which puts the address in \p Out. The argument \p NamedBy
+/// gives the allocation its name. \p Graph may be null.
+void allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
+                     size_t Size, unsigned NamedBy);
 
 /// The allocation at \p Address that a node added to \p Graph now would use,
 /// or null. Needs the state lock.
@@ -35,12 +36,6 @@ AllocationRef describeInGraph(cudaGraph_t Graph, const AllocationNode &Node);
 /// graph that the launch is captured into, if that is known. Needs the state
 /// lock.
 void resolveGraphMemory(LaunchArgument &A, bool IsCaptured, cudaGraph_t Into);
-
-/// For a captured free. False if it is a misuse, which has been reported.
-bool releaseInCapture(const ApiCall &C, cudaGraph_t Graph, const void *Pointer);
-
-cudaError_t addFreeNode(ApiCall &C, cudaGraph_t Graph, const void *Pointer,
-                        RealCall Real);
 
 } // namespace cucheck
 

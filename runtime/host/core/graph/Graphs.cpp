@@ -1,202 +1,217 @@
 #include "core/graph/Graphs.h"
-
-#include "checks/bounds/CopyChecks.h"
-#include "core/graph/Capture.h"
-#include "core/graph/GraphMemory.h"
-#include "core/graph/NodeBounds.h"
-#include "core/launch/Launch.h"
-#include "core/memory/Describe.h"
+#include "core/Driver.h"
 #include "core/memory/Registry.h"
-#include "core/memory/Untracked.h"
-#include "report/Sink.h"
+
+#include <algorithm>
 
 namespace cucheck {
 
-static NodeAccesses accessesOf(const ApiCall &C, const CopyRequest &Request) {
-  NodeAccesses Accesses;
-  for (const CopyEnd *End : {&Request.To, &Request.From})
-    if (End->What == CopyEnd::Form::Pointer && !Request.isEmpty())
-      Accesses.push_back({addressOf(End->Handle), End == &Request.To,
-                          C.argument(End->Argument).Name, C.place()});
-  return Accesses;
+Coverage Graph::coverage() const {
+  if (CreatedIn != Epoch)
+    return Coverage::Nothing;
+  return Disabled.empty() ? Covered
+                          : std::max(Covered, Coverage::CopiesAndKernels);
 }
 
-static void record(const NodeTarget &Target, NodeAccesses Accesses) {
-  StateLock Lock;
-  if (Target.Out)
-    graphRecords().add(Target.Graph, *Target.Out, std::move(Accesses));
-  else if (Target.Exec)
-    graphRecords().change(Target.Exec, Target.Node, std::move(Accesses));
-  else
-    graphRecords().change(Target.Node, std::move(Accesses));
+void Graph::limit(Coverage To) {
+  Covered = std::max(Covered, To);
+  UsesFlags = true;
 }
 
-/// Never null, which would mean that the copy runs at once.
-static cudaGraph_t graphOf(const NodeTarget &Target) {
-  static char Unknown;
-  return Target.Graph ? Target.Graph : reinterpret_cast<cudaGraph_t>(&Unknown);
+static void noteContents(Graph &G, const NodeContents &New) {
+  G.UsesFlags |= New.UsesFlags;
+  if (!New.Operation.has_value())
+    G.limit(Coverage::Nothing);
 }
 
-cudaError_t setCopyNode(ApiCall &C, const NodeTarget &Target,
-                        const CopyRequest &Request, RealCall Real) {
-  C.begin();
-  if (!checkCopy(C, Request, graphOf(Target)))
-    return Refused;
-  cudaError_t Result = Real();
-  if (Result == cudaSuccess)
-    record(Target, accessesOf(C, Request));
-  return finishCopy(C, Request, Result);
+void Graph::add(cudaGraphNode_t Handle,
+                const std::vector<cudaGraphNode_t> &After, NodeContents New) {
+  // If the handle is known, its old node was destroyed unseen.
+  if (replace(Handle, New))
+    return limit(Coverage::CopiesAndKernels);
+  noteContents(*this, New);
+  Node &Added = Nodes.emplace_back(Node{std::move(New), Handle, {}});
+  for (cudaGraphNode_t Each : After) {
+    auto Found = Indices.find(Each);
+    Added.After.push_back(Found == Indices.end() ? UnknownNode : Found->second);
+  }
+  if (Handle)
+    Indices[Handle] = Nodes.size() - 1;
 }
 
-template <typename Parameters>
-static cudaError_t launchAsNode(ApiCall &C, const Parameters &P,
-                                RealCall Real) {
-  LaunchRequest Request{P.func,         P.gridDim,        P.blockDim,
-                        P.kernelParams, P.sharedMemBytes, nullptr};
-  Request.IsNode = true;
-  return launch(C, Request, Real);
+bool Graph::replace(cudaGraphNode_t Handle, NodeContents &New) {
+  auto Found = Indices.find(Handle);
+  if (Found == Indices.end())
+    return false;
+  noteContents(*this, New);
+  static_cast<NodeContents &>(Nodes[Found->second]) = std::move(New);
+  return true;
 }
 
-cudaError_t setKernelNode(ApiCall &C, const cudaKernelNodeParams *Parameters,
-                          RealCall Real) {
-  return Parameters ? launchAsNode(C, *Parameters, Real) : C.finish(Real());
+void Graph::forgetHandles() {
+  Indices.clear();
+  for (Node &Each : Nodes)
+    Each.Handle = nullptr;
 }
 
-static void recordChild(GraphRecords &Records, const NodeTarget &Target,
-                        cudaGraph_t Child) {
-  if (Target.Out)
-    Records.include(Target.Graph, Child);
-  else if (Target.Exec)
-    Records.change(Target.Exec, nullptr, {});
-  else
-    Records.change(nullptr, {});
+void Graph::forgetUnnamedAccesses() {
+  if (Indices.size() != Nodes.size())
+    for (Node &Each : Nodes)
+      if (!Each.Handle)
+        Each.Accesses.clear();
 }
 
-cudaError_t setChildNode(ApiCall &C, const NodeTarget &Target,
-                         cudaGraph_t Child, RealCall Real) {
-  return editGraphs(C, Real, [&](GraphRecords &Records) {
-    recordChild(Records, Target, Child);
-  });
+const NodeAccess *
+Graph::findAccess(FunctionRef<bool(const NodeAccess &)> Matches) const {
+  for (const Node &Each : Nodes)
+    for (const NodeAccess &Access : Each.Accesses)
+      if ((Each.Handle ? !Disabled.count(Each.Handle) : Disabled.empty()) &&
+          Matches(Access))
+        return &Access;
+  return nullptr;
 }
 
-cudaError_t setNode(ApiCall &C, const NodeTarget &Target,
-                    const cudaGraphNodeParams *Parameters, RealCall Real) {
-  switch (Parameters ? Parameters->type : cudaGraphNodeTypeEmpty) {
-  case cudaGraphNodeTypeKernel:
-    return launchAsNode(C, Parameters->kernel, Real);
-  case cudaGraphNodeTypeMemcpy:
-  case cudaGraphNodeTypeMemset:
-    return setCopyNode(C, Target, requestOf(Parameters), Real);
-  case cudaGraphNodeTypeGraph:
-    return editGraphs(C, Real, [&](GraphRecords &Records) {
-      recordChild(Records, Target, Parameters->graph.graph);
-      // This form can move the child in, with its nodes' handles.
-      Records.forget(Parameters->graph.graph);
-    });
-  case cudaGraphNodeTypeMemAlloc:
-    return allocateInGraph(C, Target.Graph, &Parameters->alloc.dptr,
-                           Parameters->alloc.bytesize, Real);
-  case cudaGraphNodeTypeMemFree:
-    return addFreeNode(C, Target.Graph, Parameters->free.dptr, Real);
-  case cudaGraphNodeTypeConditional:
-    // Its bodies are new graphs, at handles that may have been others'.
-    return editGraphs(C, Real, [&](GraphRecords &Records) {
-      const cudaConditionalNodeParams &Node = Parameters->conditional;
-      for (unsigned I = 0; Node.phGraph_out && I < Node.size; ++I)
-        Records.forget(Node.phGraph_out[I]);
-    });
-  default:
-    return C.finish(Real());
+Graph &Graphs::edit(cudaGraphExec_t Exec) {
+  std::shared_ptr<Graph> &Own = Execs[Exec];
+  if (Own.use_count() != 1)
+    Own = Own ? std::make_shared<Graph>(*Own) : std::make_shared<Graph>();
+  return *Own;
+}
+
+const Graphs::Editable *Graphs::find(cudaGraph_t Handle) const {
+  auto Found = Editables.find(Handle);
+  return Found == Editables.end() ? nullptr : &Found->second;
+}
+
+std::shared_ptr<const Graph> Graphs::snapshot(cudaGraphExec_t Exec) const {
+  auto Found = Execs.find(Exec);
+  return Found == Execs.end() ? nullptr : Found->second;
+}
+
+Graph Graphs::copyOf(cudaGraph_t Handle) const {
+  const Graph *Found = find(Handle);
+  return Found ? *Found : Graph();
+}
+
+void Graphs::forget(cudaGraph_t Handle) {
+  auto Old = Editables.extract(Handle);
+  if (!Old)
+    return;
+  for (const auto &[Node, Index] : Old.mapped().Indices)
+    if (auto Owner = Owners.find(Node);
+        Owner != Owners.end() && Owner->second == Handle)
+      Owners.erase(Owner);
+}
+
+void Graphs::add(cudaGraph_t Into, cudaGraphNode_t Node,
+                 const std::vector<cudaGraphNode_t> &After, NodeContents New) {
+  Editables[Into].add(Node, After, std::move(New));
+  if (Node)
+    Owners[Node] = Into;
+}
+
+void Graphs::change(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+                    NodeContents New, bool MayBeCopy) {
+  auto ChangeUnknownNode = [&](Graph &In) {
+    In.limit(New.Operation.has_value() ? Coverage::CopiesAndKernels
+                                       : Coverage::Nothing);
+    if (MayBeCopy)
+      In.forgetUnnamedAccesses();
+  };
+  if (Exec) {
+    if (Graph &In = edit(Exec); !In.replace(Node, New)) {
+      ChangeUnknownNode(In);
+      if (Node)
+        In.add(Node, {}, std::move(New));
+    }
+  } else if (auto Owner = Owners.find(Node); Owner != Owners.end()) {
+    Editables[Owner->second].replace(Node, New);
+  } else {
+    for (auto &[Handle, Each] : Editables)
+      ChangeUnknownNode(Each);
   }
 }
 
-void noteCapturedCopy(const ApiCall &C, const CopyRequest &Request,
-                      cudaStream_t Stream) {
-  if (Capture Now = captureOf(Stream); Now.Graph)
-    record(newNode(&Now.Latest, Now.Graph), accessesOf(C, Request));
-}
-
-// A capture that fails destroys its graph unseen, and the handle comes back.
-cudaError_t beginCapture(ApiCall &C, cudaStream_t Stream, RealCall Real) {
-  return editGraphs(C, Real, [&](GraphRecords &Records) {
-    Records.forget(captureOf(C.resolve(Stream)).Graph);
-  });
-}
-
-cudaError_t editGraphs(ApiCall &C, RealCall Real, GraphEdit Edit) {
-  cudaError_t Result = Real();
-  if (Result == cudaSuccess) {
-    StateLock Lock;
-    Edit(graphRecords());
+// The node stays as an empty one, so that the indices of the others hold.
+void Graphs::remove(cudaGraphNode_t Node) {
+  auto Owner = Owners.extract(Node);
+  if (!Owner) {
+    limitEditable(Coverage::CopiesAndKernels);
+    for (auto &[Handle, Each] : Editables)
+      Each.forgetUnnamedAccesses();
+    return;
   }
-  return C.finish(Result);
+  Graph &In = Editables[Owner.mapped()];
+  In.limit(Coverage::CopiesAndKernels);
+  In.Nodes[In.Indices.extract(Node).mapped()] = {};
 }
 
-cudaError_t destroyInGraphs(ApiCall &C, RealCall Real, GraphEdit Edit) {
-  {
-    StateLock Lock;
-    Edit(graphRecords());
-  }
-  return C.finish(Real());
-}
-
-cudaError_t instantiateGraph(ApiCall &C, const cudaGraphExec_t *Exec,
-                             cudaGraph_t Graph, RealCall Real) {
-  return editGraphs(C, Real, [&](GraphRecords &Records) {
-    Records.instantiate(*Exec, Graph);
-    trackGraphMemory(Graph);
-    giveNodesBounds(*Exec, Graph);
-  });
-}
-
-cudaError_t updateGraph(ApiCall &C, cudaGraphExec_t Exec, cudaGraph_t Graph,
-                        RealCall Real) {
-  return editGraphs(C, Real, [&](GraphRecords &Records) {
-    Records.update(Exec, Graph);
-    trackGraphMemory(Graph);
-  });
+void Graphs::limitEditable(Coverage To) {
+  for (auto &[Handle, Each] : Editables)
+    Each.limit(To);
 }
 
 void forgetGraphs() {
   StateLock Lock;
-  graphRecords().forgetAll();
+  graphs() = {};
 }
 
-/// Asks the driver only about what looks freed, since this is on every launch.
-static AllocationRef findFreed(uintptr_t Address) {
-  AllocationRef Found = registry().find(Address);
-  if (!Found)
-    Found = findHostObject(Address);
-  if (Found && Found->isFreed())
-    Found = findCopyObject(Address);
-  return Found && Found->isFreed() ? Found : nullptr;
+Capture captureOf(cudaStream_t Stream) {
+  if (!Stream || Stream == cudaStreamLegacy)
+    return {};
+  CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
+  cuuint64_t Id = 0;
+  CUgraph Into = nullptr;
+  const CUgraphNode *Nodes = nullptr;
+  const CUgraphEdgeData *Edges = nullptr;
+  size_t Count = 0;
+  if (driver().cuStreamGetCaptureInfo_v3(Stream, &Status, &Id, &Into, &Nodes,
+                                         &Edges, &Count) != CUDA_SUCCESS ||
+      Status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+    return {};
+  return {Into, {Nodes, Nodes + Count}};
 }
 
-static bool checkReplay(const ApiCall &C, cudaGraphExec_t Exec) {
+NodeEdit newNode(const cudaGraphNode_t *Out, cudaGraph_t Into,
+                 const cudaGraphNode_t *After, size_t NumAfter,
+                 bool MayHaveEdgeData) {
+  return {Into,
+          {After, After + (After ? NumAfter : 0)},
+          Out,
+          nullptr,
+          MayHaveEdgeData};
+}
+
+NodeEdit oldNode(cudaGraphNode_t Node, cudaGraphExec_t Exec) {
+  NodeEdit Edit;
+  Edit.Old = Node;
+  Edit.Exec = Exec;
+  return Edit;
+}
+
+std::optional<NodeEdit> capturedNode(cudaStream_t Stream) {
+  Capture Now = captureOf(Stream);
+  if (!Now.Graph)
+    return std::nullopt;
+  return NodeEdit{Now.Graph, std::move(Now.Latest), nullptr, Stream};
+}
+
+void applyEdit(NodeEdit Edit, bool IsCopy) {
+  cudaGraphNode_t Node = Edit.Out ? *Edit.Out : Edit.Old;
+  if (Edit.Captured) {
+    Capture Now = captureOf(Edit.Captured);
+    // CUDA makes no node of an empty copy.
+    if (!Now.Graph || (Now.Latest == Edit.After && Edit.New.Accesses.empty()))
+      return;
+    Node = Now.Latest.size() == 1 ? Now.Latest[0] : nullptr;
+  }
+  if (Edit.MayHaveEdgeData)
+    Edit.New.Operation.reset();
   StateLock Lock;
-  AllocationRef Freed;
-  const NodeAccess *Access =
-      graphRecords().findAccess(Exec, [&](const NodeAccess &Each) {
-        Freed = findFreed(Each.Address);
-        return Freed != nullptr;
-      });
-  if (!Access)
-    return true;
-  Report R(Kind::UseAfterFree, C.place(),
-           cat("the graph ", Access->IsWritten ? "writes " : "reads ",
-               nameOf(*Freed, Access->Name), " after it was freed"));
-  R.note(Access->At,
-         cat("this ", Access->At.callee(), " put its address in the graph"));
-  noteHistory(R, *Freed, Access->Name);
-  emit(R.hint("a graph keeps addresses, not buffers; free them after its last "
-              "launch, or update it"));
-  return false;
-}
-
-cudaError_t replayGraph(ApiCall &C, cudaGraphExec_t Exec, cudaStream_t Stream,
-                        RealCall Real) {
-  C.begin();
-  return checkReplay(C, Exec) ? launchGraph(C, Stream, Real) : Refused;
+  if (Edit.Into)
+    graphs().add(Edit.Into, Node, Edit.After, std::move(Edit.New));
+  else
+    graphs().change(Edit.Exec, Node, std::move(Edit.New), IsCopy);
 }
 
 } // namespace cucheck

@@ -1,66 +1,167 @@
-// Calls that build, change and launch graphs.
+// The model of CUDA graphs: the nodes that checked code has added to each
+// graph, and the edges between them. It may lack nodes, but never has one that
+// the graph has lost.
+//
+// CUDA gives the nodes of a clone or a child graph handles that the runtime
+// does not see. Such nodes are unnamed here. A change to a node that is not
+// known may be a change to any of them.
 
 #ifndef CUCHECK_HOST_CORE_GRAPH_GRAPHS_H
 #define CUCHECK_HOST_CORE_GRAPH_GRAPHS_H
 
-#include "core/ApiCall.h"
-#include "core/copy/CopyRequest.h"
-#include "core/graph/GraphRecords.h"
+#include "core/memory/AllocationMap.h"
+#include "support/Basics.h"
+
+#include <any>
+#include <atomic>
+#include <cuda_runtime_api.h>
+#include <optional>
+#include <set>
+#include <unordered_map>
 
 namespace cucheck {
 
-/// The node that a call makes or changes.
-struct NodeTarget {
-  /// Both set for a new node.
-  cudaGraph_t Graph = nullptr;
-  const cudaGraphNode_t *Out = nullptr;
-  /// Set if only this executable graph changes.
-  cudaGraphExec_t Exec = nullptr;
-  cudaGraphNode_t Node = nullptr;
+/// One end of a node's copy.
+struct NodeAccess {
+  uintptr_t Address;
+  bool IsWritten;
+  const char *Name;
+  /// The call that gave the node this address.
+  Place At;
 };
 
-inline NodeTarget newNode(const cudaGraphNode_t *Out, cudaGraph_t Graph) {
-  return {Graph, Out};
-}
-inline NodeTarget oldNode(cudaGraphNode_t Node,
-                          cudaGraphExec_t Exec = nullptr) {
-  return {nullptr, nullptr, Exec, Node};
-}
+/// What a node does.
+struct NodeContents {
+  /// A kernel has none: it looks its pointers up as it runs.
+  std::vector<NodeAccess> Accesses;
+  /// The race check's description. Without one, the node may do anything.
+  std::any Operation;
+  /// Whether it may signal to other work through a flag in memory.
+  bool UsesFlags = false;
+};
 
-cudaError_t setCopyNode(ApiCall &C, const NodeTarget &Target,
-                        const CopyRequest &Request, RealCall Real);
-cudaError_t setKernelNode(ApiCall &C, const cudaKernelNodeParams *Parameters,
-                          RealCall Real);
-cudaError_t setChildNode(ApiCall &C, const NodeTarget &Target,
-                         cudaGraph_t Child, RealCall Real);
-/// For the calls that take a node of any type.
-cudaError_t setNode(ApiCall &C, const NodeTarget &Target,
-                    const cudaGraphNodeParams *Parameters, RealCall Real);
+/// How much of what a graph does its nodes here describe.
+enum class Coverage {
+  Everything,
+  /// It has only copies and kernels, but which, or in what order, is not known.
+  CopiesAndKernels,
+  /// It may also record events, call the host or wait for anything.
+  Nothing,
+};
 
-/// After a copy has gone into the graph that \p Stream is captured into.
-void noteCapturedCopy(const ApiCall &C, const CopyRequest &Request,
-                      cudaStream_t Stream);
-cudaError_t beginCapture(ApiCall &C, cudaStream_t Stream, RealCall Real);
+/// A graph, or an executable one.
+struct Graph {
+  struct Node : NodeContents {
+    /// Null if it is unnamed.
+    cudaGraphNode_t Handle;
+    /// The indices of the nodes that it waits for. UnknownNode may wait for any
+    /// earlier one.
+    std::vector<size_t> After;
+  };
+  static constexpr size_t UnknownNode = SIZE_MAX;
+  /// Raising it ends the coverage of all graphs, without a lock.
+  static inline std::atomic<uint64_t> Epoch{0};
 
-using GraphEdit = FunctionRef<void(GraphRecords &)>;
+  /// In the order in which they were added.
+  std::vector<Node> Nodes;
+  std::unordered_map<cudaGraphNode_t, size_t> Indices;
+  std::set<cudaGraphNode_t> Disabled;
+  Coverage Covered = Coverage::Nothing;
+  bool UsesFlags = false;
+  uint64_t CreatedIn = Epoch;
 
-/// Applies \p Edit if the call succeeds.
-cudaError_t editGraphs(ApiCall &C, RealCall Real, GraphEdit Edit);
-/// Applies \p Edit first: once a handle is dead, another thread may get it.
-cudaError_t destroyInGraphs(ApiCall &C, RealCall Real, GraphEdit Edit);
+  Coverage coverage() const;
+  void limit(Coverage To);
+  void add(cudaGraphNode_t Handle, const std::vector<cudaGraphNode_t> &After,
+           NodeContents New);
+  /// Returns false if no node has \p Handle.
+  bool replace(cudaGraphNode_t Handle, NodeContents &New);
+  void forgetHandles();
+  void forgetUnnamedAccesses();
+  /// The first access of a launch that \p Matches, or null.
+  const NodeAccess *
+  findAccess(FunctionRef<bool(const NodeAccess &)> Matches) const;
+};
 
-/// For the calls that make an executable graph, and the one that updates it.
-cudaError_t instantiateGraph(ApiCall &C, const cudaGraphExec_t *Exec,
-                             cudaGraph_t Graph, RealCall Real);
-cudaError_t updateGraph(ApiCall &C, cudaGraphExec_t Exec, cudaGraph_t Graph,
-                        RealCall Real);
+/// Needs the state lock.
+class Graphs {
+public:
+  struct Editable : Graph {
+    /// Its own allocations take turns at their addresses. These are the latest
+    /// one at each, and all that checked code has added, oldest first.
+    AllocationMap Allocations;
+    std::vector<AllocationRef> History;
+  };
 
-/// After code that cannot be followed may have changed any graph.
+  /// These two make a record if there is none.
+  Editable &operator[](cudaGraph_t Handle) { return Editables[Handle]; }
+  Graph &edit(cudaGraphExec_t Exec);
+  /// These return null if there is none. Later edits leave the second alone, so
+  /// it may be read without the lock.
+  const Editable *find(cudaGraph_t Handle) const;
+  std::shared_ptr<const Graph> snapshot(cudaGraphExec_t Exec) const;
+  /// An empty one if there is none.
+  Graph copyOf(cudaGraph_t Handle) const;
+
+  /// For a handle that is new, or dead.
+  void forget(cudaGraph_t Handle);
+  void forget(cudaGraphExec_t Exec) { Execs.erase(Exec); }
+
+  void add(cudaGraph_t Into, cudaGraphNode_t Node,
+           const std::vector<cudaGraphNode_t> &After, NodeContents New);
+  /// Changes \p Node in \p Exec, or if that is null, in its own graph. Unless
+  /// \p MayBeCopy, the node is known to have had no accesses.
+  void change(cudaGraphExec_t Exec, cudaGraphNode_t Node, NodeContents New,
+              bool MayBeCopy);
+  void remove(cudaGraphNode_t Node);
+  /// For a change to some graph that is not executable.
+  void limitEditable(Coverage To);
+
+private:
+  std::unordered_map<cudaGraph_t, Editable> Editables;
+  std::unordered_map<cudaGraphExec_t, std::shared_ptr<Graph>> Execs;
+  std::unordered_map<cudaGraphNode_t, cudaGraph_t> Owners;
+};
+
+inline Graphs &graphs() { return singleton<Graphs>(); }
+
+/// After code that the runtime cannot follow may have changed any graph.
 void forgetGraphs();
 
-/// Launches \p Exec, unless one of its copies would touch freed memory.
-cudaError_t replayGraph(ApiCall &C, cudaGraphExec_t Exec, cudaStream_t Stream,
-                        RealCall Real);
+struct Capture {
+  /// Null if the stream is not being captured, or that cannot be told.
+  cudaGraph_t Graph = nullptr;
+  /// The nodes that the stream's next one will follow.
+  std::vector<cudaGraphNode_t> Latest;
+};
+
+Capture captureOf(cudaStream_t Stream);
+
+/// The node that a call adds or changes.
+struct NodeEdit {
+  /// For a new node. Its handle appears in Out, or else in the Captured stream.
+  cudaGraph_t Into = nullptr;
+  std::vector<cudaGraphNode_t> After = {};
+  const cudaGraphNode_t *Out = nullptr;
+  cudaStream_t Captured = nullptr;
+  /// Its edges may have data, and then mean less than that it waits.
+  bool MayHaveEdgeData = false;
+  /// For an old node. Exec is set if only that executable graph changes.
+  cudaGraphNode_t Old = nullptr;
+  cudaGraphExec_t Exec = nullptr;
+
+  NodeContents New = {};
+};
+
+NodeEdit newNode(const cudaGraphNode_t *Out, cudaGraph_t Into,
+                 const cudaGraphNode_t *After, size_t NumAfter,
+                 bool MayHaveEdgeData = false);
+NodeEdit oldNode(cudaGraphNode_t Node, cudaGraphExec_t Exec = nullptr);
+/// The node that the next work in \p Stream becomes, if that is being captured.
+std::optional<NodeEdit> capturedNode(cudaStream_t Stream);
+
+/// After the call has succeeded. Call it without the state lock.
+void applyEdit(NodeEdit Edit, bool IsCopy);
 
 } // namespace cucheck
 

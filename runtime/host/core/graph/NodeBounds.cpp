@@ -5,7 +5,7 @@
 #include "core/launch/Attributes.h"
 #include "core/launch/CloneChoice.h"
 #include "core/memory/BiasedPointers.h"
-#include "core/memory/UntrackedRecords.h"
+#include "core/memory/Registry.h"
 
 #include <cstring>
 
@@ -54,13 +54,6 @@ static bool hasAttribute(CUgraphNode Node, int Id) {
          Value.cooperative;
 }
 
-static uintptr_t valueOf(const KernelSlot &Slot, void *const *Values) {
-  uintptr_t Value = 0;
-  std::memcpy(&Value, static_cast<char *>(Values[Slot.Parameter]) + Slot.Offset,
-              sizeof(Value));
-  return Value;
-}
-
 /// The call that gave the node these parameters, if it is still remembered.
 static std::optional<Launch> findCapture(const CUDA_KERNEL_NODE_PARAMS &P) {
   return findLaunch([&](const Launch &L) {
@@ -71,7 +64,9 @@ static std::optional<Launch> findCapture(const CUDA_KERNEL_NODE_PARAMS &P) {
            L.Block.z == P.blockDimZ && L.SharedBytes == P.sharedMemBytes &&
            std::all_of(L.Arguments.begin(), L.Arguments.end(),
                        [&](const LaunchArgument &A) {
-                         return A.Value == valueOf(*A.Slot, P.kernelParams);
+                         return A.Value == pointerAt(P.kernelParams,
+                                                     A.Slot->Parameter,
+                                                     A.Slot->Offset);
                        });
   });
 }
@@ -97,21 +92,18 @@ static void giveBounds(cudaGraphExec_t Exec, cudaGraph_t Graph,
   if (!IsStricter || hasAttribute(Node, DeviceUpdatable))
     return;
   catchUpWithAttributes(*L->Code, L->SharedBytes);
-  CloneChoice Clone = chooseClone(
-      *L, P.kernelParams, hasAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE),
-      *Current);
+  CloneChoice Clone;
+  chooseClone(Clone, *L, P.kernelParams,
+              hasAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE), *Current);
   if (!Clone.Function)
     return;
 
   Launch &Logged = beginLaunch();
   L->Number = Logged.Number;
   Logged = *L;
-  auto Number = static_cast<uint32_t>(L->Number);
-  std::vector<void *> Parameters(P.kernelParams,
-                                 P.kernelParams + L->Code->Info.NumParameters);
-  Parameters.push_back(&Number);
-  for (abi::Bounds &B : Clone.Bounds)
-    Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
+  Clone.LaunchNumber = L->Number;
+  CloneChoice::Parameters Parameters =
+      Clone.parametersAfter(P.kernelParams, L->Code->Info.NumParameters);
   P.func = Clone.Function;
   P.kern = nullptr;
   P.kernelParams = Parameters.data();

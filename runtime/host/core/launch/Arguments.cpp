@@ -1,5 +1,8 @@
 #include "core/launch/Arguments.h"
 
+#include "core/graph/GraphMemory.h"
+#include "core/graph/Graphs.h"
+#include "core/launch/Owners.h"
 #include "core/launch/UntrackedBounds.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
@@ -67,8 +70,10 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
   return Result;
 }
 
-void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From,
-                   bool IsCaptured) {
+/// Holds \p A to a slice of its allocation, if it points to one. In a graph,
+/// the table decides.
+static void narrowToSlice(LaunchArgument &A, uintptr_t Origin,
+                          abi::Lineage From, bool IsCaptured) {
   SliceMatch Found = findSlice(*A.Object, Origin, From);
   // The kernel may look the argument up, and then goes by its value alone.
   if (!Found || A.Value - Found.Object->Base > Found.Object->Size ||
@@ -77,6 +82,30 @@ void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From,
   if (Found && !IsCaptured) {
     A.Bounds = {Found.Lo, Found.Length, makeOrigin(OriginKind::Exact, Origin)};
     A.Object = std::move(Found.Object);
+  }
+}
+
+void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
+                      const Context &Current, bool Confirm) {
+  L.Arguments.clear();
+  for (const KernelSlot &Slot : L.Code->Slots) {
+    uintptr_t Value = pointerAt(Values, Slot.Parameter, Slot.Offset);
+    L.Arguments.push_back(
+        resolveArgument(Slot, Value, C.baseOf(Value), Current, Confirm));
+    settleOwner(L, L.Arguments.size() - 1, C.baseOf(Value), Values, Current);
+  }
+  for (LaunchArgument &A : L.Arguments) {
+    if (A.Object && A.Object->IsInGraph)
+      resolveGraphMemory(A, L.IsCaptured, captureOf(L.Stream).Graph);
+    if (A.Object && !A.Object->Slices)
+      noteWholeUse(*A.Object, A.Value);
+    if (!A.Object || !A.Object->Slices)
+      continue;
+    auto Equal = std::count_if(
+        L.Arguments.begin(), L.Arguments.end(),
+        [&](const LaunchArgument &Other) { return Other.Value == A.Value; });
+    narrowToSlice(A, C.baseOf(A.Value), C.lineageOf(A.Value, Equal),
+                  L.IsCaptured);
   }
 }
 

@@ -14,10 +14,9 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
                                uintptr_t Origin, const Context &Current,
                                bool Confirm);
 
-/// Holds \p A to a slice of its allocation, if it points to one. In a graph,
-/// the table decides.
-void narrowToSlice(LaunchArgument &A, uintptr_t Origin, abi::Lineage From,
-                   bool IsCaptured);
+/// Fills in the arguments of \p L from \p Values, the kernel's parameters.
+void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
+                      const Context &Current, bool Confirm);
 
 } // namespace cucheck
 

@@ -1,7 +1,7 @@
 #include "core/launch/Attributes.h"
 
-#include "checks/errors/LaunchErrors.h"
 #include "core/Modules.h"
+#include "core/Operation.h"
 #include "core/memory/Registry.h"
 
 namespace cucheck {
@@ -41,37 +41,29 @@ void catchUpWithAttributes(const Kernel &Code, size_t SharedBytes) {
     copyAttribute(Code, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 }
 
-cudaError_t setKernelAttribute(ApiCall &C, const void *Stub,
-                               cudaFuncAttribute Which, int Value,
-                               RealCall Real) {
-  cudaError_t Result = Real();
-  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr) {
+void op::perform(ApiCall &C, SetKernelAttribute &Op) {
+  if (auto K = C.run() ? findKernel(C, Op.Stub) : nullptr) {
     StateLock Lock;
     copyAttributes(*K);
   }
-  return C.finish(Result, explainAttributeError(C, Which, Value, Result));
 }
 
-cudaError_t setCacheConfig(ApiCall &C, const void *Stub, cudaFuncCache Config,
-                           cudaError_t Result) {
+void op::perform(ApiCall &C, SetCacheConfig &Op) {
   // The two APIs number their configurations alike.
-  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr)
+  if (auto K = C.run() ? findKernel(C, Op.Stub) : nullptr)
     for (CUfunction Clone : K->clones())
-      driver().cuFuncSetCacheConfig(Clone, static_cast<CUfunc_cache>(Config));
-  return C.finish(Result);
+      driver().cuFuncSetCacheConfig(Clone,
+                                    static_cast<CUfunc_cache>(Op.Config));
 }
 
-cudaError_t preloadKernel(ApiCall &C, const void *Stub, cudaError_t Result) {
-  if (Result == cudaSuccess)
-    findKernel(C, Stub);
-  return C.finish(Result);
+void op::perform(ApiCall &C, LoadKernel &Op) {
+  if (C.run())
+    findKernel(C, Op.Stub);
 }
 
-cudaError_t noteKernelHandle(ApiCall &C, const cudaKernel_t *Handle,
-                             const void *Stub, cudaError_t Result) {
-  if (Result == cudaSuccess)
-    addKernelHandle(*Handle, stubOf(Stub));
-  return C.finish(Result);
+void op::perform(ApiCall &C, GetKernelHandle &Op) {
+  if (C.run())
+    addKernelHandle(*Op.Out, stubOf(Op.Stub));
 }
 
 } // namespace cucheck

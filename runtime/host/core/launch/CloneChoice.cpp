@@ -1,15 +1,15 @@
 #include "core/launch/CloneChoice.h"
 
-#include "checks/usage/Usage.h"
 #include "core/launch/Residency.h"
 #include "report/Sink.h"
 #include "support/Options.h"
 
 namespace cucheck {
 
-/// A watched launch is slower, so each place that launches a kernel has only so
-/// many.
-static constexpr unsigned MaxWatchedLaunches = 4;
+/// A launch that tracks a buffer's tail cannot use the fast clone, so each
+/// place that launches a kernel, and each buffer, has only so many.
+static constexpr unsigned MaxTrackedPerSite = 4;
+static constexpr unsigned MaxTrackedPerBuffer = 2;
 
 static bool canLaunch(const Clone &T, const Launch &L) {
   uint64_t Threads = uint64_t{L.Block.x} * L.Block.y * L.Block.z;
@@ -57,28 +57,47 @@ static abi::Bounds boundsForLeanClone(const LaunchArgument &A) {
           abi::makeOrigin(abi::OriginKind::Exact, A.Bounds.Origin)};
 }
 
+/// An index into Mailbox::TailWritten if it is still worth finding out whether
+/// a kernel writes the last byte of \p A, or -1.
+static int trackTail(Allocation &A, Context &Current) {
+  if (!A.isDeviceOnly() || A.Foreign || A.IsSlice || A.Slices ||
+      A.ContextId != Current.Id)
+    return -1;
+  if (!A.Use)
+    A.Use = std::make_unique<Usage>();
+  Usage &Use = *A.Use;
+  if (Use.RestWasRead || Use.WatchedLaunches == MaxTrackedPerBuffer)
+    return -1;
+  ++Use.WatchedLaunches;
+  if (Use.Watch < 0)
+    Use.Watch = Current.takeWatch();
+  return Use.Watch >= 0 && Current.Mail->TailWritten[Use.Watch] ? -1
+                                                                : Use.Watch;
+}
+
 static abi::Bounds boundsForClone(const LaunchArgument &A, const Kernel &Code,
                                   bool MayWatch, Context &Current) {
   if (Code.Info.Flags & abi::KernelInfo::IsLean)
     return boundsForLeanClone(A);
   bool IsOutput = A.Slot->Flags & abi::KernelSlot::Writes && A.Bounds.Length &&
                   abi::kindOf(A.Bounds.Origin) == abi::OriginKind::Exact;
-  int Watch = IsOutput && MayWatch ? watchTail(*A.Object, Current) : -1;
+  int Watch = IsOutput && MayWatch ? trackTail(*A.Object, Current) : -1;
   if (Watch < 0)
     return A.Bounds;
   return {A.Bounds.Lo, A.Bounds.Length - 1,
           abi::makeOrigin(abi::OriginKind::TailTracked, Watch)};
 }
 
-CloneChoice chooseClone(const Launch &L, void *const *Arguments,
-                        bool IsCooperative, Context &Current) {
+void chooseClone(CloneChoice &Choice, const Launch &L, void *const *Arguments,
+                 bool IsCooperative, Context &Current) {
   const Kernel &Code = *L.Code;
-  CloneChoice Choice;
+  Choice.Function = nullptr;
+  Choice.Bounds.clear();
   unsigned &Watched = Code.WatchedLaunches[L.At.Site];
   bool IsWatched = false;
   for (const LaunchArgument &A : L.Arguments) {
     Choice.Bounds.push_back(
-        boundsForClone(A, Code, Watched < MaxWatchedLaunches, Current));
+        boundsForClone(A, Code, Watched < MaxTrackedPerSite, Current));
     IsWatched |= abi::kindOf(Choice.Bounds.back().Origin) ==
                  abi::OriginKind::TailTracked;
   }
@@ -99,7 +118,19 @@ CloneChoice chooseClone(const Launch &L, void *const *Arguments,
                  IsFast && Code.Info.NumObligations
                      ? "with its proof in place of checks"
                      : "with all its checks"));
-  return Choice;
+}
+
+CloneChoice::Parameters CloneChoice::parametersAfter(void *const *Own,
+                                                     size_t Count) {
+  Parameters All(Own, Own + Count);
+  // The clone reads the low half.
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+  All.push_back(&LaunchNumber);
+  for (abi::Bounds &B : Bounds)
+    All.insert(All.end(), {&B.Lo, &B.Length, &B.Origin});
+  for (uint64_t &Word : ExtraWords)
+    All.push_back(&Word);
+  return All;
 }
 
 } // namespace cucheck

@@ -18,11 +18,19 @@ struct CloneChoice {
   SlotBounds Bounds;
   /// Whether the proof leaves nothing to check against the bounds.
   bool IsProved = false;
+  /// The launch's number in the log, which the clone puts in its faults.
+  uint64_t LaunchNumber = 0;
+  /// The parameters that a check's own clone has after the bounds.
+  std::vector<uint64_t> ExtraWords;
+
+  using Parameters = boost::container::small_vector<void *, 96>;
+  /// The kernel's \p Count parameters, then pointers to the members above.
+  Parameters parametersAfter(void *const *Own, size_t Count);
 };
 
 /// For a checked kernel whose arguments are resolved. Needs the state lock.
-CloneChoice chooseClone(const Launch &L, void *const *Arguments,
-                        bool IsCooperative, Context &Current);
+void chooseClone(CloneChoice &Choice, const Launch &L, void *const *Arguments,
+                 bool IsCooperative, Context &Current);
 
 } // namespace cucheck
 

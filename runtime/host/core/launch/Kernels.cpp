@@ -1,6 +1,5 @@
 #include "core/launch/Kernels.h"
 
-#include "checks/order/Tracking.h"
 #include "core/Modules.h"
 #include "core/memory/Registry.h"
 #include "cucheck/abi/Order.h"
@@ -9,26 +8,14 @@
 #include <map>
 
 namespace cucheck {
-namespace {
 
-struct KernelCache {
-  uint64_t Generation = 0;
-  std::map<std::pair<uint64_t, const void *>, std::shared_ptr<const Kernel>>
-      Loaded;
-  std::vector<const void *> Exposed;
-};
-
-} // namespace
-
-/// An address may be another kernel's once a library has been unloaded.
-static KernelCache &cache() {
-  KernelCache &Cache = singleton<KernelCache>();
-  if (uint64_t Now = kernelGeneration(); Now != Cache.Generation) {
-    Cache = {Now, {}, exposedKernels()};
+/// Drops the loaded kernels if a module has come or gone, since the address of
+/// a stub may then be another kernel's. Needs the state lock.
+static void catchUpWithModules() {
+  static uint64_t Generation = 0;
+  if (uint64_t Now = kernelGeneration(); std::exchange(Generation, Now) != Now)
     for (const auto &Each : registry().contexts())
       Each->forgetModules();
-  }
-  return Cache;
 }
 
 template <typename T>
@@ -110,7 +97,7 @@ static std::shared_ptr<Kernel> load(const void *Stub, CUfunction Entry,
   };
   LoadClone(K->General, K->has(abi::KernelInfo::HasClone), abi::CloneSuffix);
   LoadClone(K->Fast, K->has(abi::KernelInfo::HasFastClone), abi::FastSuffix);
-  LoadClone(K->Tracing, order::isTracked(), abi::order::CloneSuffix);
+  LoadClone(K->Tracing, hasRaceCheck(), abi::order::CloneSuffix);
 
   StateLock Lock;
   Current.HasOpenStack |= K->has(abi::KernelInfo::HasOpenStack);
@@ -128,8 +115,9 @@ std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub) {
   {
     StateLock Lock;
     if (Context *Current = registry().currentContext()) {
-      auto &Loaded = cache().Loaded;
-      if (auto Found = Loaded.find({Current->Id, Stub}); Found != Loaded.end())
+      catchUpWithModules();
+      if (auto Found = Current->Kernels.find(Stub);
+          Found != Current->Kernels.end())
         return Found->second;
     }
   }
@@ -149,12 +137,14 @@ std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub) {
   std::shared_ptr<Kernel> K =
       Result == cudaSuccess ? load(Stub, Entry, *Current) : nullptr;
   Lock.lock();
-  return cache().Loaded[{Current->Id, Stub}] = K;
+  catchUpWithModules();
+  return Current->Kernels[Stub] = K;
 }
 
 void serveExposedKernels(const ApiCall *C) {
   std::unique_lock Lock(stateMutex());
-  std::vector<const void *> Exposed = cache().Exposed;
+  catchUpWithModules();
+  std::vector<const void *> Exposed = exposedKernels();
   if (Exposed.empty())
     return;
   Lock.unlock();

@@ -7,6 +7,8 @@
 #include "core/Driver.h"
 #include "core/launch/LaunchProof.h"
 
+#include <any>
+#include <cstring>
 #include <map>
 #include <memory>
 
@@ -20,6 +22,15 @@ struct KernelSlot {
   const char *Name;
   ElementType Element;
 };
+
+/// The pointer at byte \p Offset of one of a launch's parameters.
+inline uintptr_t pointerAt(void *const *Values, uint32_t Parameter,
+                           uint32_t Offset) {
+  uintptr_t Value = 0;
+  std::memcpy(&Value, static_cast<char *>(Values[Parameter]) + Offset,
+              sizeof(Value));
+  return Value;
+}
 
 /// A copy of a kernel that takes bounds as parameters.
 struct Clone {
@@ -48,6 +59,8 @@ struct Kernel {
   mutable bool WasSizedByOccupancy = false;
   /// What the clones' attributes were last set to.
   mutable std::map<CUfunction_attribute, int> CloneAttributes;
+  /// What the race check has read about it.
+  mutable std::any RaceInfo;
 
   bool has(uint32_t Flag) const { return Info.Flags & Flag; }
   /// Those that exist.

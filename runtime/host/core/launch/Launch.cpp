@@ -1,23 +1,19 @@
-#include "core/launch/Launch.h"
+// Carries out launches. A launch goes through lookUp, prepare and perform,
+// which follow each other below.
 
-#include "checks/errors/LaunchErrors.h"
-#include "checks/order/Submissions.h"
-#include "checks/usage/Usage.h"
+#include "core/Events.h"
+#include "core/Modules.h"
+#include "core/Operation.h"
 #include "core/fault/SuppressedAccesses.h"
-#include "core/graph/Capture.h"
-#include "core/graph/GraphMemory.h"
 #include "core/launch/Arguments.h"
 #include "core/launch/Attributes.h"
-#include "core/launch/CloneChoice.h"
-#include "core/launch/Owners.h"
 #include "core/launch/Residency.h"
 #include "core/launch/Stack.h"
 #include "core/launch/UntrackedBounds.h"
 #include "core/memory/Registry.h"
-#include "core/pool/SliceBounds.h"
 
 #include <algorithm>
-#include <cstring>
+#include <iterator>
 
 namespace cucheck {
 
@@ -45,134 +41,12 @@ LaunchRequest LaunchRequest::from(const cudaLaunchConfig_t *Config,
           Config};
 }
 
-namespace {
-
-/// The parameters that a clone has beyond the kernel's own.
-struct CloneParameters : CloneChoice {
-  uint64_t LaunchNumber = 0;
-  /// Those that a tracing clone has after the bounds.
-  std::vector<uint64_t> TraceWords;
-  /// Whether a cooperative launch is made as an ordinary one.
-  bool DropsCooperation = false;
-};
-
-} // namespace
-
-static bool needsTable(const LaunchArgument &A) {
-  return (A.Object || (!A.Bounds.Lo && A.Bounds.Origin)) &&
-         abi::kindOf(A.Bounds.Origin) != abi::OriginKind::Exact;
-}
-
-static void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
-                             const Context &Current, bool Confirm) {
-  L.Arguments.clear();
-  for (const KernelSlot &Slot : L.Code->Slots) {
-    uintptr_t Value = 0;
-    std::memcpy(&Value,
-                static_cast<char *>(Values[Slot.Parameter]) + Slot.Offset,
-                sizeof(Value));
-    L.Arguments.push_back(
-        resolveArgument(Slot, Value, C.originOf(Value), Current, Confirm));
-    settleOwner(L, L.Arguments.size() - 1, C.originOf(Value), Values, Current);
-  }
-  for (LaunchArgument &A : L.Arguments) {
-    if (A.Object && A.Object->IsInGraph)
-      resolveGraphMemory(A, L.IsCaptured, captureOf(L.Stream).Graph);
-    if (A.Object && !A.Object->Slices)
-      noteWholeUse(*A.Object, A.Value);
-    if (!A.Object || !A.Object->Slices)
-      continue;
-    auto Equal = std::count_if(
-        L.Arguments.begin(), L.Arguments.end(),
-        [&](const LaunchArgument &Other) { return Other.Value == A.Value; });
-    narrowToSlice(A, C.originOf(A.Value), C.lineageOf(A.Value, Equal),
-                  L.IsCaptured);
-  }
-}
-
-static CloneParameters prepare(const ApiCall &C, const LaunchRequest &Request,
-                               std::shared_ptr<const Kernel> Code) {
-  Place At = C.place();
-  cudaStream_t Stream = C.resolve(Request.Stream);
-  bool IsCaptured = Request.IsNode || isCapturing(Stream);
-
-  StateLock Lock;
-  Context *Current = registry().currentContext();
-  Launch &L = beginLaunch();
-  L.At = At;
-  L.Stub = Request.Stub;
-  L.Code = std::move(Code);
-  L.Grid = Request.Grid;
-  L.Block = Request.Block;
-  L.SharedBytes = Request.SharedBytes;
-  L.Stream = Stream;
-  L.ContextId = Current ? Current->Id : 0;
-  L.IsCaptured = IsCaptured;
-  if (IsCaptured)
-    registry().noteCapturedKernel();
-  CloneParameters Clone;
-  Clone.LaunchNumber = L.Number;
-  if (!Current || !L.Code || !L.Code->IsChecked ||
-      (!Request.Arguments && L.Code->Info.NumParameters)) {
-    forgetUsage();
-    return Clone;
-  }
-
-  if (L.Code->Info.Flags & abi::KernelInfo::UsesHeap)
-    Current->provideHeap();
-  if (L.Code->Info.Flags & abi::KernelInfo::HasOpenStack) {
-    Current->HasOpenStack = true;
-    if (!IsCaptured)
-      widenStack(*Current);
-  }
-  if (L.Code->has(abi::KernelInfo::Waits) && !IsCaptured)
-    reserveFrames(*Current);
-  Clone.DropsCooperation =
-      Request.IsCooperative && fitsOnlyUnchecked(L, Current->Device);
-
-  // A graph can outlive the bounds, so it gets the kernel, which looks them up.
-  // So does a cooperative launch under the race check: the tracing clone might
-  // not fit, and the kernel can record its own accesses.
-  bool MayUseClone =
-      !L.IsCaptured && !(Request.IsCooperative && order::isTracked());
-  if (MayUseClone)
-    catchUpWithAttributes(*L.Code, L.SharedBytes);
-  // A proved launch accuses no one, so the driver need not confirm its records.
-  for (bool Confirm = !MayUseClone || !L.Code->WasProved;; Confirm = true) {
-    resolveArguments(C, Request.Arguments, L, *Current, Confirm);
-    prepareSuppressions(L);
-    if (MayUseClone)
-      static_cast<CloneChoice &>(Clone) = chooseClone(
-          L, Request.Arguments,
-          Request.IsCooperative && !Clone.DropsCooperation, *Current);
-    if (Confirm || Clone.IsProved)
-      break;
-  }
-  L.Code->WasProved = Clone.IsProved;
-  noteLaunch(L);
-  if (!Clone.Function)
-    publishUntrackedArguments(L);
-  if (!Clone.Function || L.Code->Info.Flags & abi::KernelInfo::UsesTable ||
-      (!Clone.IsProved &&
-       std::any_of(L.Arguments.begin(), L.Arguments.end(), needsTable)))
-    registry().publish(*Current);
-  if (!IsCaptured)
-    Current->orderAfterUploads(Stream);
-  return Clone;
-}
-
 /// Launches the clone, or without one the kernel itself, through the driver.
-static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
-                          cudaStream_t Stream, CloneParameters &Clone) {
-  CUfunction Function = Clone.Function ? Clone.Function : Code.Entry;
-  boost::container::small_vector<void *, 96> Parameters(
-      Request.Arguments, Request.Arguments + Code.Info.NumParameters);
-  auto Number = static_cast<uint32_t>(Clone.LaunchNumber);
-  Parameters.push_back(&Number);
-  for (abi::Bounds &B : Clone.Bounds)
-    Parameters.insert(Parameters.end(), {&B.Lo, &B.Length, &B.Origin});
-  for (uint64_t &Word : Clone.TraceWords)
-    Parameters.push_back(&Word);
+static bool launchByDriver(op::LaunchKernel &Op) {
+  const LaunchRequest &Request = Op.Request;
+  CUfunction Function = Op.Clone.Function ? Op.Clone.Function : Op.Code->Entry;
+  CloneChoice::Parameters Parameters =
+      Op.Clone.parametersAfter(Request.Arguments, Op.Code->Info.NumParameters);
 
   // The two APIs lay their attributes out alike.
   static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
@@ -184,7 +58,7 @@ static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
                  [](const cudaLaunchAttribute &A) {
                    return A.id != cudaLaunchAttributeCooperative;
                  });
-  if (Request.IsCooperative && !Clone.DropsCooperation) {
+  if (Request.IsCooperative && !Op.DropsCooperation) {
     Attributes.emplace_back().id = cudaLaunchAttributeCooperative;
     Attributes.back().val.cooperative = 1;
   }
@@ -194,8 +68,9 @@ static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
   auto SharedBytes = static_cast<unsigned>(Request.SharedBytes);
   if (Attributes.empty())
     return driver().cuLaunchKernel(Function, Grid.x, Grid.y, Grid.z, Block.x,
-                                   Block.y, Block.z, SharedBytes, Stream,
-                                   Parameters.data(), nullptr) == CUDA_SUCCESS;
+                                   Block.y, Block.z, SharedBytes,
+                                   Request.Stream, Parameters.data(),
+                                   nullptr) == CUDA_SUCCESS;
   CUlaunchConfig Config{
       Grid.x,
       Grid.y,
@@ -204,7 +79,7 @@ static bool launchVersion(const Kernel &Code, const LaunchRequest &Request,
       Block.y,
       Block.z,
       SharedBytes,
-      Stream,
+      Request.Stream,
       reinterpret_cast<CUlaunchAttribute *>(Attributes.data()),
       static_cast<unsigned>(Attributes.size())};
   return driver().cuLaunchKernelEx(&Config, Function, Parameters.data(),
@@ -219,40 +94,117 @@ static void publishTable(cudaStream_t For) {
   }
 }
 
-cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real) {
+/// Whether the kernel may have to look \p A up in the table.
+static bool needsTable(const LaunchArgument &A) {
+  return (A.Object || (!A.Bounds.Lo && A.Bounds.Origin)) &&
+         abi::kindOf(A.Bounds.Origin) != abi::OriginKind::Exact;
+}
+
+static Launch &logLaunch(const op::LaunchKernel &Op, const Place &At,
+                         const Context *Current, bool IsCaptured) {
+  Launch &L = beginLaunch();
+  L.At = At;
+  L.Stub = Op.Request.Stub;
+  L.Code = Op.Code;
+  L.Grid = Op.Request.Grid;
+  L.Block = Op.Request.Block;
+  L.SharedBytes = Op.Request.SharedBytes;
+  L.Stream = Op.Request.Stream;
+  L.ContextId = Current ? Current->Id : 0;
+  L.IsCaptured = IsCaptured;
+  if (IsCaptured)
+    registry().noteCapturedKernel();
+  return L;
+}
+
+/// Gives the device the heap table and the stack that the checks of \p L need.
+static void provideResources(const Launch &L, Context &Current) {
+  if (L.Code->has(abi::KernelInfo::UsesHeap))
+    Current.provideHeap();
+  if (L.Code->has(abi::KernelInfo::HasOpenStack)) {
+    Current.HasOpenStack = true;
+    if (!L.IsCaptured)
+      widenStack(Current);
+  }
+  if (L.Code->has(abi::KernelInfo::Waits) && !L.IsCaptured)
+    reserveFrames(Current);
+}
+
+void op::lookUp(ApiCall &C, LaunchKernel &Op) {
   if (const abi::Call *Site = std::exchange(LaunchSite, nullptr))
     C.adoptSource(*Site);
   C.begin();
-  std::shared_ptr<const Kernel> Code = findKernel(C, Request.Stub);
-  CloneParameters Clone = prepare(C, Request, Code);
-  // If the clone fails, the program's own call has the last word, and sets the
-  // last error as it would have.
-  auto Run = [&] {
-    if ((Clone.Function || Clone.DropsCooperation) &&
-        launchVersion(*Code, Request, C.resolve(Request.Stream), Clone))
-      return cudaSuccess;
-    if (Clone.Function)
-      publishTable(C.resolve(Request.Stream));
-    return Real();
-  };
-  auto RunTraced = [&](order::TracingClone &Tracing) {
-    if (Tracing.Function)
-      Clone.Function = Tracing.Function;
-    Clone.TraceWords = std::move(Tracing.Words);
-    return Run();
-  };
-  cudaError_t Result =
-      order::isTracked()
-          ? order::submitLaunch(C, Request, Code, Clone.Function, RunTraced)
-          : Run();
-  if (Result == cudaSuccess)
-    return C.finish(Result);
-  cancelLaunch(Clone.LaunchNumber);
-  return C.finish(Result, explainLaunchError(C, Request, Code.get(), Result));
+  Op.Request.Stream = C.resolve(Op.Request.Stream);
+  Op.Code = findKernel(C, Op.Request.Stub);
 }
 
-cudaError_t launchGraph(ApiCall &C, cudaStream_t Stream, RealCall Real) {
-  C.begin();
+void op::prepare(ApiCall &C, LaunchKernel &Op) {
+  const LaunchRequest &Request = Op.Request;
+  CloneChoice &Clone = Op.Clone;
+  Place At = C.place();
+  bool IsCaptured = Request.IsNode || isCapturing(Request.Stream);
+
+  // 1. Log the launch, for the reports that its kernel may cause.
+  StateLock Lock;
+  Context *Current = registry().currentContext();
+  Launch &L = logLaunch(Op, At, Current, IsCaptured);
+  Clone.LaunchNumber = L.Number;
+  if (!Current || !L.Code || !L.Code->IsChecked ||
+      (!Request.Arguments && L.Code->Info.NumParameters))
+    return forgetUsage();
+
+  // 2. Make sure that it can run checked if it can run unchecked.
+  provideResources(L, *Current);
+  Op.DropsCooperation =
+      Request.IsCooperative && fitsOnlyUnchecked(L, Current->Device);
+
+  // 3. Find the bounds of its arguments, and the clone to pass them to. A graph
+  // can outlive the bounds, so it gets the kernel itself, which looks them up.
+  // So does a cooperative launch under the race check: the tracing clone might
+  // not fit, and the kernel can record its own accesses.
+  bool MayUseClone = !IsCaptured && !(Request.IsCooperative && hasRaceCheck());
+  if (MayUseClone)
+    catchUpWithAttributes(*L.Code, L.SharedBytes);
+  // A launch that is proved safe reports nothing, so a stale record does no
+  // harm. If the last one was, try first without asking the driver.
+  for (bool Confirm = !MayUseClone || !L.Code->WasProved;; Confirm = true) {
+    resolveArguments(C, Request.Arguments, L, *Current, Confirm);
+    prepareSuppressions(L);
+    if (MayUseClone)
+      chooseClone(Clone, L, Request.Arguments,
+                  Request.IsCooperative && !Op.DropsCooperation, *Current);
+    if (Confirm || Clone.IsProved)
+      break;
+  }
+  L.Code->WasProved = Clone.IsProved;
+  events::launchResolved(L);
+
+  // 4. Bring the device's table up to date, if the kernel may look at it.
+  if (!Clone.Function)
+    publishUntrackedArguments(L);
+  if (!Clone.Function || L.Code->has(abi::KernelInfo::UsesTable) ||
+      (!Clone.IsProved &&
+       std::any_of(L.Arguments.begin(), L.Arguments.end(), needsTable)))
+    registry().publish(*Current);
+  if (!IsCaptured)
+    Current->orderAfterUploads(Request.Stream);
+}
+
+void op::perform(ApiCall &C, LaunchKernel &Op) {
+  if (!(Op.Clone.Function || Op.DropsCooperation) || !launchByDriver(Op)) {
+    // If the clone fails, the program's own call has the last word, and sets
+    // the last error as it would have.
+    if (Op.Clone.Function)
+      publishTable(Op.Request.Stream);
+    if (!C.run())
+      return cancelLaunch(Op.Clone.LaunchNumber);
+  }
+  // Only the race check needs to know of a graph's kernels.
+  if (Op.Node && hasRaceCheck())
+    applyEdit(std::move(*Op.Node), /*IsCopy=*/false);
+}
+
+void op::prepare(ApiCall &C, LaunchGraph &Op) {
   forgetUsage();
   serveExposedKernels(&C);
   Place At = C.place();
@@ -261,13 +213,12 @@ cudaError_t launchGraph(ApiCall &C, cudaStream_t Stream, RealCall Real) {
     Context *Current = registry().currentContext();
     Launch &L = beginLaunch();
     L.At = At;
-    L.Stream = C.resolve(Stream);
+    L.Stream = Op.Stream;
     L.ContextId = Current ? Current->Id : 0;
     if (Current && !isCapturing(L.Stream))
       widenStack(*Current);
   }
-  publishTable(C.resolve(Stream));
-  return C.finish(Real());
+  publishTable(Op.Stream);
 }
 
 } // namespace cucheck

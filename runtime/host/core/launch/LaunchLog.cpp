@@ -112,11 +112,7 @@ bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks) {
   return false;
 }
 
-cudaError_t noteHostFunction(cudaError_t Result) {
-  if (Result == cudaSuccess)
-    singleton<Log>().HasHostFunction = true;
-  return Result;
-}
+void noteHostFunction() { singleton<Log>().HasHostFunction = true; }
 
 bool mayBeBusy() {
   Log &All = singleton<Log>();

@@ -1,5 +1,6 @@
 #include "core/launch/Residency.h"
 
+#include "core/Operation.h"
 #include "core/memory/Registry.h"
 
 namespace cucheck {
@@ -64,19 +65,17 @@ bool fitsOnlyUnchecked(const Launch &L, CUdevice Device) {
                              Device);
 }
 
-cudaError_t queryOccupancy(ApiCall &C, int *Blocks, const void *Stub,
-                           int Threads, size_t SharedBytes, RealCall Real) {
-  cudaError_t Result = Real();
+// The answer must hold for whichever version of the kernel a launch runs.
+void op::perform(ApiCall &C, QueryOccupancy &Op) {
+  auto K = C.run() ? findKernel(C, Op.Stub) : nullptr;
   // A kernel that waits is held to few registers, and can keep its own answer.
-  if (auto K = Result == cudaSuccess ? findKernel(C, Stub) : nullptr;
-      K && !K->has(abi::KernelInfo::Waits)) {
-    const Clone &Usual = K->Fast.Function ? K->Fast : K->General;
-    if (int Fewer = residentBlocks(Usual.Function, Threads, SharedBytes))
-      *Blocks = std::min(*Blocks, Fewer);
-    StateLock Lock;
-    K->WasSizedByOccupancy = true;
-  }
-  return C.finish(Result);
+  if (!K || K->has(abi::KernelInfo::Waits))
+    return;
+  const Clone &Usual = K->Fast.Function ? K->Fast : K->General;
+  if (int Fewer = residentBlocks(Usual.Function, Op.Threads, Op.SharedBytes))
+    *Op.Blocks = std::min(*Op.Blocks, Fewer);
+  StateLock Lock;
+  K->WasSizedByOccupancy = true;
 }
 
 } // namespace cucheck

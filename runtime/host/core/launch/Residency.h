@@ -20,10 +20,6 @@ bool keepsResidency(const Launch &L, const Clone &T, bool IsCooperative,
 /// its blocks, which never wait, can as well run one after another.
 bool fitsOnlyUnchecked(const Launch &L, CUdevice Device);
 
-/// Gives an answer that a launch can rely on, whichever version it runs.
-cudaError_t queryOccupancy(ApiCall &C, int *Blocks, const void *Stub,
-                           int Threads, size_t SharedBytes, RealCall Real);
-
 } // namespace cucheck
 
 #endif

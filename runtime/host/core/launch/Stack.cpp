@@ -54,26 +54,4 @@ void reserveFrames(Context &Current) {
   raiseLimit(Current, ownLimit(Current), Current.LargestFrame);
 }
 
-cudaError_t setLimit(ApiCall &C, cudaLimit Which, RealCall Real) {
-  cudaError_t Result = Real();
-  if (Result == cudaSuccess && Which == cudaLimitStackSize) {
-    StateLock Lock;
-    if (Context *Current = registry().currentContext())
-      Current->OwnStackLimit = Current->WantedStackLimit = 0;
-  }
-  return C.finish(Result);
-}
-
-cudaError_t getLimit(ApiCall &C, size_t *Value, cudaLimit Which,
-                     RealCall Real) {
-  cudaError_t Result = Real();
-  if (Result == cudaSuccess && Which == cudaLimitStackSize) {
-    StateLock Lock;
-    if (Context *Current = registry().currentContext();
-        Current && Current->OwnStackLimit)
-      *Value = Current->OwnStackLimit;
-  }
-  return C.finish(Result);
-}
-
 } // namespace cucheck

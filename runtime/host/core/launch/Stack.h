@@ -4,7 +4,6 @@
 #ifndef CUCHECK_HOST_CORE_LAUNCH_STACK_H
 #define CUCHECK_HOST_CORE_LAUNCH_STACK_H
 
-#include "core/ApiCall.h"
 #include "core/Context.h"
 
 namespace cucheck {
@@ -16,9 +15,6 @@ void widenStack(Context &Current);
 /// so when one is launched, and first waits for the running kernels to end: for
 /// ever, if one of them waits for that launch. Needs the state lock.
 void reserveFrames(Context &Current);
-
-cudaError_t setLimit(ApiCall &C, cudaLimit Which, RealCall Real);
-cudaError_t getLimit(ApiCall &C, size_t *Value, cudaLimit Which, RealCall Real);
 
 } // namespace cucheck
 

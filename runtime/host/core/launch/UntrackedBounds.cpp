@@ -1,8 +1,8 @@
 #include "core/launch/UntrackedBounds.h"
 
 #include "core/memory/MappedRanges.h"
+#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "core/memory/UntrackedRecords.h"
 
 namespace cucheck {
 

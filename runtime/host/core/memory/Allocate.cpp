@@ -1,18 +1,13 @@
-#include "core/memory/Allocate.h"
+// Carries out the operations that give the program memory.
 
-#include "checks/bounds/HostFaults.h"
-#include "checks/errors/ErrorReports.h"
-#include "checks/init/Shadows.h"
-#include "checks/order/Submissions.h"
-#include "core/graph/Capture.h"
+#include "core/Crashes.h"
+#include "core/Events.h"
+#include "core/Operation.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/Kernels.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Describe.h"
-#include "core/memory/OrderedFrees.h"
-#include "core/memory/Quarantine.h"
+#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "report/Sink.h"
 
 namespace cucheck {
 
@@ -21,52 +16,6 @@ static constexpr size_t TailAlignment = abi::TableRecord::TailAlignment;
 static constexpr size_t MaxServedEagerly = 1024;
 /// What the driver rounds an allocation up by, and keeps for itself.
 static constexpr size_t DriverSlack = 64 << 20;
-
-static bool checkTarget(const ApiCall &C, void **Out) {
-  const abi::Argument &Target = C.argument(0);
-  std::string Name =
-      *Target.Name ? inQuotes(Target.Name) : "its first argument";
-  std::string Problem;
-  std::string Hint;
-  AllocationRef Holder;
-  if (Target.Flags & abi::Argument::ArrayTarget) {
-    Problem = cat(Name, " is an array");
-    Hint = cat("declare it as a pointer, `", Target.Type, " *", Target.Name,
-               ";`, with no brackets: ", C.callee(), " provides the elements");
-  } else if (Target.Flags & abi::Argument::NonAddressTarget) {
-    Problem =
-        cat(Name, " is ",
-            Target.Flags & abi::Argument::AddressTaken ? "not a pointer"
-                                                       : "the pointer itself");
-    Hint = Target.Flags & abi::Argument::AddressTaken
-               ? cat("declare it as `", Target.Type, " *", Target.Name, "`")
-               : cat("pass `&", Target.Name, "`");
-  } else if (!Out) {
-    Problem = cat(Name, " is null");
-    Hint = "pass the pointer's address, as in `&pointer`";
-  } else {
-    StateLock Lock;
-    Holder = registry().findConfirmed(addressOf(Out));
-    if (!Holder || !Holder->isDeviceOnly()) {
-      C.allocatesInto(Out);
-      return true;
-    }
-    Problem = cat(Name, " is in device memory, where the host cannot write");
-    Hint = "allocate into a host variable, then cudaMemcpy that pointer over";
-  }
-  Report R(
-      Kind::BadMallocTarget, C.place(),
-      cat(C.callee(), " needs the address of a host pointer, but ", Problem));
-  if (Target.Flags & abi::Argument::ArrayTarget) {
-    R.detail("the new address would overwrite the array's first bytes, and the "
-             "array would stay in host memory");
-    Holder = findHostObject(addressOf(Out));
-  }
-  if (Holder)
-    noteHistory(R, *Holder);
-  emit(R.hint(Hint));
-  return false;
-}
 
 /// What one more byte costs. Large blocks take whole pages of the device.
 static size_t paddingCost(size_t Size) {
@@ -98,8 +47,7 @@ static void track(const ApiCall &C, const AllocationRef &New,
   if (!New->Base || !New->Size)
     return;
   catchHostFaults();
-  if (order::isTracked())
-    order::noteAllocation(*New);
+
   bool Eager = false;
   {
     StateLock Lock;
@@ -129,144 +77,131 @@ static bool relieveShortage(size_t Size) {
   return quarantine().drain();
 }
 
-/// The quarantine must never be why an allocation fails. \p Size is 0 if it is
-/// not known.
-static cudaError_t retryIfFull(cudaError_t Result, size_t Size, bool WasPadded,
-                               const LastErrorGuard &Guard, RealCall Again) {
+/// Makes the call. The runtime's own memory must never be why it fails, so if
+/// memory has run out, that is given back and the call is repeated. \p Size is
+/// 0 if it is not known. Returns whether the padding, if any, was kept.
+static bool runWithRoom(ApiCall &C, size_t Size = 0, bool IsPadded = false) {
+  LastErrorGuard Guard(C);
   auto Retry = [&] {
+    if (std::exchange(IsPadded, false))
+      C.setArgument<size_t>(1, Size);
     Guard.restore();
-    Result = Again();
+    C.run();
   };
-  if (Result == cudaErrorMemoryAllocation &&
-      (relieveShortage(Size) || WasPadded))
+  if (IsPadded)
+    C.setArgument<size_t>(1, Size + 1);
+  C.run();
+  if (C.Result == cudaErrorMemoryAllocation &&
+      (relieveShortage(Size) || IsPadded))
     Retry();
-  while (Result == cudaErrorMemoryAllocation && giveUpShadows(Size))
+  while (C.Result == cudaErrorMemoryAllocation && events::makeRoom(Size))
     Retry();
-  return Result;
+  return IsPadded;
 }
 
-cudaError_t allocateWithRoom(const ApiCall &C, RealCall Real) {
-  LastErrorGuard Guard(C);
-  return retryIfFull(Real(), /*Size=*/0, /*WasPadded=*/false, Guard, Real);
-}
-
-static Explanation explainShortage(const ApiCall &C, size_t Size) {
-  return explainError(
-      C, cudaErrorMemoryAllocation,
-      Cause{cat("it asked for ", bytes(Size), ", and got no memory"),
-            Size > SIZE_MAX / 2
-                ? "the size looks like a negative number; did an int overflow?"
-                : "cudaMemGetInfo tells how much memory is free"});
-}
-
-cudaError_t allocate(ApiCall &C, Memory Kind, void **Out, size_t Size,
-                     RealAllocation Real) {
-  C.begin();
-  if (!checkTarget(C, Out))
-    return Refused;
-
+static AllocationRef allocatePadded(ApiCall &C, const op::Allocate &Op) {
   // With a byte to spare, no pointer to the end is another object's start.
-  bool Padded = Size && Size % TailAlignment == 0;
-  if (Padded) {
+  bool IsPadded = Op.Size && Op.Size % TailAlignment == 0;
+  if (IsPadded) {
     StateLock Lock;
-    Padded = registry().canAffordPadding(paddingCost(Size));
+    IsPadded = registry().canAffordPadding(paddingCost(Op.Size));
   }
-  LastErrorGuard Guard(C);
-  cudaError_t Result =
-      retryIfFull(Real(Size + Padded), Size, Padded, Guard, [&] {
-        Padded = false;
-        return Real(Size);
-      });
-  if (Result == cudaSuccess) {
-    AllocationRef New = describe(C, Kind, *Out, Size);
-    if (Padded && New->Base % TailAlignment == 0) {
-      New->OwnsTail = true;
-      New->PaddingBytes = static_cast<uint32_t>(paddingCost(Size));
-    }
-    track(C, New);
-    shadowAllocation(C, *Out);
+  IsPadded = runWithRoom(C, Op.Size, IsPadded);
+  if (!C.succeeded())
+    return nullptr;
+  AllocationRef New = describe(C, Op.Kind, *Op.Out, Op.Size);
+  if (IsPadded && New->Base % TailAlignment == 0) {
+    New->OwnsTail = true;
+    New->PaddingBytes = static_cast<uint32_t>(paddingCost(Op.Size));
   }
-  return C.finish(Result, Result == cudaErrorMemoryAllocation
-                              ? explainShortage(C, Size)
-                              : nullptr);
+  return New;
 }
 
-cudaError_t allocateAsync(ApiCall &C, void **Out, size_t Size,
-                          cudaStream_t Stream, RealCall Real) {
-  C.begin();
-  if (!checkTarget(C, Out))
-    return Refused;
-  Stream = C.resolve(Stream);
-  if (isCapturing(Stream))
-    return allocateInGraph(C, captureOf(Stream).Graph, Out, Size, Real);
-
-  LastErrorGuard Guard(C);
-  cudaError_t Result =
-      retryIfFull(Real(), Size, /*WasPadded=*/false, Guard, Real);
-  if (Result == cudaSuccess) {
-    // Only the driver knows where the pool is: any code may have chosen it.
-    AllocationRef Seen = askDriver(addressOf(*Out));
-    AllocationRef New =
-        describe(C, Seen ? Seen->Kind : Memory::Device, *Out, Size);
-    New->IsPooled = true;
-    track(C, New, Stream);
-    shadowAllocation(C, *Out, Stream);
-  }
-  return C.finish(Result, Result == cudaErrorMemoryAllocation
-                              ? explainShortage(C, Size)
-                              : nullptr);
+static AllocationRef allocateFromPool(ApiCall &C, const op::Allocate &Op) {
+  runWithRoom(C, Op.Size);
+  if (!C.succeeded())
+    return nullptr;
+  // Only the driver knows where the pool is: any code may have chosen it.
+  AllocationRef Seen = askDriver(addressOf(*Op.Out));
+  AllocationRef New =
+      describe(C, Seen ? Seen->Kind : Op.Kind, *Op.Out, Op.Size);
+  New->IsPooled = true;
+  return New;
 }
 
-cudaError_t allocatePitched(ApiCall &C, void **Out, const size_t *Pitch,
-                            size_t Rows, RealCall Real) {
-  C.begin();
-  if (!checkTarget(C, Out))
-    return Refused;
-  cudaError_t Result = allocateWithRoom(C, Real);
-  if (Result == cudaSuccess && Pitch) {
-    track(C, describe(C, Memory::Device, *Out, *Pitch * Rows));
-    shadowAllocation(C, *Out);
-  }
-  return C.finish(Result);
+static AllocationRef allocatePitched(ApiCall &C, const op::Allocate &Op) {
+  runWithRoom(C);
+  return C.succeeded() && *Op.Pitch
+             ? describe(C, Op.Kind, *Op.Out, **Op.Pitch * Op.Size)
+             : nullptr;
 }
 
-cudaError_t openIpcHandle(ApiCall &C, void **Out, RealCall Real) {
+void op::lookUp(ApiCall &C, Allocate &Op) {
   C.begin();
-  cudaError_t Result = allocateWithRoom(C, Real);
+  if (Op.Stream)
+    Op.Stream = C.resolve(*Op.Stream);
+}
+
+void op::perform(ApiCall &C, Allocate &Op) {
+  if (Op.Stream && isCapturing(*Op.Stream))
+    return allocateInGraph(C, captureOf(*Op.Stream).Graph, Op.Out, Op.Size,
+                           /*NamedBy=*/0);
+  Op.New = Op.Stream  ? allocateFromPool(C, Op)
+           : Op.Pitch ? allocatePitched(C, Op)
+                      : allocatePadded(C, Op);
+  if (Op.New)
+    track(C, Op.New, Op.Stream);
+}
+
+static AllocationRef describeImport(const ApiCall &C, const void *Pointer) {
   // Only the driver knows the size.
-  AllocationRef Mapping =
-      Result == cudaSuccess ? askDriver(addressOf(*Out)) : nullptr;
-  if (Mapping && !Mapping->Open && Mapping->Base == addressOf(*Out)) {
-    AllocationRef New = describe(C, Memory::Imported, *Out, Mapping->Size);
-    New->Element = {};
-    New->IsShared = true;
-    track(C, New);
-  }
-  return C.finish(Result);
+  AllocationRef Mapping = askDriver(addressOf(Pointer));
+  if (!Mapping || Mapping->Open || Mapping->Base != addressOf(Pointer))
+    return nullptr;
+  AllocationRef New = describe(C, Memory::Imported, Pointer, Mapping->Size);
+  New->Element = {};
+  New->IsShared = true;
+  return New;
 }
 
-cudaError_t registerHost(ApiCall &C, void *Pointer, size_t Size,
-                         RealCall Real) {
+static AllocationRef describeRegistration(const ApiCall &C,
+                                          const op::Adopt &Op) {
+  AllocationRef New = describe(C, Memory::Registered, Op.Pointer, Op.Size);
+  AllocationRef Whole = findHostObject(New->Base);
+  New->Open = !Whole || Whole->Base != New->Base || Whole->Size != Op.Size;
+  return New;
+}
+
+void op::perform(ApiCall &C, Adopt &Op) {
+  if (Op.Kind != Memory::Symbol) {
+    C.begin();
+    runWithRoom(C);
+    if (C.succeeded())
+      Op.New = Op.Kind == Memory::Imported ? describeImport(C, *Op.Out)
+                                           : describeRegistration(C, Op);
+  } else if (C.run() && *Op.Out != Op.Pointer &&
+             C.cudaGetSymbolSize(&Op.Size, Op.Pointer) == cudaSuccess) {
+    // That leaves out a __managed__ variable, which is its own symbol.
+    Op.New = describe(C, Memory::Symbol, *Op.Out, Op.Size, /*NamedBy=*/1);
+  }
+  if (Op.New)
+    track(C, Op.New);
+}
+
+void op::perform(ApiCall &C, AllocateArray &Op) {
   C.begin();
-  cudaError_t Result = allocateWithRoom(C, Real);
-  if (Result == cudaSuccess) {
-    AllocationRef New = describe(C, Memory::Registered, Pointer, Size);
-    AllocationRef Whole = findHostObject(New->Base);
-    New->Open = !Whole || Whole->Base != New->Base || Whole->Size != Size;
-    track(C, New);
-  }
-  return C.finish(Result);
-}
-
-cudaError_t locateSymbol(ApiCall &C, void **Out, const void *Symbol,
-                         RealCall Real) {
-  cudaError_t Result = Real();
-  size_t Size = 0;
-  // A __managed__ variable is its own symbol, and the host can reach it.
-  if (Result == cudaSuccess && *Out != Symbol &&
-      C.cudaGetSymbolSize(&Size, Symbol) == cudaSuccess)
-    track(C, describe(C, Memory::Symbol, *Out, Size, /*NamedBy=*/1));
-  return C.finish(Result);
+  runWithRoom(C);
+  if (!C.succeeded() || !Op.Out || !Op.Format)
+    return;
+  auto New = std::make_shared<Array>(Op.Out, *Op.Format, Op.Extent);
+  New->Kind = Op.Kind;
+  New->Name = C.argument(0).Name;
+  New->Allocated = C.place();
+  StateLock Lock;
+  if (Context *Current = registry().currentContext())
+    New->ContextId = Current->Id;
+  if (New->Base)
+    registry().Arrays.ByHandle[New->Base] = New;
 }
 
 } // namespace cucheck

@@ -5,6 +5,7 @@
 
 #include "report/Place.h"
 
+#include <atomic>
 #include <memory>
 
 namespace cucheck {
@@ -70,6 +71,12 @@ struct Usage {
   /// An index into abi::Mailbox::TailWritten, or -1.
   int Watch = -1;
 };
+
+/// What was recorded in a Usage in an earlier epoch may no longer hold.
+inline std::atomic<uint64_t> UsageEpoch{1};
+/// After code that the runtime cannot follow may have read or written any
+/// buffer.
+inline void forgetUsage() { ++UsageEpoch; }
 
 class SliceSet;
 

@@ -4,33 +4,41 @@
 #ifndef CUCHECK_HOST_CORE_MEMORY_ARRAYS_H
 #define CUCHECK_HOST_CORE_MEMORY_ARRAYS_H
 
-#include "core/ApiCall.h"
-#include "core/copy/CopyRequest.h"
 #include "core/memory/Allocation.h"
 
-#include <optional>
+#include <cuda_runtime_api.h>
+#include <deque>
+#include <map>
 
 namespace cucheck {
 
-/// \p Out is where the call puts the handle, of an array or a mipmapped one.
-cudaError_t allocateArray(ApiCall &C, Memory Kind, const void *Out,
-                          const cudaChannelFormatDesc *Format,
-                          cudaExtent Extent, RealCall Real);
-cudaError_t releaseArray(ApiCall &C, Memory Kind, const void *Handle,
-                         RealCall Real);
+/// Its Base is the handle.
+struct Array : Allocation {
+  /// In bytes, rows and slices.
+  cudaExtent Extent{};
+  /// 0 for the formats that have no plain elements.
+  size_t ElementSize = 0;
+  /// The handle points into the heap, which shows if unchecked code frees it.
+  bool IsOnHeap = false;
 
-/// For a call that returns the handle of a part of some array in \p Out.
-cudaError_t borrowArray(ApiCall &C, const cudaArray_t *Out, RealCall Real);
+  Array(const void *HandleAt, const cudaChannelFormatDesc &Format,
+        cudaExtent Elements);
+  /// False also if its context is gone. Needs the state lock.
+  bool isLive() const;
+};
 
-/// The live array whose handle is \p Handle, or null.
-AllocationRef findArray(uintptr_t Handle);
+using ArrayRef = std::shared_ptr<Array>;
 
-/// In bytes; 0 if it is not known.
-size_t arrayElementSize(cudaArray_const_t Array);
+/// Needs the state lock.
+struct ArrayRecords {
+  std::map<uintptr_t, ArrayRef> ByHandle;
+  /// The latest, oldest first.
+  std::deque<ArrayRef> Freed;
 
-/// For a copy that CUDA has rejected: whether \p End is an array, and why.
-std::optional<Report> findArrayMisuse(const ApiCall &C, const CopyEnd &End,
-                                      const CopyShape &Shape);
+  /// These return null if there is none.
+  ArrayRef find(const void *Handle) const;
+  ArrayRef findLive(const void *Handle) const;
+};
 
 /// Those whose context still exists.
 std::vector<AllocationRef> liveArrays();

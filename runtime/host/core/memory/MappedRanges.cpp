@@ -48,13 +48,6 @@ static std::optional<MappedPart> mappingAt(uintptr_t Address) {
                   CU_POINTER_ATTRIBUTE_MAPPING_SIZE);
 }
 
-namespace {
-
-/// The ends of reservations that were in use with nothing behind them.
-struct LoneEnds : std::set<uintptr_t> {};
-
-} // namespace
-
 void describeReservation(Allocation &Found, uintptr_t Address) {
   std::optional<CUmemLocationType> Where = mappedLocation(Address);
   if (!Where)
@@ -64,7 +57,7 @@ void describeReservation(Allocation &Found, uintptr_t Address) {
       *Where == CU_MEM_LOCATION_TYPE_DEVICE ? Memory::Device : Memory::Pinned;
 
   StateLock Lock;
-  auto &Ends = singleton<LoneEnds>();
+  auto &Ends = registry().LoneEnds;
   MappedPart Row{Found.Base, Found.end()};
   if (!reservationAt(Row.Hi))
     Ends.insert(Row.Hi);

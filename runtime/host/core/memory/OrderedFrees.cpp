@@ -1,4 +1,5 @@
 #include "core/memory/OrderedFrees.h"
+#include "core/memory/Registry.h"
 
 #include <algorithm>
 

@@ -16,7 +16,8 @@
 #ifndef CUCHECK_HOST_CORE_MEMORY_ORDEREDFREES_H
 #define CUCHECK_HOST_CORE_MEMORY_ORDEREDFREES_H
 
-#include "core/memory/Registry.h"
+#include "core/Context.h"
+#include "core/memory/Allocation.h"
 
 #include <optional>
 
@@ -70,8 +71,6 @@ private:
   /// The latest freed buffers, which kernels still find in the table.
   std::deque<AllocationRef> Recent;
 };
-
-inline OrderedFrees &orderedFrees() { return singleton<OrderedFrees>(); }
 
 } // namespace cucheck
 

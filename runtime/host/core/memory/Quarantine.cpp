@@ -1,5 +1,6 @@
 #include "core/memory/Quarantine.h"
 
+#include "core/memory/Registry.h"
 #include "support/Options.h"
 
 #include <algorithm>

@@ -5,7 +5,7 @@
 #ifndef CUCHECK_HOST_CORE_MEMORY_QUARANTINE_H
 #define CUCHECK_HOST_CORE_MEMORY_QUARANTINE_H
 
-#include "core/memory/Registry.h"
+#include "core/memory/Allocation.h"
 
 namespace cucheck {
 
@@ -31,8 +31,6 @@ private:
   std::deque<AllocationRef> Blocks;
   size_t Bytes = 0;
 };
-
-inline Quarantine &quarantine() { return singleton<Quarantine>(); }
 
 } // namespace cucheck
 

@@ -1,10 +1,9 @@
 #include "core/memory/Registry.h"
 
+#include "core/Events.h"
 #include "core/Modules.h"
 #include "core/memory/BiasedPointers.h"
-#include "core/memory/OrderedFrees.h"
 #include "core/memory/Untracked.h"
-#include "core/memory/UntrackedRecords.h"
 #include "report/Sink.h"
 
 #include <algorithm>
@@ -23,10 +22,6 @@ static std::atomic<uintptr_t> HighestTracked{0};
 
 bool mayBeTracked(uintptr_t Address) {
   return Address >= LowestTracked && Address <= HighestTracked;
-}
-
-std::recursive_timed_mutex &stateMutex() {
-  return singleton<std::recursive_timed_mutex>();
 }
 
 Context *Registry::currentContext() {
@@ -60,6 +55,7 @@ Context *Registry::findContext(uint64_t Id) const {
 
 void Registry::dropContext(Context &Ended, const Place &At) {
   uint64_t Id = Ended.Id;
+  events::contextEnds(Ended);
   Table.detach(Ended.TableChanges);
   Contexts.erase(std::find_if(Contexts.begin(), Contexts.end(),
                               [&](auto &Known) { return Known->Id == Id; }));

@@ -5,6 +5,10 @@
 
 #include "core/Context.h"
 #include "core/memory/AllocationMap.h"
+#include "core/memory/Arrays.h"
+#include "core/memory/OrderedFrees.h"
+#include "core/memory/Quarantine.h"
+#include "core/memory/UntrackedRecords.h"
 
 #include <mutex>
 
@@ -12,7 +16,10 @@ namespace cucheck {
 
 /// Guards the registry, and all that the runtime knows of kernels and launches.
 /// It is never held while the program's own call runs.
-std::recursive_timed_mutex &stateMutex();
+inline std::recursive_timed_mutex &stateMutex() {
+  static std::recursive_timed_mutex Mutex;
+  return Mutex;
+}
 
 struct StateLock : std::lock_guard<std::recursive_timed_mutex> {
   StateLock() : lock_guard(stateMutex()) {}
@@ -79,6 +86,16 @@ public:
   std::vector<AllocationRef> all() const { return Map.all(); }
   size_t size() const { return Map.size(); }
 
+  Quarantine Held;
+  OrderedFrees PoolFrees;
+  UntrackedRecords Untracked;
+  ArrayRecords Arrays;
+  /// The ends of address reservations that were in use with nothing behind
+  /// them.
+  std::set<uintptr_t> LoneEnds;
+  /// Every allocation that has slices, and some that are gone.
+  std::set<std::weak_ptr<Allocation>, std::owner_less<>> Pools;
+
 private:
   void withdraw(Allocation &A);
 
@@ -97,6 +114,9 @@ private:
 bool mayBeTracked(uintptr_t Address);
 
 inline Registry &registry() { return singleton<Registry>(); }
+inline Quarantine &quarantine() { return registry().Held; }
+inline OrderedFrees &orderedFrees() { return registry().PoolFrees; }
+inline UntrackedRecords &untrackedRecords() { return registry().Untracked; }
 
 } // namespace cucheck
 

@@ -1,128 +1,45 @@
-#include "core/memory/Release.h"
+// Carries out frees.
 
-#include "checks/errors/ErrorReports.h"
-#include "checks/init/Shadows.h"
-#include "checks/order/Submissions.h"
-#include "checks/usage/Usage.h"
+#include "core/ErrorCodes.h"
+#include "core/Events.h"
 #include "core/Lifecycle.h"
+#include "core/Operation.h"
 #include "core/fault/Faults.h"
-#include "core/graph/Capture.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Arrays.h"
-#include "core/memory/Describe.h"
-#include "core/memory/OrderedFrees.h"
-#include "core/memory/Quarantine.h"
+#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "report/Sink.h"
-
-#include <cstring>
 
 namespace cucheck {
 
-static bool suits(Deallocator With, const Allocation &A) {
-  if (A.IsPooled)
-    return With == Deallocator::Free;
-  switch (A.Kind) {
-  case Memory::Device:
-  case Memory::Managed:
-    return With == Deallocator::Free && !A.Variable;
-  case Memory::Pinned:
-    return With == Deallocator::FreeHost;
-  case Memory::Registered:
-    return With == Deallocator::Unregister;
-  case Memory::Imported:
-    return With == Deallocator::Close;
-  default:
-    return false;
+void op::lookUp(ApiCall &C, Free &Op) {
+  C.begin();
+  uintptr_t Address = addressOf(Op.Pointer);
+  if (Op.Pointer) {
+    StateLock Lock;
+    Op.Tracked = registry().findConfirmed(Address);
+    // A graph's record outlasts the allocations of each launch, so only the
+    // driver can tell whether this one is live.
+    if (Op.Tracked && Op.Tracked->IsInGraph) {
+      if (askDriver(Address))
+        Op.Tracked->Freed = C.place();
+      Op.Tracked = nullptr;
+    }
+    Op.Object =
+        Op.Tracked ? Op.Tracked : registry().Arrays.findLive(Op.Pointer);
+    // Unchecked code may have registered a host object.
+    if (!Op.Object && Op.With != Deallocator::Unregister)
+      Op.Object = findHostObject(Address);
   }
-}
-
-static std::string rightWayToFree(const Allocation &A) {
-  if (A.Kind == Memory::Registered)
-    return "call cudaHostUnregister, then release it the way it was allocated";
-  if (A.Kind == Memory::Heap)
-    return "release it with free or delete, to match its allocation";
-  if (const char *Function = deallocatorOf(A); Function && !A.Variable)
-    return cat("release it with ", Function);
-  return "a variable is not freed; remove the call";
-}
-
-Report wrongDeallocator(const Place &At, std::string_view Callee,
-                        const Allocation &A, std::string_view Name) {
-  Report R(Kind::InvalidFree, At,
-           cat(Callee, " cannot release ", nameOf(A, Name), ", which is ",
-               kindName(A.Kind)));
-  noteHistory(R, A, Name);
-  return R.hint(rightWayToFree(A));
-}
-
-Report doubleFree(const Place &At, const Allocation &A, std::string_view Name) {
-  Report R(Kind::DoubleFree, At,
-           cat(nameOf(A, Name), " is freed a second time"));
-  noteHistory(R, A, Name);
-  if (!std::strcmp(A.Freed.callee(), "cudaDeviceReset"))
-    R.hint("cudaDeviceReset frees everything; call it after the last free");
-  return R;
-}
-
-std::optional<Report> findReleaseMisuse(const ApiCall &C, Deallocator With,
-                                        uintptr_t Address,
-                                        const Allocation &A) {
-  const char *Name = C.argument(0).Name;
-  if (!suits(With, A))
-    return wrongDeallocator(C.place(), C.callee(), A, Name);
-  // Several imported buffers may share one mapping.
-  if (Address != A.Base && A.Kind != Memory::Imported) {
-    Report R(Kind::InvalidFree, C.place(),
-             cat(C.callee(), " is given a pointer ", bytes(Address - A.Base),
-                 " into ", nameOf(A), ", not its start"));
-    noteHistory(R, A);
-    return R.hint("free only the pointer that the allocation returned");
+  if (!Op.Stream)
+    return;
+  Op.Stream = C.resolve(*Op.Stream);
+  Op.IsCaptured = isCapturing(*Op.Stream);
+  if (Op.IsCaptured && !Op.Object) {
+    cudaGraph_t Into = captureOf(*Op.Stream).Graph;
+    StateLock Lock;
+    Op.Object = findOwnAllocation(Into, Address);
   }
-  if (A.isFreed())
-    return doubleFree(C.place(), A, Name);
-  return std::nullopt;
-}
-
-/// Sets \p Freed to the allocation, if it is tracked. False if the call is
-/// refused.
-static bool checkRelease(const ApiCall &C, Deallocator With, uintptr_t Address,
-                         AllocationRef &Freed) {
-  StateLock Lock;
-  Freed = registry().findConfirmed(Address);
-  // The record outlasts each launch's allocations, so the driver is the judge.
-  if (Freed && Freed->IsInGraph) {
-    if (askDriver(Address))
-      Freed->Freed = C.place();
-    Freed = nullptr;
-  }
-  AllocationRef Seen = Freed ? Freed : findArray(Address);
-  // Unchecked code may have registered a host object.
-  if (!Seen && With != Deallocator::Unregister)
-    Seen = findHostObject(Address);
-  if (auto Misuse =
-          Seen ? findReleaseMisuse(C, With, Address, *Seen) : std::nullopt) {
-    emit(*Misuse);
-    return false;
-  }
-  return true;
-}
-
-/// For memory that only the driver can judge.
-static cudaError_t releaseUntracked(const ApiCall &C, void *Pointer,
-                                    RealCall Real) {
-  cudaError_t Result = Real();
-  if (!Pointer || (Result != cudaErrorInvalidValue &&
-                   Result != cudaErrorHostMemoryNotRegistered))
-    return C.finish(Result);
-  const char *Name = C.argument(0).Name;
-  Report R(Kind::InvalidFree, C.place(),
-           cat(C.callee(), " is given ", *Name ? inQuotes(Name) : "a pointer",
-               ", which is not the start of anything that it can release"));
-  R.detail(cat("its value is ", hex(addressOf(Pointer))));
-  return C.finishReported(
-      Result, R.hint("was the pointer ever set, or has it been freed before?"));
 }
 
 /// Waits for the device as a free does. Synchronising the context would not do,
@@ -152,40 +69,24 @@ static bool waitsForOwnDevice(const Allocation &A) {
 }
 
 /// Makes the program's own call for \p Freed, which has been marked as freed.
-static cudaError_t giveBack(const ApiCall &C, Allocation &Freed,
-                            RealCall Real) {
-  cudaError_t Result = Real();
+static void giveBack(ApiCall &C, Allocation &Freed) {
   // A capture may forbid the call, or its stream be bad; it can be repeated.
-  if (Result != cudaSuccess && Result != cudaErrorCudartUnloading &&
-      !killsContext(Result) && !isExiting() &&
+  if (!C.run() && C.Result != cudaErrorCudartUnloading &&
+      !killsContext(C.Result) && !isExiting() &&
       bufferIdAt(Freed.Base) == Freed.BufferId) {
     StateLock Lock;
     registry().revive(Freed);
   }
-  return C.finish(Result);
 }
 
-cudaError_t release(ApiCall &C, Deallocator With, void *Pointer,
-                    RealCall Real) {
-  C.begin();
-  AllocationRef Freed;
-  if (Pointer && !checkRelease(C, With, addressOf(Pointer), Freed))
-    return Refused;
-  if (Pointer && order::isTracked())
-    order::submitFree(C, Freed, std::nullopt);
-  if (!Freed)
-    return releaseUntracked(C, Pointer, Real);
-
+static void freeNow(ApiCall &C, const AllocationRef &Freed) {
   // Kernels that are under way must still find the memory in the table.
   bool HasWaited = waitsForOwnDevice(*Freed) && waitLikeFree();
   reportFaults();
-  reportUsage(*Freed);
-  releaseShadow(*Freed, /*MayWait=*/HasWaited);
+  events::allocationEnds(*Freed, HasWaited);
   Place At = C.place();
-  if (HasWaited && Quarantine::takes(Freed->Size)) {
-    quarantine().admit(Freed, At);
-    return C.finish(cudaSuccess);
-  }
+  if (HasWaited && Quarantine::takes(Freed->Size))
+    return quarantine().admit(Freed, At);
   {
     StateLock Lock;
     Freed->Freed = At;
@@ -196,77 +97,63 @@ cudaError_t release(ApiCall &C, Deallocator With, void *Pointer,
     else
       registry().markReleased(Freed);
   }
-  return giveBack(C, *Freed, Real);
+  giveBack(C, *Freed);
 }
 
-cudaError_t releaseAsync(ApiCall &C, void *Pointer, cudaStream_t Stream,
-                         RealCall Real) {
-  C.begin();
-  AllocationRef Freed;
-  if (Pointer && !checkRelease(C, Deallocator::Free, addressOf(Pointer), Freed))
-    return Refused;
-  Stream = C.resolve(Stream);
-  if (Pointer && order::isTracked())
-    order::submitFree(C, Freed, Stream);
-  if (!Freed && isCapturing(Stream))
-    return releaseInCapture(C, captureOf(Stream).Graph, Pointer)
-               ? C.finish(Real())
-               : Refused;
-  if (!Freed) {
-    // Checked code may be given the address next.
-    if (AllocationRef Foreign = askDriver(addressOf(Pointer));
-        Foreign && !isExiting()) {
-      StateLock Lock;
-      orderedFrees().release(Foreign, {}, Stream);
-    }
-    return C.finish(Real());
-  }
-
-  releaseShadow(*Freed, /*MayWait=*/false);
-  if (isExiting() || isCapturing(Stream) ||
-      (Freed->Kind == Memory::Managed && !Freed->IsPooled)) {
-    cudaError_t Result = Real();
+static void freeInStream(ApiCall &C, const op::Free &Op) {
+  Allocation &Freed = *Op.Tracked;
+  if (isExiting() || Op.IsCaptured ||
+      (Freed.Kind == Memory::Managed && !Freed.IsPooled)) {
+    C.run();
     StateLock Lock;
-    if (Result == cudaSuccess || isExiting())
-      registry().forget(*Freed);
-    return C.finish(Result);
+    if (C.succeeded() || isExiting())
+      registry().forget(Freed);
+    return;
   }
-  reportUsage(*Freed);
+  events::allocationEnds(Freed, /*DeviceIsIdle=*/false);
   Place At = C.place();
   {
     StateLock Lock;
-    orderedFrees().release(Freed, At, Stream);
+    orderedFrees().release(Op.Tracked, At, Op.Stream);
   }
-  return giveBack(C, *Freed, Real);
+  giveBack(C, Freed);
 }
 
-cudaError_t closeIpcHandle(ApiCall &C, void *Pointer, RealCall Real) {
-  C.begin();
-  AllocationRef Closed;
-  if (Pointer &&
-      !checkRelease(C, Deallocator::Close, addressOf(Pointer), Closed))
-    return Refused;
-  cudaError_t Result = Real();
+static void closeImport(ApiCall &C, const AllocationRef &Closed) {
   // The mapping stays until it has been closed as often as it was opened.
-  if (Closed && Result == cudaSuccess &&
-      bufferIdAt(Closed->Base) != Closed->BufferId) {
+  if (C.run() && bufferIdAt(Closed->Base) != Closed->BufferId) {
     StateLock Lock;
     Closed->Freed = C.place();
     registry().markReleased(Closed);
   }
-  return C.finish(Result);
 }
 
-bool interceptHostFree(void *Pointer) {
-  // The driver frees memory under locks of its own, so this must not wait.
-  std::unique_lock Lock(stateMutex(), std::try_to_lock);
-  AllocationRef Found = Lock ? registry().find(addressOf(Pointer)) : nullptr;
-  if (!Found || Found->Kind == Memory::Registered || Found->isGivenBack() ||
-      !registry().confirm(*Found))
-    return false;
-  CallStack Stack = captureStack();
-  emit(wrongDeallocator({nullptr, &Stack}, "free or delete", *Found, ""));
-  return true;
+static void freeUntracked(ApiCall &C, const op::Free &Op) {
+  if (Op.IsCaptured && Op.Object) {
+    // It is an allocation of the same graph's.
+    StateLock Lock;
+    Op.Object->State = Life::Released;
+    Op.Object->Freed = C.place();
+  } else if (Op.Stream && !Op.IsCaptured) {
+    // Checked code may be given the address next.
+    if (AllocationRef Foreign = askDriver(addressOf(Op.Pointer));
+        Foreign && !isExiting()) {
+      StateLock Lock;
+      orderedFrees().release(Foreign, {}, Op.Stream);
+    }
+  }
+  C.run();
+}
+
+void op::perform(ApiCall &C, Free &Op) {
+  if (!Op.Tracked)
+    freeUntracked(C, Op);
+  else if (Op.Stream)
+    freeInStream(C, Op);
+  else if (Op.With == Deallocator::Close)
+    closeImport(C, Op.Tracked);
+  else
+    freeNow(C, Op.Tracked);
 }
 
 } // namespace cucheck

@@ -1,46 +1,41 @@
-#include "core/memory/Sharing.h"
+// Carries out the operations that hand memory to another process, a texture or
+// a stream.
 
-#include "core/memory/Describe.h"
+#include "core/Operation.h"
 #include "core/memory/Registry.h"
-#include "report/Sink.h"
 
 namespace cucheck {
 
-cudaError_t share(ApiCall &C, const void *Pointer, unsigned Argument,
-                  RealCall Real) {
-  {
-    StateLock Lock;
-    AllocationRef Shared = registry().findConfirmed(addressOf(Pointer));
-    if (Shared && Shared->isFreed()) {
-      const char *Name = C.argument(Argument).Name;
-      Report R(Kind::UseAfterFree, C.place(),
-               cat(C.callee(), " is given ", nameOf(*Shared, Name),
-                   " after it was freed"));
-      noteHistory(R, *Shared, Name);
-      emit(R);
-      return Refused;
-    }
-    if (Shared)
-      Shared->IsShared = true;
-  }
-  return C.finish(Real());
-}
-
-const void *linearMemoryOf(const cudaResourceDesc *Resource) {
+op::Share op::shareWithTexture(const cudaResourceDesc *Resource) {
+  const void *Pointer = nullptr;
   if (Resource && Resource->resType == cudaResourceTypeLinear)
-    return Resource->res.linear.devPtr;
-  if (Resource && Resource->resType == cudaResourceTypePitch2D)
-    return Resource->res.pitch2D.devPtr;
-  return nullptr;
+    Pointer = Resource->res.linear.devPtr;
+  else if (Resource && Resource->resType == cudaResourceTypePitch2D)
+    Pointer = Resource->res.pitch2D.devPtr;
+  return {Pointer, NoArgument};
 }
 
-size_t lengthToAttach(const void *Pointer, size_t Length) {
+void op::lookUp(ApiCall &, Share &Op) {
   StateLock Lock;
-  AllocationRef Found = registry().findConfirmed(addressOf(Pointer));
-  bool IsWhole = Found && Found->Kind == Memory::Managed &&
-                 Found->Base == addressOf(Pointer) && Found->Size == Length;
-  // 0 stands for the whole, too.
-  return IsWhole ? 0 : Length;
+  Op.Object = registry().findConfirmed(addressOf(Op.Pointer));
+}
+
+void op::perform(ApiCall &C, Share &Op) {
+  if (Op.Object) {
+    StateLock Lock;
+    Op.Object->IsShared = true;
+  }
+  C.run();
+}
+
+// CUDA insists on the whole of a managed allocation, padding included. A length
+// of 0 stands for that.
+void op::prepare(ApiCall &C, Attach &Op) {
+  StateLock Lock;
+  AllocationRef Found = registry().findConfirmed(addressOf(Op.Pointer));
+  if (Found && Found->Kind == Memory::Managed &&
+      Found->Base == addressOf(Op.Pointer) && Found->Size == Op.Length)
+    C.setArgument<size_t>(2, 0);
 }
 
 } // namespace cucheck

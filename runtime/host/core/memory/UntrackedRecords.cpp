@@ -1,6 +1,6 @@
 #include "core/memory/UntrackedRecords.h"
 
-#include "core/memory/OrderedFrees.h"
+#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
 #include <algorithm>

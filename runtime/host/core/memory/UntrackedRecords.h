@@ -4,7 +4,7 @@
 #ifndef CUCHECK_HOST_CORE_MEMORY_UNTRACKEDRECORDS_H
 #define CUCHECK_HOST_CORE_MEMORY_UNTRACKEDRECORDS_H
 
-#include "core/memory/Registry.h"
+#include "core/memory/Allocation.h"
 
 namespace cucheck {
 
@@ -34,10 +34,6 @@ private:
 
   std::vector<Entry> Entries;
 };
-
-inline UntrackedRecords &untrackedRecords() {
-  return singleton<UntrackedRecords>();
-}
 
 } // namespace cucheck
 

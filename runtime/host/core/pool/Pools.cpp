@@ -17,12 +17,8 @@ namespace cucheck {
 
 static constexpr size_t MaxNameLength = 200;
 
-/// Every allocation that has slices, and some that are gone.
-using Carved = std::set<std::weak_ptr<Allocation>,
-                        std::owner_less<std::weak_ptr<Allocation>>>;
-
-static void forEachCarved(FunctionRef<void(Allocation &)> Visit) {
-  auto &All = singleton<Carved>();
+static void forEachPool(FunctionRef<void(Allocation &)> Visit) {
+  auto &All = registry().Pools;
   for (auto It = All.begin(); It != All.end();) {
     AllocationRef Whole = It->lock();
     bool IsLive = Whole && !Whole->isFreed();
@@ -35,9 +31,9 @@ static void forEachCarved(FunctionRef<void(Allocation &)> Visit) {
 static SliceSet &slicesOf(const AllocationRef &Whole) {
   if (!Whole->Slices) {
     Whole->Slices = std::make_shared<SliceSet>();
-    auto &All = singleton<Carved>();
+    auto &All = registry().Pools;
     if (All.size() > 2 * registry().size())
-      forEachCarved([](Allocation &) {});
+      forEachPool([](Allocation &) {});
     All.insert(Whole);
   }
   return *Whole->Slices;
@@ -140,7 +136,7 @@ void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At) {
 void releaseAllSlices(const void *Owner, LazyPlace At) {
   Place Call = At();
   StateLock Lock;
-  forEachCarved([&](Allocation &Whole) {
+  forEachPool([&](Allocation &Whole) {
     if (Whole.Slices->releaseAll(Owner, Call))
       hideFootprints(Whole);
   });

@@ -1,9 +1,9 @@
-// Launches kernels, with their arguments' bounds where that can be done.
+// One description for all of CUDA's forms of kernel launch.
 
-#ifndef CUCHECK_HOST_CORE_LAUNCH_LAUNCH_H
-#define CUCHECK_HOST_CORE_LAUNCH_LAUNCH_H
+#ifndef CUCHECK_HOST_CORE_LAUNCH_LAUNCHREQUEST_H
+#define CUCHECK_HOST_CORE_LAUNCH_LAUNCHREQUEST_H
 
-#include "core/ApiCall.h"
+#include <cuda_runtime_api.h>
 
 namespace cucheck {
 
@@ -23,13 +23,6 @@ struct LaunchRequest {
   static LaunchRequest from(const cudaLaunchConfig_t *Config, const void *Stub,
                             void **Arguments);
 };
-
-/// Announces the <<<>>> whose stub this thread is about to call, or with null,
-/// that the stub has returned.
-void setLaunchSite(const abi::Call *Site);
-
-cudaError_t launch(ApiCall &C, const LaunchRequest &Request, RealCall Real);
-cudaError_t launchGraph(ApiCall &C, cudaStream_t Stream, RealCall Real);
 
 } // namespace cucheck
 

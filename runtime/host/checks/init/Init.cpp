@@ -1,12 +1,9 @@
-#include "checks/init/Shadows.h"
+#include "checks/init/Init.h"
 
-#include "checks/bounds/CopyChecks.h"
 #include "checks/init/DeviceShadow.h"
 #include "checks/init/Downloads.h"
 #include "checks/init/HostShadow.h"
 #include "checks/init/RangeJobs.h"
-#include "checks/order/Submissions.h"
-#include "core/Modules.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
@@ -42,7 +39,7 @@ static bool mayBeStarved(cudaStream_t Stream, const Context &Current) {
          isBusyElsewhere(
              Stream, deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                                      Current.Device)) &&
-         order::mayHaveWaiters();
+         events::kernelsMayWait();
 }
 
 /// A pool may be another device's, or the host's.
@@ -75,19 +72,19 @@ static void fillFromHost(const Region &Bytes) {
   std::memcpy(Start + Bytes.Width / 4 * 4, &Word, Bytes.Width % 4);
 }
 
-void shadowAllocation(const ApiCall &C, const void *Address,
-                      std::optional<cudaStream_t> Stream) {
-  CUfunction Kernel = hasInitCheck() ? findRangeKernel(C) : nullptr;
+void InitCheck::after(const ApiCall &C, const op::Allocate &Op) {
+  const op::OptionalStream &Stream = Op.Stream;
+  CUfunction Kernel = Op.New ? findRangeKernel(C) : nullptr;
   if (!Kernel || (!Stream && !canRunOwnJobs(Kernel)))
     return;
   RelaxedCapture Relaxed;
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
-  AllocationRef New = registry().find(addressOf(Address));
+  AllocationRef New = registry().find(Op.New->Base);
   if (!Current || !New || New->isFreed() || !canFill(*New, *Current) ||
       (Stream && mayBeStarved(*Stream, *Current)))
     return;
-  New->HasShadow = Current->shadow().cover(*New);
+  New->HasShadow = DeviceShadow::of(*Current).cover(*New);
   if (!New->HasShadow)
     return announce("the device has no room for the shadow of an allocation; "
                     "it counts as written");
@@ -108,23 +105,29 @@ void shadowAllocation(const ApiCall &C, const void *Address,
     driver().cuStreamSynchronize(Own);
 }
 
-void releaseShadow(Allocation &A, bool MayWait) {
+void InitCheck::allocationEnds(Allocation &A, bool DeviceIsIdle) {
   if (!hasInitCheck())
     return;
   std::unique_lock Lock(stateMutex());
   Context *Owner = registry().findContext(A.ContextId);
   if (!Owner || !std::exchange(A.HasShadow, false))
     return;
-  Owner->shadow().uncover(A);
+  DeviceShadow::of(*Owner).uncover(A);
   if (!A.isDeviceOnly())
     HostShadow().clear(A.Base, markedBytes(A));
-  if (!MayWait || Owner != registry().currentContext())
+  if (!DeviceIsIdle || Owner != registry().currentContext())
     return;
   RelaxedCapture Relaxed;
   std::vector<CUdeviceptr> Unused =
-      Owner->shadow().retireIdlePages(KeptIdlePages);
+      DeviceShadow::of(*Owner).retireIdlePages(KeptIdlePages);
   Lock.unlock();
   freeAll(Unused);
+}
+
+// The core announces the end of only those that it follows in stream order.
+void InitCheck::before(const ApiCall &, const op::Free &Op) {
+  if (Op.Stream && Op.Tracked)
+    allocationEnds(*Op.Tracked, /*DeviceIsIdle=*/false);
 }
 
 static bool hasShadow(const CopySide &Side, const Context &Current) {
@@ -165,11 +168,8 @@ static std::vector<Region> findUnwrittenUploads(const Transfer &T) {
   return Parts;
 }
 
-void shadowCopy(const ApiCall &C, const CopyRequest &Request,
-                cudaStream_t Stream) {
-  if (!hasInitCheck() || Request.isEmpty())
-    return;
-  Transfer T(C, Request, nullptr);
+static void shadowCopy(const ApiCall &C, const Transfer &T,
+                       cudaStream_t Stream) {
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   // A copy that is not followed is like one by unchecked code.
@@ -180,7 +180,7 @@ void shadowCopy(const ApiCall &C, const CopyRequest &Request,
   bool IsTargetKnown = IsFollowed && hasShadow(T.To, *Current);
   bool IsDownload = IsSourceKnown && isInHostMemory(T.To);
   std::shared_ptr<AnswerPool> Answers =
-      IsDownload ? Current->shadow().answers() : nullptr;
+      IsDownload ? DeviceShadow::of(*Current).answers() : nullptr;
   Lock.unlock();
 
   std::vector<Region> Unwritten;
@@ -217,21 +217,35 @@ void shadowCopy(const ApiCall &C, const CopyRequest &Request,
     HostShadow().await(std::move(Fetch));
 }
 
-bool giveUpShadows(size_t Size) {
+void InitCheck::before(const ApiCall &C, const op::Copy &Op) {
+  if (!Op.Node)
+    for (const Transfer &T : Op.Transfers)
+      shadowCopy(C, T, Op.Stream.value_or(C.resolve(nullptr)));
+}
+
+void InitCheck::moduleBound(Context &Current, CUmodule Module) {
+  DeviceShadow::of(Current).providePools(Module);
+}
+
+void InitCheck::contextEnds(const Context &Ended) { DeviceShadow::drop(Ended); }
+
+bool InitCheck::makeRoom(size_t Size) {
   // What the driver rounds up to, and keeps for itself.
   constexpr size_t Slack = 64 << 20;
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   size_t Free = 0, Total = 0;
   // The shortage may be a pool's or the host's, or too great to mend.
-  if (!Current || !Current->shadow().bytes() ||
+  if (!Current || !DeviceShadow::of(*Current).bytes() ||
       driver().cuMemGetInfo(&Free, &Total) != CUDA_SUCCESS ||
-      Size > Free + Current->shadow().bytes() || (Size && Size + Slack < Free))
+      Size > Free + DeviceShadow::of(*Current).bytes() ||
+      (Size && Size + Slack < Free))
     return false;
   RelaxedCapture Relaxed;
-  std::vector<CUdeviceptr> Unused = Current->shadow().retireIdlePages(0);
+  std::vector<CUdeviceptr> Unused =
+      DeviceShadow::of(*Current).retireIdlePages(0);
   if (Unused.empty()) {
-    Unused = Current->shadow().retireAll();
+    Unused = DeviceShadow::of(*Current).retireAll();
     announce("the program needs the memory of the init and race checks; from "
              "here on, kernels have only the memory checks");
   }

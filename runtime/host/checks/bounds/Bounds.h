@@ -1,0 +1,35 @@
+// Holds each call to the bounds and the lifetime of the memory that it names.
+// Kernels test their own accesses, and FaultReports.h words what they find.
+
+#ifndef CUCHECK_HOST_CHECKS_BOUNDS_BOUNDS_H
+#define CUCHECK_HOST_CHECKS_BOUNDS_BOUNDS_H
+
+#include "core/Check.h"
+
+namespace cucheck {
+
+struct BoundsCheck : Check {
+  using Check::admit;
+  using Check::conclude;
+
+  // CopyChecks.cpp
+  static bool admit(const ApiCall &, op::Copy &);
+  static void conclude(ApiCall &, const op::Copy &);
+  static bool admit(const ApiCall &, const op::LaunchGraph &);
+
+  // LifetimeChecks.cpp
+  static bool admit(const ApiCall &, const op::Allocate &);
+  static bool admit(const ApiCall &, const op::Share &);
+  static bool admit(const ApiCall &, const op::Free &);
+  static void conclude(ApiCall &, const op::Free &);
+  static bool admit(const ApiCall &, const op::FreeArray &);
+  static void conclude(ApiCall &, const op::FreeArray &);
+  static void cudaStarts();
+
+  // HostFaults.cpp
+  static void signalArrives(const Delivery &);
+};
+
+} // namespace cucheck
+
+#endif

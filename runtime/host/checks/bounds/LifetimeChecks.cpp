@@ -1,0 +1,202 @@
+// What can be wrong with an allocation, a free, or a call that shares memory.
+
+#include "checks/bounds/Bounds.h"
+#include "core/ErrorCodes.h"
+#include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
+#include "core/memory/Untracked.h"
+#include "report/Sink.h"
+#include "support/heap/HostHeap.h"
+
+#include <cstring>
+
+namespace cucheck {
+
+using op::Deallocator;
+
+bool BoundsCheck::admit(const ApiCall &C, const op::Allocate &Op) {
+  void **Out = Op.Out;
+  const abi::Argument &Target = C.argument(0);
+  std::string Name =
+      *Target.Name ? inQuotes(Target.Name) : "its first argument";
+  std::string Problem;
+  std::string Hint;
+  AllocationRef Holder;
+  if (Target.Flags & abi::Argument::ArrayTarget) {
+    Problem = cat(Name, " is an array");
+    Hint = cat("declare it as a pointer, `", Target.Type, " *", Target.Name,
+               ";`, with no brackets: ", C.callee(), " provides the elements");
+  } else if (Target.Flags & abi::Argument::NonAddressTarget) {
+    Problem =
+        cat(Name, " is ",
+            Target.Flags & abi::Argument::AddressTaken ? "not a pointer"
+                                                       : "the pointer itself");
+    Hint = Target.Flags & abi::Argument::AddressTaken
+               ? cat("declare it as `", Target.Type, " *", Target.Name, "`")
+               : cat("pass `&", Target.Name, "`");
+  } else if (!Out) {
+    Problem = cat(Name, " is null");
+    Hint = "pass the pointer's address, as in `&pointer`";
+  } else {
+    StateLock Lock;
+    Holder = registry().findConfirmed(addressOf(Out));
+    if (!Holder || !Holder->isDeviceOnly())
+      return true;
+    Problem = cat(Name, " is in device memory, where the host cannot write");
+    Hint = "allocate into a host variable, then cudaMemcpy that pointer over";
+  }
+  Report R(
+      Kind::BadMallocTarget, C.place(),
+      cat(C.callee(), " needs the address of a host pointer, but ", Problem));
+  if (Target.Flags & abi::Argument::ArrayTarget) {
+    R.detail("the new address would overwrite the array's first bytes, and the "
+             "array would stay in host memory");
+    Holder = findHostObject(addressOf(Out));
+  }
+  if (Holder)
+    noteHistory(R, *Holder);
+  emit(R.hint(Hint));
+  return false;
+}
+
+bool BoundsCheck::admit(const ApiCall &C, const op::Share &Op) {
+  StateLock Lock;
+  if (!Op.Object || !Op.Object->isFreed())
+    return true;
+  const char *Name = C.argument(Op.Argument).Name;
+  Report R(Kind::UseAfterFree, C.place(),
+           cat(C.callee(), " is given ", nameOf(*Op.Object, Name),
+               " after it was freed"));
+  noteHistory(R, *Op.Object, Name);
+  emit(R);
+  return false;
+}
+
+static bool suits(Deallocator With, const Allocation &A) {
+  if (A.IsPooled)
+    return With == Deallocator::Free;
+  switch (A.Kind) {
+  case Memory::Device:
+  case Memory::Managed:
+    return With == Deallocator::Free && !A.Variable;
+  case Memory::Pinned:
+    return With == Deallocator::FreeHost;
+  case Memory::Registered:
+    return With == Deallocator::Unregister;
+  case Memory::Imported:
+    return With == Deallocator::Close;
+  default:
+    return false;
+  }
+}
+
+static std::string rightWayToFree(const Allocation &A) {
+  if (A.Kind == Memory::Registered)
+    return "call cudaHostUnregister, then release it the way it was allocated";
+  if (A.Kind == Memory::Heap)
+    return "release it with free or delete, to match its allocation";
+  if (const char *Function = deallocatorOf(A); Function && !A.Variable)
+    return cat("release it with ", Function);
+  return "a variable is not freed; remove the call";
+}
+
+static Report wrongDeallocator(const Place &At, std::string_view Callee,
+                               const Allocation &A, std::string_view Name) {
+  Report R(Kind::InvalidFree, At,
+           cat(Callee, " cannot release ", nameOf(A, Name), ", which is ",
+               kindName(A.Kind)));
+  noteHistory(R, A, Name);
+  return R.hint(rightWayToFree(A));
+}
+
+static Report doubleFree(const Place &At, const Allocation &A,
+                         std::string_view Name) {
+  Report R(Kind::DoubleFree, At,
+           cat(nameOf(A, Name), " is freed a second time"));
+  noteHistory(R, A, Name);
+  if (!std::strcmp(A.Freed.callee(), "cudaDeviceReset"))
+    R.hint("cudaDeviceReset frees everything; call it after the last free");
+  return R;
+}
+
+/// What is wrong with releasing \p A by \p Address.
+static std::optional<Report> findReleaseMisuse(const ApiCall &C,
+                                               Deallocator With,
+                                               uintptr_t Address,
+                                               const Allocation &A) {
+  const char *Name = C.argument(0).Name;
+  if (!suits(With, A))
+    return wrongDeallocator(C.place(), C.callee(), A, Name);
+  // Several imported buffers may share one mapping.
+  if (Address != A.Base && A.Kind != Memory::Imported) {
+    Report R(Kind::InvalidFree, C.place(),
+             cat(C.callee(), " is given a pointer ", bytes(Address - A.Base),
+                 " into ", nameOf(A), ", not its start"));
+    noteHistory(R, A);
+    return R.hint("free only the pointer that the allocation returned");
+  }
+  if (A.isFreed())
+    return doubleFree(C.place(), A, Name);
+  return std::nullopt;
+}
+
+bool BoundsCheck::admit(const ApiCall &C, const op::Free &Op) {
+  if (!Op.Object)
+    return true;
+  StateLock Lock;
+  auto Misuse =
+      findReleaseMisuse(C, Op.With, addressOf(Op.Pointer), *Op.Object);
+  if (Misuse)
+    emit(*Misuse);
+  return !Misuse;
+}
+
+// Only the driver can judge a pointer that the runtime has no record of.
+void BoundsCheck::conclude(ApiCall &C, const op::Free &Op) {
+  if (Op.Tracked || Op.Stream || Op.With == Deallocator::Close || !Op.Pointer ||
+      (C.Result != cudaErrorInvalidValue &&
+       C.Result != cudaErrorHostMemoryNotRegistered))
+    return;
+  const char *Name = C.argument(0).Name;
+  Report R(Kind::InvalidFree, C.place(),
+           cat(C.callee(), " is given ", *Name ? inQuotes(Name) : "a pointer",
+               ", which is not the start of anything that it can release"));
+  R.detail(cat("its value is ", hex(addressOf(Op.Pointer))));
+  C.reportRejection(
+      R.hint("was the pointer ever set, or has it been freed before?"));
+}
+
+bool BoundsCheck::admit(const ApiCall &C, const op::FreeArray &Op) {
+  StateLock Lock;
+  const AllocationRef &A = Op.Object;
+  if (!A || A->Kind == Op.Kind || A->State == Life::Released ||
+      A->Kind == Memory::Registered)
+    return true;
+  emit(wrongDeallocator(C.place(), C.callee(), *A, C.argument(0).Name));
+  return false;
+}
+
+// Unchecked code may have been given the handle again, so CUDA has to agree.
+void BoundsCheck::conclude(ApiCall &C, const op::FreeArray &Op) {
+  if (Op.FreedBefore && rejectsArguments(C.Result))
+    C.reportRejection(
+        doubleFree(C.place(), *Op.FreedBefore, C.argument(0).Name));
+}
+
+/// Sees what is given to free or delete that is no heap block. Returns true if
+/// it is CUDA's memory, which the host allocator must not get.
+static bool interceptHostFree(void *Pointer) {
+  // The driver frees memory under locks of its own, so this must not wait.
+  std::unique_lock Lock(stateMutex(), std::try_to_lock);
+  AllocationRef Found = Lock ? registry().find(addressOf(Pointer)) : nullptr;
+  if (!Found || Found->Kind == Memory::Registered || Found->isGivenBack() ||
+      !registry().confirm(*Found))
+    return false;
+  CallStack Stack = captureStack();
+  emit(wrongDeallocator({nullptr, &Stack}, "free or delete", *Found, ""));
+  return true;
+}
+
+void BoundsCheck::cudaStarts() { setForeignFreeHook(interceptHostFree); }
+
+} // namespace cucheck

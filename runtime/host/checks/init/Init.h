@@ -1,0 +1,34 @@
+// Keeps the shadow of global memory, which says what is unwritten, in step with
+// the host's calls. It also provides the memory in which kernels check shared
+// memory and barriers.
+
+#ifndef CUCHECK_HOST_CHECKS_INIT_INIT_H
+#define CUCHECK_HOST_CHECKS_INIT_INIT_H
+
+#include "core/Check.h"
+#include "core/Modules.h"
+
+namespace cucheck {
+
+struct InitCheck : Check {
+  using Check::after;
+  using Check::before;
+
+  static bool isOn() { return hasInitCheck(); }
+
+  /// Marks the new allocation as unwritten: at once, or when its stream gets
+  /// there.
+  static void after(const ApiCall &, const op::Allocate &);
+  static void before(const ApiCall &, const op::Copy &);
+  static void before(const ApiCall &, const op::Free &);
+
+  static void allocationEnds(Allocation &, bool DeviceIsIdle);
+  static void moduleBound(Context &, CUmodule);
+  static void contextEnds(const Context &);
+  /// Ends the checks in the current context if that makes room.
+  static bool makeRoom(size_t Size);
+};
+
+} // namespace cucheck
+
+#endif

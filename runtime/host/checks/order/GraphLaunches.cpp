@@ -1,0 +1,185 @@
+// Puts the nodes of a graph into the order of the stream that it is launched
+// in, and compares those that its edges leave unordered.
+
+#include "checks/order/Order.h"
+#include "checks/order/Tracer.h"
+
+#include <algorithm>
+#include <bitset>
+
+namespace cucheck::order {
+
+/// The nodes of a larger graph are not followed.
+static constexpr size_t MaxNodes = 256;
+/// So many launches of a graph are followed without fail.
+static constexpr uint64_t FollowedLaunches = 8;
+
+namespace {
+
+using NodeSet = std::bitset<MaxNodes>;
+
+/// One launch of a graph whose nodes are known.
+class Replay {
+public:
+  /// Fills \p Batch with a copy of what each node does.
+  Replay(const Graph &G, const Place &At, std::vector<WorkRef> &Batch)
+      : Batch(Batch) {
+    for (const Graph::Node &N : G.Nodes) {
+      NodeSet Earlier;
+      for (size_t Each : N.After)
+        if (Each == Graph::UnknownNode)
+          Earlier |= ~NodeSet() >> (MaxNodes - After.size());
+        else
+          (Earlier |= After[Each]).set(Each);
+      After.push_back(Earlier);
+      Batch.push_back(std::make_shared<Work>(
+          *std::any_cast<std::shared_ptr<const Work>>(N.Operation)));
+      Batch.back()->Replayed = At;
+    }
+    // Launches with one key cannot be told apart, and share a trace.
+    Alike.resize(Batch.size());
+    for (size_t I = 0; I < Batch.size(); ++I)
+      for (size_t J = 0; J < Batch.size(); ++J)
+        Alike[I][J] =
+            I == J || (Batch[I]->Code == Batch[J]->Code && Batch[I]->Code &&
+                       Batch[I]->Key == Batch[J]->Key);
+  }
+
+  bool hasBranches() const {
+    for (size_t I = 0; I < After.size(); ++I)
+      if (After[I].count() < I)
+        return true;
+    return false;
+  }
+
+  void trace(Races &All, Tracer &Kernels) {
+    std::vector<WorkRef> Traced;
+    for (size_t I = 0; I < Batch.size(); ++I) {
+      Work &W = *Batch[I];
+      if (size_t First = firstOf(Alike[I]); First < I) {
+        W.Traced = Batch[First]->Traced;
+        W.Touches = Batch[First]->Touches;
+        continue;
+      }
+      Kernels.consider(All, W);
+      if (W.Traced)
+        Traced.push_back(Batch[I]);
+    }
+    Kernels.arm(All, Traced);
+  }
+
+  void submit(Races &All, const StreamRef &S) {
+    if (!All.submit(Batch, S))
+      return;
+    std::vector<std::pair<size_t, size_t>> Pairs;
+    for (size_t J = 0; J < Batch.size(); ++J)
+      for (size_t I = 0; I < J; ++I)
+        if (!After[J][I])
+          Pairs.emplace_back(I, J);
+    for (auto [I, J] : Pairs)
+      if (maySynchronize(*Batch[I], *Batch[J]))
+        return;
+    for (auto [I, J] : Pairs)
+      if (canTellApart(I, J))
+        All.compare(Batch[I], Batch[J]);
+  }
+
+private:
+  static size_t firstOf(const NodeSet &Set) {
+    size_t Index = 0;
+    while (!Set[Index])
+      ++Index;
+    return Index;
+  }
+
+  /// Whether a race between the traces of two unordered nodes is one between
+  /// unordered nodes, whichever of those that share a trace made the accesses.
+  bool canTellApart(size_t I, size_t J) const {
+    if (Alike[I][J]) {
+      const Work &W = *Batch[I];
+      return Alike[I].count() == 2 &&
+             W.Code->has(abi::order::TraceInfo::HasWholeKey) &&
+             std::all_of(W.Touches.begin(), W.Touches.end(),
+                         [](const Touch &T) { return T.How < Mode::Atomic; });
+    }
+    if (Alike[I].count() == 1 && Alike[J].count() == 1)
+      return true;
+    if (firstOf(Alike[I]) != I || firstOf(Alike[J]) != J)
+      return false;
+    for (size_t K = 0; K < Batch.size(); ++K)
+      if ((Alike[I][K] && (After[K] & Alike[J]).any()) ||
+          (Alike[J][K] && (After[K] & Alike[I]).any()))
+        return false;
+    return true;
+  }
+
+  std::vector<WorkRef> &Batch;
+  /// For each node, those that it waits for, however indirectly.
+  std::vector<NodeSet> After;
+  std::vector<NodeSet> Alike;
+};
+
+} // namespace
+
+/// For a launch whose accesses are not followed. \p G may be null.
+static void submitUnseen(Races &All, const Graph *G, const StreamRef &S,
+                         const Place &At) {
+  if (!S || !G || G->coverage() == Coverage::Nothing) {
+    if (S)
+      All.Order.enqueue(*S, /*IsGate=*/true);
+    return All.assumeAll();
+  }
+  auto Whole = std::make_shared<Work>();
+  Whole->At = At;
+  Whole->Touches =
+      G->UsesFlags ? unknownTouches() : std::vector<Touch>{{Mode::Write}};
+  All.submit({Whole}, S);
+}
+
+void OrderCheck::before(const ApiCall &C, const op::LaunchGraph &Op) {
+  if (abandonCapture(Op.Stream))
+    return;
+  Place At = C.place();
+  const Graph *G = Op.Launched.get();
+  {
+    RaceLock All;
+    StreamRef S = All->Order.find(Op.Stream);
+    auto &[Launches, Latest] = All->Execs[Op.Exec];
+    // An executable graph waits for its own previous launch, in any stream.
+    bool IsInOrder = !S || All->Order.host().covers(Latest.Order) ||
+                     All->Order.endOf(*S).Order.covers(Latest.Order);
+    if (!IsInOrder)
+      S->End.join(Latest);
+    if (!S || !G || G->coverage() != Coverage::Everything ||
+        G->Nodes.size() > MaxNodes || !IsInOrder ||
+        !isSampled(Launches++, FollowedLaunches)) {
+      submitUnseen(*All, G, S, At);
+    } else {
+      Submitted = std::make_shared<Submission>();
+      Replay Nodes(*G, At, Submitted->Batch);
+      Nodes.trace(
+          *All, Submitted->Tracing.emplace(Op.Stream, S, Nodes.hasBranches()));
+      Nodes.submit(*All, S);
+    }
+    if (S)
+      Latest = S->End;
+  }
+  if (Submitted)
+    Submitted->Tracing->begin();
+}
+
+void OrderCheck::after(const ApiCall &C, const op::LaunchGraph &) {
+  if (!Submitted)
+    return;
+  Submitted->Tracing->end();
+  if (!C.succeeded()) {
+    RaceLock Lock;
+    Submitted->discard();
+  }
+}
+
+void OrderCheck::before(const ApiCall &, const op::DestroyExec &Op) {
+  RaceLock()->Execs.erase(Op.Exec);
+}
+
+} // namespace cucheck::order

@@ -1,0 +1,149 @@
+#include "checks/order/Order.h"
+#include "checks/order/Tracer.h"
+
+namespace cucheck::order {
+
+template <typename Callable> static void update(Callable Change) {
+  RaceLock All;
+  Change(All->Order);
+  All->retire();
+}
+
+/// The same for a call on a stream, if it has succeeded and was not captured.
+template <typename Callable>
+static void updateStream(const ApiCall &C, cudaStream_t Handle,
+                         Callable Change) {
+  if (isCapturing(Handle = C.resolve(Handle)) || !C.succeeded())
+    return;
+  update([&](Streams &Order) {
+    if (StreamRef S = Order.find(Handle))
+      Change(Order, *S);
+    else
+      Order.assumeAll();
+  });
+}
+
+void OrderCheck::after(const ApiCall &C, const op::CreateStream &Op) {
+  if (C.succeeded())
+    update([&](Streams &Order) { Order.create(*Op.Out, Op.Flags, C.place()); });
+}
+
+// Once a handle is dead, another thread may get it.
+void OrderCheck::before(const ApiCall &, const op::DestroyStream &Op) {
+  update([&](Streams &Order) { Order.destroy(Op.Stream); });
+}
+
+void OrderCheck::after(const ApiCall &C, const op::CreateEvent &Op) {
+  if (!C.succeeded())
+    return;
+  update([&](Streams &Order) {
+    if (Op.Flags & cudaEventInterprocess)
+      Order.forgetEvent(*Op.Out);
+    else
+      Order.createEvent(*Op.Out);
+  });
+}
+
+void OrderCheck::before(const ApiCall &, const op::DestroyEvent &Op) {
+  update([&](Streams &Order) { Order.forgetEvent(Op.Event); });
+}
+
+// With flags, these two become nodes that order the graph with outside work.
+void OrderCheck::after(const ApiCall &C, const op::RecordEvent &Op) {
+  if (Op.Flags)
+    abandonCapture(C.resolve(Op.Stream));
+  updateStream(C, Op.Stream,
+               [&](Streams &Order, Stream &S) { Order.record(Op.Event, S); });
+}
+
+void OrderCheck::after(const ApiCall &C, const op::WaitForEvent &Op) {
+  if (Op.Flags)
+    abandonCapture(C.resolve(Op.Stream));
+  updateStream(C, Op.Stream,
+               [&](Streams &Order, Stream &S) { Order.wait(S, Op.Event); });
+}
+
+void OrderCheck::after(const ApiCall &C, const op::Enqueue &Op) {
+  updateStream(C, Op.Stream,
+               [](Streams &Order, Stream &S) { Order.enqueue(S); });
+}
+
+void OrderCheck::after(const ApiCall &C, const op::Attach &Op) {
+  after(C, op::Enqueue{Op.Stream});
+}
+
+void OrderCheck::after(const ApiCall &C, const op::Synchronize &Op) {
+  // A failure that ends the context ends its work too.
+  if (!C.succeeded())
+    update([](Streams &Order) { Order.assumeAll(); });
+  if (Op.Stream)
+    updateStream(C, *Op.Stream, [](Streams &Order, Stream &S) {
+      Order.await(Order.endOf(S));
+    });
+  else if (C.succeeded())
+    update([](Streams &Order) { Order.awaitDevice(); });
+}
+
+void OrderCheck::after(const ApiCall &C, const op::SynchronizeEvent &Op) {
+  if (C.succeeded())
+    update([&](Streams &Order) { Order.await(Op.Event); });
+}
+
+// A query tells the program something only if it looks at the answer.
+void OrderCheck::after(const ApiCall &C, const op::QueryStream &Op) {
+  if (C.isResultUsed() && C.Result != cudaErrorNotReady)
+    after(C, op::Synchronize{Op.Stream});
+}
+
+void OrderCheck::after(const ApiCall &C, const op::QueryEvents &Op) {
+  if (!C.isResultUsed())
+    return;
+  after(C, op::SynchronizeEvent{Op.Event});
+  if (Op.Second)
+    after(C, op::SynchronizeEvent{*Op.Second});
+}
+
+void OrderCheck::before(const ApiCall &, const op::ResetDevice &) {
+  finishRaces();
+  uint64_t Id = currentContextId();
+  RaceLock All;
+  All->Pools.erase(Id);
+  All->Order.dropContext(Id);
+  All->retire();
+  ++Graph::Epoch;
+}
+
+void OrderCheck::finishCall(const ApiCall &C) {
+  if (RaceLock::isHeld())
+    return;
+  if (C.SideEffect == Effect::Unknown)
+    announce(cat("what ", C.callee(),
+                 " does to streams is not known; races "
+                 "between them are not reported from its call to the next "
+                 "cudaDeviceSynchronize"));
+  RaceLock All;
+  switch (C.SideEffect) {
+  case Effect::UsesLegacyStream:
+    if (StreamRef Legacy = All->Order.find(nullptr))
+      All->Order.enqueue(*Legacy);
+    break;
+  case Effect::Unknown:
+  case Effect::Blocks:
+    All->blockAllStreams();
+    break;
+  case Effect::Synchronizes:
+    All->assumeAll();
+    break;
+  case Effect::None:
+  case Effect::EditsGraph:
+  case Effect::ExtendsGraph:
+    break;
+  }
+  All->settle();
+}
+
+bool OrderCheck::kernelsMayWait() {
+  return !isOn() || RaceLock()->mayHaveWaiters();
+}
+
+} // namespace cucheck::order

@@ -1,0 +1,71 @@
+// Finds races between streams, and between a stream and the host: two
+// operations touch the same byte, one of them writes it, and nothing orders the
+// two.
+
+#ifndef CUCHECK_HOST_CHECKS_ORDER_ORDER_H
+#define CUCHECK_HOST_CHECKS_ORDER_ORDER_H
+
+#include "checks/order/Verdicts.h"
+#include "core/Check.h"
+#include "core/Modules.h"
+
+namespace cucheck::order {
+
+struct OrderCheck : Check {
+  using Check::after;
+  using Check::before;
+
+  static bool isOn() { return hasRaceCheck(); }
+
+  // Order.cpp: the calls that order work.
+  static void after(const ApiCall &, const op::CreateStream &);
+  static void before(const ApiCall &, const op::DestroyStream &);
+  static void after(const ApiCall &, const op::CreateEvent &);
+  static void before(const ApiCall &, const op::DestroyEvent &);
+  static void after(const ApiCall &, const op::RecordEvent &);
+  static void after(const ApiCall &, const op::WaitForEvent &);
+  static void after(const ApiCall &, const op::Enqueue &);
+  static void after(const ApiCall &, const op::Attach &);
+  static void after(const ApiCall &, const op::Synchronize &);
+  static void after(const ApiCall &, const op::QueryStream &);
+  static void after(const ApiCall &, const op::SynchronizeEvent &);
+  static void after(const ApiCall &, const op::QueryEvents &);
+  static void before(const ApiCall &, const op::ResetDevice &);
+  template <typename Op> static void conclude(const ApiCall &C, const Op &) {
+    finishCall(C);
+  }
+  static void conclude(const ApiCall &, const op::FetchError &) {}
+
+  // Submissions.cpp: the calls that access memory.
+  static void after(const ApiCall &, const op::Allocate &);
+  static void after(const ApiCall &, const op::Adopt &);
+  static void before(const ApiCall &, const op::Free &);
+  void before(const ApiCall &, op::Copy &);
+  void after(const ApiCall &, const op::Copy &);
+  void before(const ApiCall &, op::LaunchKernel &);
+  void after(const ApiCall &, const op::LaunchKernel &);
+
+  // GraphLaunches.cpp
+  void before(const ApiCall &, const op::LaunchGraph &);
+  void after(const ApiCall &, const op::LaunchGraph &);
+  static void before(const ApiCall &, const op::DestroyExec &);
+
+  // HostCode.cpp
+  void before(ApiCall &, const op::CallHost &);
+  void after(const ApiCall &, const op::CallHost &);
+
+  static bool kernelsMayWait();
+  static void reportPending() { finishRaces(); }
+
+private:
+  /// Applies the call's side effect, and judges the kernels that have finished.
+  static void finishCall(const ApiCall &);
+
+  /// What `before` leaves for `after`; null if there is nothing to do.
+  std::shared_ptr<struct Submission> Submitted;
+  struct HostFunction *Wrapped = nullptr;
+};
+
+} // namespace cucheck::order
+
+#endif

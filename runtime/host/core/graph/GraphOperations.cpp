@@ -1,0 +1,158 @@
+// Carries out the operations that build and change graphs.
+
+#include "core/Modules.h"
+#include "core/Operation.h"
+#include "core/graph/GraphMemory.h"
+#include "core/graph/NodeBounds.h"
+#include "core/memory/Registry.h"
+
+namespace cucheck {
+
+template <typename Parameters>
+static op::LaunchKernel kernelNode(NodeEdit Node, const Parameters &P) {
+  LaunchRequest Request{P.func,         P.gridDim,        P.blockDim,
+                        P.kernelParams, P.sharedMemBytes, nullptr};
+  Request.IsNode = true;
+  return {Request, std::move(Node)};
+}
+
+op::AnyNode op::setNode(NodeEdit Node, const cudaKernelNodeParams *Parameters) {
+  if (!Parameters)
+    return SetOtherNode{std::move(Node), nullptr};
+  return kernelNode(std::move(Node), *Parameters);
+}
+
+op::AnyNode op::setNode(NodeEdit Node, const cudaGraphNodeParams *Parameters) {
+  switch (Parameters ? Parameters->type : cudaGraphNodeTypeEmpty) {
+  case cudaGraphNodeTypeKernel:
+    return kernelNode(std::move(Node), Parameters->kernel);
+  case cudaGraphNodeTypeMemcpy:
+  case cudaGraphNodeTypeMemset:
+    return Copy(requestOf(Parameters), std::move(Node));
+  case cudaGraphNodeTypeGraph:
+    return SetChildNode{std::move(Node), Parameters->graph.graph,
+                        /*MayMove=*/true};
+  case cudaGraphNodeTypeMemAlloc:
+    return AddAllocationNode{Node.Into, &Parameters->alloc.dptr,
+                             Parameters->alloc.bytesize};
+  case cudaGraphNodeTypeMemFree:
+    return AddFreeNode{Node.Into, Parameters->free.dptr};
+  default:
+    return SetOtherNode{std::move(Node), Parameters};
+  }
+}
+
+void op::perform(ApiCall &C, SetChildNode &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  if (Op.Node.Into) {
+    graphs()[Op.Node.Into].limit(Coverage::Nothing);
+    for (Graph::Node &Each : graphs().copyOf(Op.Child).Nodes)
+      graphs().add(Op.Node.Into, nullptr, {}, {std::move(Each.Accesses), {}});
+  } else {
+    // The nodes of the former child are among the unnamed ones.
+    graphs().change(Op.Node.Exec, nullptr, {}, /*MayBeCopy=*/true);
+  }
+  if (Op.MayMove)
+    graphs().forget(Op.Child);
+}
+
+void op::perform(ApiCall &C, SetOtherNode &Op) {
+  if (!C.run() || !Op.Parameters)
+    return;
+  applyEdit(std::move(Op.Node), /*IsCopy=*/false);
+  if (Op.Parameters->type != cudaGraphNodeTypeConditional)
+    return;
+  // Its bodies are new graphs, at handles that may have been others'.
+  const cudaConditionalNodeParams &Node = Op.Parameters->conditional;
+  StateLock Lock;
+  for (unsigned I = 0; Node.phGraph_out && I < Node.size; ++I)
+    graphs().forget(Node.phGraph_out[I]);
+}
+
+/// Needs the state lock.
+static void beginGraph(cudaGraph_t Handle) {
+  graphs().forget(Handle);
+  // Kernels are recorded only for the race check.
+  if (Handle && hasRaceCheck())
+    graphs()[Handle].Covered = Coverage::Everything;
+}
+
+// A capture that fails destroys its graph unseen, and the handle comes back.
+void op::perform(ApiCall &C, BeginCapture &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  beginGraph(captureOf(C.resolve(Op.Stream)).Graph);
+}
+
+void op::perform(ApiCall &C, CreateGraph &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  beginGraph(*Op.Out);
+  if (!Op.Original)
+    return;
+  Graph &Clone = graphs()[*Op.Out];
+  Clone = graphs().copyOf(Op.Original);
+  Clone.forgetHandles();
+}
+
+// These three come before the call: once a handle is dead, another thread may
+// get it.
+void op::prepare(ApiCall &, DestroyGraph &Op) {
+  StateLock Lock;
+  graphs().forget(Op.Handle);
+}
+
+void op::prepare(ApiCall &, DestroyNode &Op) {
+  StateLock Lock;
+  graphs().remove(Op.Node);
+}
+
+void op::prepare(ApiCall &, DestroyExec &Op) {
+  StateLock Lock;
+  graphs().forget(Op.Exec);
+}
+
+void op::perform(ApiCall &C, Instantiate &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  graphs().edit(*Op.Out) = graphs().copyOf(Op.From);
+  trackGraphMemory(Op.From);
+  giveNodesBounds(*Op.Out, Op.From);
+}
+
+void op::perform(ApiCall &C, UpdateExec &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  // The program goes on naming the nodes by the handles of the first graph.
+  Graph New = graphs().copyOf(Op.From);
+  New.forgetHandles();
+  Graph &Old = graphs().edit(Op.Exec);
+  New.Disabled = std::move(Old.Disabled);
+  Old = std::move(New);
+  trackGraphMemory(Op.From);
+}
+
+void op::perform(ApiCall &C, EnableNode &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  if (Op.IsEnabled)
+    graphs().edit(Op.Exec).Disabled.erase(Op.Node);
+  else
+    graphs().edit(Op.Exec).Disabled.insert(Op.Node);
+}
+
+void op::lookUp(ApiCall &C, LaunchGraph &Op) {
+  C.begin();
+  Op.Stream = C.resolve(Op.Stream);
+  StateLock Lock;
+  Op.Launched = graphs().snapshot(Op.Exec);
+}
+
+} // namespace cucheck
