@@ -18,7 +18,8 @@ enum class TypeClass : uint32_t { Other, Byte, Signed, Unsigned, Floating };
 /// What the source says about one argument of a call.
 struct Argument {
   enum : uint32_t {
-    /// An allocator's target that is not the address of a pointer.
+    /// The first argument of cudaMalloc or the like is not the address of a
+    /// pointer: it is an array, or it is not an address at all.
     ArrayTarget = 1 << 0,
     NonAddressTarget = 1 << 1,
     /// It is written as `&name`.
@@ -29,7 +30,7 @@ struct Argument {
     InBytes = 1 << 4,
   };
   const char *Name;
-  /// What it points to; for an allocator's target, what that points to.
+  /// The type that it points to; for cudaMalloc's `T **`, that is T.
   const char *Type;
   uint32_t TypeSize;
   TypeClass Class;
@@ -40,7 +41,8 @@ struct Argument {
 struct Site {
   enum : uint32_t {
     ResultUsed = 1 << 0,
-    /// The line is not the user's, so the call stack has to supply one.
+    /// The call is in a library's header, so a report takes the user's line
+    /// from the call stack.
     InLibrary = 1 << 1,
     PerThreadStream = 1 << 2,
     ChecksRaces = 1 << 3,
@@ -52,8 +54,9 @@ struct Site {
   uint32_t Flags;
   uint32_t NumArguments;
   const Argument *Arguments;
-  /// What only the compiler can tell is wrong with the call, or null. Three
-  /// lines: the tag of a kind, a message and a hint. Cleared once reported.
+  /// A mistake that the compiler found in the call, for the runtime to report,
+  /// or null. It has three lines: the tag of a kind, a message and a hint. The
+  /// runtime clears it once reported.
   const char *Mistake;
   /// The runtime's own copy, which outlives an unloaded library.
   void *Interned;
@@ -76,13 +79,13 @@ enum class Cudart : uint32_t {
       Count
 };
 
-/// A pointer argument, and the pointer it was computed from.
+/// A pointer argument, and the base pointer that it was computed from.
 struct PointerOrigin {
   const void *Value;
   const void *Base;
 };
 
-/// The last argument of each wrapper.
+/// Describes the call to a wrapper, whose last argument it is.
 struct Call {
   Site *Where;
   void *Real;
@@ -105,7 +108,7 @@ struct Global {
   const HostVariable *Variable;
 };
 
-/// A kernel's stub, whose address stands for the kernel on the host.
+/// A kernel's host stub, by whose address host code refers to the kernel.
 struct Stub {
   const void *Address;
   /// The kernel's name in device code, or failing that the stub's own.
@@ -116,8 +119,8 @@ struct Stub {
 struct Module {
   /// Folders whose files are not the user's, one a line.
   const char *LibraryFolders;
-  /// The user's files that the line table names by a relative path: a line with
-  /// that path, then one with the absolute path.
+  /// Maps the relative paths in the debug line table to absolute ones. Each of
+  /// the user's files has two lines: the relative path, then the absolute one.
   const char *RelativeFiles;
   /// The GPU code that the kernels were compiled to, or null.
   const void *Image;
@@ -135,11 +138,11 @@ struct Module {
 // module holds:
 //   K + InfoSuffix   a KernelInfo, its KernelSlots, its proof (see Proof.h),
 //                    then two strings per slot: the name and the element type
-//   K + CloneSuffix   K with more parameters: a launch number, then one Bounds
-//                    (as three integers) per slot
-//   K + FastSuffix   the clone without the checks that the proof covers. Where
-//                    a failed test is sure to be an error, it never returns, so
-//                    that nothing has to be kept in registers for it.
+//   K + CloneSuffix  the general clone: K with more parameters, a launch number
+//                    and then one Bounds (as three integers) per slot
+//   K + FastSuffix   the fast clone: the same without the checks that the proof
+//                    covers. Where a failed test is sure to be an error, its
+//                    slow path does not return, which saves registers.
 
 constexpr const char *InfoSuffix = "__cucheck_info";
 constexpr const char *CloneSuffix = "__cucheck";
@@ -150,16 +153,16 @@ constexpr const char *StateSymbol = "__cucheck_state";
 struct KernelInfo {
   enum : uint32_t {
     HasClone = 1 << 0,
-    /// Even the clone looks pointers up.
+    /// The kernel loads pointers, so even its clone uses the allocation table.
     UsesTable = 1 << 1,
     HasFastClone = 1 << 2,
-    /// The fast clone cannot go on after an error.
+    /// The fast clone ends at its first error, so it needs halt_on_error.
     FastCloneStops = 1 << 3,
     UsesHeap = 1 << 4,
-    /// It may recurse, so that the stack limit decides whether it can run.
+    /// It may recurse, so the runtime must raise the stack limit for it.
     HasOpenStack = 1 << 5,
-    /// A large kernel of CUB's or Thrust's. It has only a fast clone, which
-    /// takes all bounds for certain.
+    /// A lean kernel: a large one of CUB's or Thrust's. It has only a fast
+    /// clone, which treats any access outside its bounds as an error.
     IsLean = 1 << 6,
     /// It may wait for another block or kernel, which must then be running.
     Waits = 1 << 7,
@@ -176,11 +179,12 @@ struct KernelSlot {
   enum : uint32_t {
     Reads = 1 << 0,
     Writes = 1 << 1,
-    /// Elements are computed with as their type, not merely moved.
+    /// The kernel computes with the elements, and does not just move them.
     Interprets = 1 << 2,
-    /// The fast clone takes any access outside the bounds for an error.
+    /// The fast clone treats any access outside these bounds as an error, so it
+    /// may run only if they are certain.
     MustBeCertain = 1 << 3,
-    /// It is a parameter by itself, not a part of one.
+    /// It is a parameter by itself, not a member of a struct parameter.
     IsWhole = 1 << 4,
   };
   uint32_t Parameter;
@@ -192,24 +196,25 @@ struct KernelSlot {
 
 //===-- Device code -------------------------------------------------------===//
 
-/// Decides what an access outside its Bounds means. It is kept in the top byte
-/// of Bounds::Origin, and the payload below it.
+/// How a pointer's Bounds were found, which decides whether an access outside
+/// them is an error. It is the top byte of Bounds::Origin; the rest is a
+/// payload.
 enum class OriginKind : uint8_t {
-  /// Found by the address in the payload, which may be a biased pointer of
-  /// another object.
+  /// Looked up by the address in the payload. They may be the wrong object's,
+  /// if that address is a biased pointer.
   Pointer,
-  /// Like Pointer, but the address came of integer arithmetic, and so may
-  /// belong
-  /// to any object.
+  /// Like Pointer, but the address came from integer arithmetic, and so may
+  /// belong to any object.
   Computed,
-  /// Like Pointer, but the neighbours may be unknown to the table.
+  /// Like Pointer, but the allocation table may lack the objects around it, so
+  /// an access outside the bounds is not an error by itself.
   Lenient,
   /// Like Pointer, and the address is in memory that the device cannot reach.
   Unreachable,
   /// The bounds are certain.
   Exact,
-  /// Exact, but one byte short, so that a write of the last byte is seen. The
-  /// payload is an index into Mailbox::TailWritten.
+  /// Exact, but one byte short, so that a write of the last byte reaches the
+  /// slow-path check, which sets Mailbox::TailWritten[payload].
   TailTracked,
   /// The payload is the address of the variable's Descriptor.
   Variable,
@@ -233,18 +238,19 @@ struct Bounds {
 };
 constexpr Bounds Unbounded = {0, ~uint64_t{0}, 0};
 
-/// Describes an access or a variable in device memory: a word of flags, then
-/// a word for each string with the distance to it, then 0. A faulting thread
-/// copies the strings out, because nothing can be read from a GPU after a trap.
+/// A site descriptor, for an access or a variable. It is an array in device
+/// memory: a word of flags, the byte offset to each of its strings, and a 0. A
+/// faulting thread copies the strings to the mailbox, because nothing can be
+/// read from a GPU after a trap.
 using Descriptor = int32_t;
 /// One of several accesses that are checked by one call. A list of them ends
 /// with a Site of 0.
 struct BatchedAccess {
-  /// The distance from here to its Descriptor.
+  /// The offset in bytes from this field to the access's Descriptor.
   int32_t Site;
-  /// From the address that the call is given.
+  /// The access's offset from the address that the call is given.
   int32_t Offset;
-  /// 0 for the size that the call is given.
+  /// The access's size, or 0 for the size that the call is given.
   int32_t Size;
 };
 /// The most that the strings of one Descriptor add up to.
@@ -271,7 +277,8 @@ enum class Space : int32_t {
   Parameter,
 };
 
-/// A variable whose address is stored in memory, and so has to be found by it.
+/// A variable whose address is stored in memory, so that a loaded pointer to it
+/// has to be looked up.
 struct KnownVariable {
   const void *Address;
   /// As in a TableRecord. It counts as freed while it is out of scope.
@@ -279,16 +286,16 @@ struct KnownVariable {
   const Descriptor *Description;
 };
 
-/// Followed by Count KnownVariables. A function keeps a Frame on its stack for
-/// its local and shared variables, and a module has one for its globals.
+/// The head of a list of Count KnownVariables. A function has one in its stack
+/// frame for its local and shared variables, and a module has one for globals.
 struct Frame {
   /// The caller's scope.
   uint64_t Outer;
   uint64_t Count;
 };
 constexpr const char *GlobalsSymbol = "__cucheck_globals";
-/// A scope is the address of the innermost Frame, or 0, plus this flag if the
-/// frames leave a variable out.
+/// A scope is the address of the innermost Frame, or 0. This flag is added if
+/// the Frames leave out a variable.
 constexpr uint64_t IncompleteScope = 1;
 
 enum class Problem : uint32_t {
@@ -298,7 +305,7 @@ enum class Problem : uint32_t {
   OutOfScope,
   DoubleFree,
   InvalidFree,
-  /// Not a fault: the memory is unknown, and the access went ahead.
+  /// Not an error: the access is to unknown memory, and was carried out.
   Unknown,
   /// For these, see Shadow.h.
   UnwrittenUse,
@@ -307,9 +314,9 @@ enum class Problem : uint32_t {
   MissedBarrier,
 };
 
-/// What the precise check is asked. It goes through local memory, and is read
-/// from there piece by piece: a kernel needs as many registers as its hungriest
-/// path, however rarely that is taken.
+/// The arguments of the slow-path check. They are kept in local memory and read
+/// as needed, because a kernel gets as many registers as its most demanding
+/// path needs, however rarely that path runs.
 struct Query {
   const Descriptor *Site;
   uint64_t Address;
@@ -317,7 +324,8 @@ struct Query {
   Bounds Object;
   uint32_t Launch;
   uint64_t Scope;
-  /// The runtime fills in the rest. These are for a block of the device heap.
+  /// The device runtime fills in the rest. These two are the sites of the
+  /// malloc and the free, for a block of the device heap.
   const Descriptor *Allocated, *Freed;
   uint32_t Block[3], Thread[3], GridSize[3], BlockSize[3];
 };
@@ -335,9 +343,9 @@ constexpr uint32_t fanOut(unsigned Level) {
   return 1U << ((Level ? shift(Level - 1) : AddressBits) - shift(Level));
 }
 
-/// After the root come shortcuts, for pointers to the start of an object. Each
-/// is all 0, or the TableRecord of a live object without its flags. It may also
-/// be that of a slice within an object, which is in the table nowhere else.
+/// The root is followed by a hash table of shortcuts, which find a pointer to
+/// an object's start in one load. Each is all 0, or a live object's TableRecord
+/// without flags. A pool's slices are recorded only here.
 constexpr uint32_t NumShortcuts = 1 << 12;
 constexpr uint32_t shortcut(uint64_t Address) {
   auto Key = static_cast<uint32_t>(Address >> 8 ^ Address << 24);
@@ -348,9 +356,9 @@ constexpr uint32_t FixedWords = fanOut(0) + 4 * NumShortcuts;
 
 struct alignas(16) TableRecord {
   static constexpr uint64_t Freed = uint64_t{1} << 63;
-  /// The bytes up to the next multiple of TailAlignment are no one else's.
+  /// The padding up to the next multiple of TailAlignment is no other object's.
   static constexpr uint64_t OwnsTail = uint64_t{1} << 62;
-  /// The object may continue in its neighbour.
+  /// The object may continue in its neighbour, so crossing its end is legal.
   static constexpr uint64_t Open = uint64_t{1} << 61;
   static constexpr uint64_t LengthMask = Open - 1;
   static constexpr uint64_t TailAlignment = 256;
@@ -387,11 +395,11 @@ struct Fault {
       NumDescriptors * (MaxDescriptorBytes + 2);
   /// Written last.
   Problem What;
-  /// For a note: the address has been read without harm.
+  /// For an unknown access: nonzero once a test read of it has not faulted.
   uint32_t Survived;
-  /// Orders the slots by when they were claimed.
+  /// Orders the slots by when they were taken.
   uint32_t Sequence;
-  /// Those of the variable's Descriptor, if any, and of the access's.
+  /// The flags of the variable's Descriptor, if any, and of the access's.
   int32_t DescriptorFlags[NumDescriptors];
   Query Asked;
   /// The strings of the variable, the access, the malloc and the free, each
@@ -414,21 +422,21 @@ struct AssertRecord {
   char File[1024];
 };
 
-/// Host memory that kernels write to.
+/// The mapped host memory through which kernels report to the host runtime.
 struct Mailbox {
   /// Set after a Fault is complete; the host clears it.
   uint32_t Flag;
   uint8_t TailWritten[NumTailFlags];
   AssertRecord Assert;
-  /// Faults, then notes of accesses to unknown memory.
+  /// Errors, then accesses to unknown memory.
   Fault Slots[NumFaults + NumUnknownAccesses];
-  /// Set by the host once a launch may race with another stream. The use of an
-  /// unwritten value then stops no kernel, which would lose the traces that
-  /// tell whether it was a race.
+  /// Set by the host once a launch may race with another stream. A use of an
+  /// unwritten value then does not end the kernel: the host needs its complete
+  /// trace to tell whether a race was the cause.
   uint32_t HasSuspects;
   bias::Makers BiasMakers;
-  /// An error that a kernel waits for an answer about; see Answers. The host
-  /// clears its What, and the kernel the answer.
+  /// An error about which a kernel asks whether it is suppressed; see Answers.
+  /// The host clears Question.What and sets Answer. The kernel clears Answer.
   Fault Question;
   uint32_t Answer;
 };
@@ -439,13 +447,13 @@ struct Answers {
   enum : uint64_t { NotSuppressed = 1, FirstRule, Mask = 0xff };
   static constexpr uint32_t indexOf(uint64_t Key) { return Key >> 54; }
 
-  /// Whether the host answers at all.
+  /// Whether there are suppressions for kernels. If not, kernels do not ask.
   uint32_t AreGiven;
   /// A lock on Mailbox::Question.
   uint32_t IsAsking;
-  /// The hash of a question, with the answer in its low bits.
+  /// A cache. An entry is a question's hash, with the answer in its low bits.
   uint64_t Known[1 << 10];
-  /// How often each answer has been taken from there.
+  /// How often each answer has been taken from the cache.
   uint64_t Counts[Mask + 1];
 };
 
@@ -458,8 +466,7 @@ struct ShadowState {
   uint32_t NumProcessors;
   /// The Grain of the smallest pieces that a word has been written in.
   uint32_t Splits;
-  /// The latest unwritten value that a kernel has handed to where values are
-  /// not followed.
+  /// The latest escape of an unwritten value, into a shuffle or a call.
   uint64_t Escape[4];
 };
 
@@ -470,11 +477,13 @@ struct alignas(256) DeviceState {
   DeviceHeap *Heap;
   uint32_t HaltOnError;
   uint32_t NextSequence;
-  /// Who has claimed each of Mailbox::Slots, and whether it is filled in.
+  /// For each of Mailbox::Slots, the key of the report that has taken it, and
+  /// whether it is filled in.
   uint64_t Keys[NumFaults + NumUnknownAccesses];
   uint32_t Complete[NumFaults + NumUnknownAccesses];
   uint64_t Counts[NumFaults];
-  /// How many threads have failed an assert, and whether the first has said so.
+  /// How many threads have failed an assert, and whether the first has finished
+  /// writing Mailbox::Assert.
   uint32_t FailedAsserts, AssertIsOut;
   ShadowState Shadow;
   /// The biased pointers that the host has made, and that kernels have.

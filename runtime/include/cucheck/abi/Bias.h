@@ -12,8 +12,9 @@
 
 namespace cucheck::abi::bias {
 
-/// In place of an owner's start. Each biased pointer is recorded with the
-/// first, and with the second if its owner is not known.
+/// These stand in for an owner's start address. Each biased pointer is recorded
+/// with SomeOwner, and also with its owner, or with AnyOwner if that is
+/// unknown.
 constexpr uint64_t SomeOwner = 0;
 constexpr uint64_t AnyOwner = 1;
 
@@ -23,8 +24,8 @@ constexpr uint32_t hash(uint64_t Pointer, uint64_t Owner) {
   return static_cast<uint32_t>((Mixed ^ Mixed >> 29) * Odd >> 32);
 }
 
-/// A Bloom filter of pointers with their owners. It never fills up, and a false
-/// match can only excuse an access.
+/// A Bloom filter of pairs of a pointer and its owner. It never fills up, and a
+/// false match can only hide an error, not cause one.
 struct Filter {
   static constexpr uint32_t NumWords = 1 << 13;
   static constexpr uint32_t wordOf(uint32_t Hash) { return Hash >> 19; }
@@ -43,8 +44,8 @@ struct HostRecords {
   uint32_t AreIncomplete;
 };
 
-/// Which side may have biased a pointer. It is kept in host memory, which both
-/// sides see at once.
+/// For each hash of a pointer, whether the host or a kernel has biased it. It
+/// is in the mailbox, so each side sees the other's entries without a copy.
 struct Makers {
   enum : uint8_t { Nobody, Host, Kernel };
   static constexpr uint32_t indexOf(uint64_t Pointer) {
@@ -54,15 +55,16 @@ struct Makers {
   uint8_t ByPointer[1 << 16];
 };
 
-/// Host code has a byte for each region of addresses, set if a GPU's pointers
-/// may lie there. Only for those does it call DerivedHook(Base, Pointer).
+/// A table with a byte for each region of addresses, set if CUDA memory may lie
+/// there. Host code calls DerivedHook(Base, Pointer) only for those regions.
 constexpr const char *RegionsSymbol = "__cucheck_gpu_regions";
 constexpr const char *DerivedHook = "__cucheck_derived";
 constexpr unsigned RegionShift = 21;
 constexpr uint64_t NumRegions = 1 << 18;
 
-/// The functions that a translation unit defines, and those of the user's that
-/// it needs from elsewhere, by the nameHash of their symbols.
+/// The functions that a translation unit defines, and the user's functions that
+/// it calls in other units, each as the nameHash of its symbol. From these the
+/// runtime learns whether the program has unchecked code.
 struct Linkage {
   uint64_t NumDefined;
   const uint64_t *Defined;

@@ -10,10 +10,10 @@ namespace cucheck::abi::cpu {
 
 //===-- Memory ------------------------------------------------------------===//
 //
-// All that a kernel can reach, but for registered host memory, lies in one
-// arena of 2 * UsableBit bytes, aligned to its size. Device memory has
-// addresses in the lower half, where nothing may be read or written; setting
-// UsableBit gives a second mapping of it. The rest lies in the upper half.
+// All memory that a kernel can reach, except registered host memory, lies in
+// one arena of 2 * UsableBit bytes, aligned to its size. Device pointers are in
+// the lower half, which is protected so that host code faults on them. Setting
+// UsableBit gives a second, accessible mapping. All else is in the upper half.
 
 constexpr uint64_t UsableBit = uint64_t{1} << 40;
 /// Memory is present or absent in granules, as it is in a GPU's pages.
@@ -72,7 +72,7 @@ struct Registers {
 struct Site {
   /// FILE:LINE:COLUMN
   const char *Where;
-  /// Grows along a function's code.
+  /// Increases with the site's position in its function.
   uint64_t Order;
 };
 
@@ -140,7 +140,7 @@ struct Kernel {
 /// Takes the place of the fat binary.
 struct Image {
   static constexpr uint32_t Signature = 0x55504364;
-  /// That of objects from before there was a Version.
+  /// The signature of objects that are too old to have a Version.
   static constexpr uint32_t RetiredSignature = 0x55504363;
   uint32_t Magic;
   /// Whether the code has x86's fused multiply-add instructions.
@@ -162,7 +162,8 @@ extern "C" {
 extern __thread cucheck::abi::cpu::Registers __cucheck_cpu_registers
     __attribute__((tls_model("initial-exec")));
 
-/// Where these bytes can be used. Ends the kernel if there is no such place.
+/// Translates a kernel's address to one that the process can access. Fails the
+/// kernel, as a GPU would, if the bytes are not mapped or not aligned.
 void *__cucheck_cpu_reach(uint64_t Address, uint64_t Size, uint64_t Alignment);
 [[noreturn]] void __cucheck_cpu_fault(cucheck::abi::cpu::Fault Why);
 [[noreturn]] void __cucheck_cpu_exit();
@@ -179,10 +180,10 @@ uint64_t __cucheck_cpu_warp(cucheck::abi::cpu::WarpOp Op, uint32_t Mask,
                             uint64_t Value, uint32_t Lane, uint32_t Clamp,
                             const cucheck::abi::cpu::Site *At);
 uint32_t __cucheck_cpu_active_mask(const cucheck::abi::cpu::Site *At);
-/// Precedes what may be a wait for another thread to write \p Usable, which is
-/// null if unknown.
+/// Called before a read that may be a spin on \p Usable, which is the
+/// translated address, or null if that is unknown.
 void __cucheck_cpu_poll(const void *Usable, const cucheck::abi::cpu::Site *At);
-/// Precedes a volatile access.
+/// Called before a volatile access.
 void __cucheck_cpu_volatile(const void *Usable, uint32_t IsLoad,
                             const cucheck::abi::cpu::Site *At);
 void __cucheck_cpu_sleep(uint32_t Nanoseconds,
@@ -201,7 +202,7 @@ double __cucheck_cpu_round_f64(cucheck::abi::cpu::FloatOp Op,
 uint32_t __cucheck_cpu_find_nth_set(uint32_t Mask, uint32_t Base,
                                     int32_t Offset);
 
-// CUDA's system calls. Their pointers are a kernel's.
+// CUDA's system calls. They take a kernel's addresses, not translated ones.
 int __cucheck_cpu_vprintf(uint64_t Format, uint64_t Arguments);
 uint64_t __cucheck_cpu_malloc(uint64_t Size);
 uint64_t __cucheck_cpu_cuda_syscall_aligned_malloc(uint64_t Size,

@@ -15,15 +15,16 @@ struct Hull {
   uint64_t Length;
 };
 
-/// What host code tests before it calls the runtime.
+/// What host code tests inline to decide whether to call the runtime.
 struct Pending {
-  /// A hull starts this much early, so that an access of up to this size need
-  /// only test its first byte.
+  /// A hull starts this many bytes early, so that an access of up to this size
+  /// need only test its first byte.
   static constexpr uint64_t Margin = 64;
-  /// Around the host's memory that unfinished work may write, or touch at all.
+  /// Address ranges that enclose all host memory that pending operations may
+  /// write, and all that they may access.
   Hull Written;
   Hull Touched;
-  /// Whether the runtime wants to hear of what may synchronise.
+  /// Whether host code must report the calls and accesses that may synchronise.
   uint64_t Listens;
 };
 constexpr const char *PendingSymbol = "__cucheck_pending";
@@ -36,25 +37,26 @@ struct Callee {
   };
   const char *Name;
   uint32_t Flags;
-  /// For the runtime; starts as 0.
+  /// The runtime caches here whether the function may synchronise. Starts as 0.
   uint32_t Verdict;
 };
 
-/// The word before the entry of a function that was checked for races.
+/// The word just before the code of a function that was built with `race`.
 constexpr uint64_t CheckedMark = 0x6b63656863756361;
 /// The same, for one that neither signals to another thread nor waits for one.
 constexpr uint64_t InertMark = CheckedMark + 1;
 
 //===-- Kernels -----------------------------------------------------------===//
 //
-// A launch's trace is a bounded set of accesses that it did make. Beside kernel
-// K, a device module holds:
+// A launch's trace is a sample, of bounded size, of the accesses that it made.
+// Beside kernel K, a device module holds:
 //   K + InfoSuffix   a TraceInfo, its AccessGroups and its KeyParts; then two
-//                    strings per channel (its symbol and its name), and two per
+//                    strings per group (its symbol and its name), and two per
 //                    site (the file and "LINE:COLUMN")
-//   K + CloneSuffix   K's general clone with more parameters: a budget, then a
-//                    descriptor per channel
-// K itself finds those words in memory, if the host has armed it.
+//   K + CloneSuffix  K's general clone with more parameters: a budget of
+//                    accesses, then a table descriptor per group
+// K itself has no such parameters. It looks them up in the TraceInfo's lists by
+// a key, a hash of its grid and arguments, if the host has put them there.
 
 constexpr const char *InfoSuffix = "__cucheck_trace_info";
 constexpr const char *CloneSuffix = "__cucheck_trace";
@@ -64,12 +66,14 @@ struct TraceInfo {
     HasClone = 1 << 0,
     /// It may spin until something outside it changes a flag.
     Waits = 1 << 1,
-    /// Launches with one key have the same arguments.
+    /// The key covers all arguments, so launches with one key have the same
+    /// ones.
     HasWholeKey = 1 << 2,
   };
   static constexpr unsigned NumLanes = 4;
-  /// Each is 0, or the distance from Pool to a list of entries that ends with a
-  /// key of 0. An entry is a launch's key, its budget and its descriptors.
+  /// Each is 0, or the offset from Pool of a list that ends with a key of 0. An
+  /// entry is a launch's key, its budget and its table descriptors. There are
+  /// several lists so that several streams can run the kernel at once.
   alignas(16) uint32_t Lanes[NumLanes];
   uint64_t Pool;
   uint32_t Flags;
@@ -81,7 +85,7 @@ struct TraceInfo {
 enum class Mode : uint32_t {
   Read,
   Write,
-  /// It conflicts with all but its like.
+  /// It conflicts with reads and writes, but not with other atomics.
   Atomic,
   /// These may synchronise, and are not traced.
   FlagRead,
@@ -91,7 +95,7 @@ enum class Mode : uint32_t {
 enum class Root : uint32_t {
   Parameter,
   Variable,
-  /// Its addresses are traced as offsets.
+  /// A __constant__ variable, whose addresses are traced as offsets.
   Constant,
   Unknown,
 };
@@ -117,23 +121,25 @@ constexpr uint64_t addToKey(uint64_t Key, uint64_t Word) {
   return (Key ^ Key >> 32) | 1;
 }
 
-/// A channel has three tables of words. An access belongs to one bucket of
-/// each, and a bucket keeps the access of the highest rank: the highest
-/// address, the lowest, and the one with the highest hash. So two launches keep
-/// the same addresses, in whatever order their threads run.
+/// An access group has three tables of words. An access maps to one bucket in
+/// each, and a bucket keeps the access of the highest rank: in turn, the
+/// highest address, the lowest, and the one with the highest hash. So two
+/// launches keep the same addresses, in whatever order their threads run.
 constexpr unsigned EndBuckets = 256;
 enum class Table { Top, Bottom, Sample };
 
-/// A descriptor is 0, or the address of the tables plus log2 of the number of
-/// buckets in the last.
+/// A table descriptor is 0 for a group that is not traced. Otherwise it is the
+/// address of the tables, plus log2 of the number of buckets in the last.
 constexpr uint64_t DescriptorMask = 63;
 
-/// A word is a rank, log2 of the access's size, and its site, from 1 on.
+/// From its top bits down, a word holds the rank, log2 of the access's size,
+/// and the number of its site, from 1 on.
 constexpr unsigned RankShift = 16;
 constexpr unsigned SizeShift = 14;
 constexpr uint64_t AddressMask = (uint64_t{1} << 48) - 1;
 
-/// The hash leaves a line of memory together, and can be undone.
+/// The hash keeps the addresses of a 128-byte line together. It is invertible,
+/// so the host can recover an address from its rank.
 constexpr unsigned LineShift = 7;
 constexpr uint64_t InverseKeyFactor = 0xf1de83e19937733d;
 static_assert(KeyFactor * InverseKeyFactor == 1);

@@ -7,12 +7,12 @@
 
 namespace cucheck::abi {
 
-/// Where the compiler saw a pointer come from. A slice can have the address of
-/// its pool, or of another slice's end, so the value alone does not tell.
-/// An argument's lineage is sent as a PointerOrigin with this for its Base.
+/// What the compiler traced a pointer back to. A slice can start where its pool
+/// does, or where another slice ends, so the address alone does not tell. It is
+/// passed as a PointerOrigin whose Base is one of these values.
 enum class Lineage : uintptr_t {
   Unknown,
-  /// Its origin is exactly what a pool handed out.
+  /// Its base pointer is exactly what a pool handed out.
   Slice,
   /// It may come from the pool's own bookkeeping, such as its base or cursor.
   Pool,
@@ -25,11 +25,11 @@ constexpr bool isLineage(uintptr_t Base) {
 
 /// How a slice became known.
 enum class SliceSource : uint32_t {
-  /// From a function with the alloc_size attribute. Its end is never announced.
+  /// From a function with the alloc_size attribute. Its release is never seen.
   Inferred,
   /// From cucheck_declare_slice.
   Declared,
-  /// From cub::CachingDeviceAllocator. It has its allocation to itself.
+  /// From cub::CachingDeviceAllocator. It is its allocation's only slice.
   Cached,
 };
 

@@ -12,7 +12,7 @@ namespace cucheck::abi::proof {
 
 /// A, B and C are earlier nodes unless the comment says otherwise.
 enum class Op : uint16_t {
-  /// Every value.
+  /// Any value of its width.
   Any,
   /// A is the low half of the value, B the high half.
   Constant,
@@ -42,9 +42,9 @@ enum class Op : uint16_t {
   Resize,
   Either,
   Both,
-  /// A, if B has any value.
+  /// A if B's range is not empty, and else the empty range.
   Given,
-  /// The values of A that compare so with some value of B.
+  /// The values of A for which the comparison holds with some value of B.
   SLess,
   SLessOrEqual,
   SGreater,
@@ -62,8 +62,8 @@ enum class Op : uint16_t {
   /// How often B can have been added to a counter that starts at A and stays in
   /// C.
   Trips,
-  /// What comes of A by dividing it, or by doubling it for as long as the
-  /// result is in B.
+  /// The values that A takes if it is divided repeatedly; or if it is doubled
+  /// for as long as the result is in B.
   Halving,
   Doubling,
 };
@@ -84,15 +84,14 @@ struct Node {
   uint32_t A, B, C;
 };
 
-/// That Size bytes at Offset lie within an object.
+/// A proof obligation: the Size bytes at Offset, both nodes, lie in an object.
 struct Obligation {
   static constexpr uint32_t Variable = ~0U;
   static constexpr uint32_t DynamicShared = ~1U;
   uint32_t Offset;
   uint32_t Size;
-  /// The object is that which the slot points into, and Offset counts from that
-  /// pointer. It can also be dynamic shared memory, or a Variable of Length
-  /// bytes.
+  /// The index of the KernelSlot whose pointer Offset counts from. Or else
+  /// DynamicShared, or Variable for a variable of Length bytes.
   uint32_t Slot;
   uint32_t Length;
   uint32_t Alignment;
@@ -121,7 +120,8 @@ namespace detail {
 
 using Wide = __int128;
 
-/// Anything may come of a result that wraps around.
+/// The range from \p Min to \p Max, or any value if that overflows \p Width
+/// bits.
 inline Range fit(Wide Min, Wide Max, unsigned Zeros, unsigned Width) {
   Range Any = Range::any(Width, std::min(Zeros, 64U));
   if (Min == Max) {
@@ -289,7 +289,8 @@ inline Range count(Range Start, Range Step, Range Allowed, unsigned Width) {
   return All;
 }
 
-/// It must be sure to meet the end, and not step over it.
+/// The range of a counter that runs until it equals \p End. It is any value
+/// unless the counter is sure to hit the end, and not step over it.
 inline Range countUntil(Range Start, Range Step, Range End, unsigned Width) {
   if (Step.isEmpty() || End.isEmpty())
     return Start;
@@ -417,7 +418,7 @@ inline Range evaluate(const Node &N, const Node *Nodes, const Range *Earlier) {
   }
 }
 
-/// The bytes that some claims reach, counted from their pointer.
+/// The bytes that some obligations reach, as offsets from their pointer.
 struct Footprint {
   detail::Wide Begin = INT64_MAX;
   detail::Wide End = INT64_MIN;
@@ -443,7 +444,7 @@ struct Footprint {
   }
 };
 
-/// Whether \p C holds of a pointer to the start of \p Length bytes.
+/// Whether \p C holds for a pointer to the start of \p Length bytes.
 inline bool holds(const Obligation &C, const Range *Ranges, uint64_t Length) {
   Footprint Reached;
   Reached.add(C, Ranges);

@@ -1,9 +1,9 @@
 // What the plugin, the host runtime and the device runtime agree on for the
 // init and race checks of kernels. Not for users.
 //
-// In a Fault of theirs, the text in the place of the free is that of a second
-// access: the read of an UnwrittenUse, or the other side of a race or barrier.
-// Query::Scope then holds the other thread's rank, and above bit 32 the size of
+// They reuse two fields of a Fault. Query::Freed describes a second access: the
+// read of an UnwrittenUse, or the other side of a race or a barrier.
+// Query::Scope holds the other thread's rank, and from bit 32 on the size of
 // its access.
 
 #ifndef CUCHECK_ABI_SHADOW_H
@@ -22,8 +22,8 @@ namespace cucheck::abi::shadow {
 /// What each aligned word of new memory is filled with.
 constexpr uint32_t Pattern = 0x9db593a7;
 
-/// The pieces of a word that are compared with the pattern one by one, as the
-/// lowest bit of each. The bitwise or of two grains is the finer one.
+/// The size of the pieces in which a word is compared with the pattern, as a
+/// mask of each piece's lowest bit. The bitwise or of two grains is the finer.
 enum Grain : uint32_t { Words = 1, Halves = 0x00010001, Bytes = 0x01010101 };
 
 constexpr Grain grainOf(uint64_t Size) {
@@ -54,19 +54,19 @@ constexpr uint64_t tagOf(uint64_t Address) {
 }
 } // namespace pages
 
-/// The kernel that brings the shadow along with allocations and copies. Its
-/// parameter is a RangeJob.
+/// The kernel that updates the shadow for allocations and copies. Its parameter
+/// is a RangeJob.
 constexpr const char *RangeKernel = "__cucheck_shadow_range";
 
 struct RangeJob {
   enum : uint32_t {
-    /// Marks the bytes as unwritten, and with Fill gives them the pattern.
+    /// Mark marks the bytes as unwritten. Fill also stores the pattern in them.
     Mark,
     Fill,
     Clear,
     Copy,
-    /// Fills in the Answer for the target. It is complete at once if the job
-    /// has one block, and else after a job that Concludes.
+    /// Examine fills in the Answer for the target. If it runs as more than one
+    /// block, a Conclude job must follow to set IsComplete.
     Examine,
     Conclude,
   };
@@ -98,9 +98,9 @@ struct Examination {
   uint64_t Parts[NumParts];
 };
 
-/// Host code compares what it loads and stores with the pattern, and calls the
-/// runtime if a byte matches whose top bit is set in this variable. That is
-/// EachTopBit while the host may hold unwritten bytes, and else 0.
+/// Host code compares what it loads and stores with the pattern. It calls the
+/// runtime if a byte matches and that byte's top bit is set in this variable,
+/// which is EachTopBit while the host may hold unwritten bytes, and else 0.
 constexpr const char *HostMaskSymbol = "__cucheck_unwritten_mask";
 constexpr uint64_t EachTopBit = 0x8080808080808080;
 
@@ -133,28 +133,29 @@ struct DirectoryEntry {
 };
 constexpr uint32_t DirectorySize = 1 << 15;
 
-/// What a kernel asks of its block's state.
+/// Which parts of a block's state a kernel needs.
 enum BlockFlags : uint32_t {
   TracksWrites = 1 << 0,
   TracksRaces = 1 << 1,
-  /// It calls functions that need to find their thread.
+  /// It calls functions that must look up the calling thread's race state.
   ListsThreads = 1 << 2,
   /// Code that may be unchecked writes to its shared memory.
   HasUnseenWriters = 1 << 3,
 };
 
 constexpr uint32_t MaxVariables = 32;
-/// Accesses and barriers are numbered within a module from 1 on; 0 stands for
-/// those that there is no number left for.
+/// Accesses and barriers are numbered within a module, from 1 on. Those beyond
+/// this limit all get 0.
 constexpr uint32_t MaxSites = 1 << 12;
 
-/// What an access hands over in place of a digest of the value that it writes.
+/// A write's digest is a short hash of its value, from FirstDigest on. The two
+/// lower numbers stand for an atomic, and for a value that is not known.
 enum Digest : uint32_t { OfAtomic, OfUnknownValue, FirstDigest };
 /// Added to a digest if no read can race with the write.
 constexpr uint32_t WithoutReaders = MaxSites;
 
-/// A piece of a load, on its way to the precise check. That replaces Bits with
-/// a mask of the unwritten bytes.
+/// A piece of a load, as passed to the slow-path check. That replaces Bits, the
+/// loaded value, with a mask of the unwritten bytes.
 struct alignas(16) LoadedPiece {
   uint64_t Address;
   uint32_t Bits;

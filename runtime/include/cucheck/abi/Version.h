@@ -11,8 +11,9 @@ namespace cucheck::abi {
 
 constexpr uint32_t Version = 1;
 
-/// void (uint32_t Version, const char *Source), which each object calls before
-/// anything else. A runtime that lacks it leaves the linker to give the advice.
+/// The name of a function void(uint32_t Version, const char *Source), which
+/// each object calls before anything else. If a runtime is too old to have it,
+/// the linker's error shows this name, and so tells the user what to do.
 constexpr char VersionCheck[] = "__cucheck_match_version_or_rebuild";
 
 } // namespace cucheck::abi
