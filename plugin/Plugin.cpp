@@ -140,20 +140,13 @@ class Action : public PluginASTAction {
     Facts->HasPlainChecks = Parsed.HasPlainChecks;
     Facts->MaxRegisters = Parsed.MaxRegisters;
     Facts->IsForCpu = Parsed.ForCpu;
+    bool Optimized = Compiler.getCodeGenOpts().OptimizationLevel > 0;
     Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
-        [Facts, IsDevice, Parsed = Parsed,
-         Optimized = Compiler.getCodeGenOpts().OptimizationLevel >
-                     0](llvm::PassBuilder &Builder) {
-          addDialectPasses(Builder, *Facts, IsDevice, Parsed.isChecked());
-          if (Parsed.isChecked() && IsDevice)
-            addDevicePasses(Builder, *Facts, Optimized);
-          else if (Parsed.isChecked())
-            addHostPasses(Builder, *Facts);
-          if (Parsed.ForCpu)
-            addCpuPasses(Builder, *Facts, IsDevice, Parsed.isChecked());
-          else if (IsDevice)
-            addPtxPasses(Builder);
+        [=](llvm::PassBuilder &Builder) {
+          (IsDevice ? addDevicePasses : addHostPasses)(Builder, *Facts,
+                                                       Optimized);
         });
+
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     Consumers.push_back(findLibraries(Compiler, Facts));
     if (IsCuda)

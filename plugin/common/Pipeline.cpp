@@ -23,8 +23,6 @@ namespace {
 struct CucheckPass : PassInfoMixin<CucheckPass> {
   std::function<void(Module &)> Body;
 
-  template <typename Callable>
-  explicit CucheckPass(Callable Body) : Body(std::move(Body)) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     Body(M);
     return PreservedAnalyses::none();
@@ -33,6 +31,15 @@ struct CucheckPass : PassInfoMixin<CucheckPass> {
 };
 
 } // namespace
+
+/// A callback for any extension point, which adds \p Pass there.
+template <typename PassT> static auto adding(PassT Pass) {
+  return [Pass](auto &Passes, auto...) { Passes.addPass(PassT(Pass)); };
+}
+
+static auto running(std::function<void(Module &)> Body) {
+  return adding(CucheckPass{{}, std::move(Body)});
+}
 
 /// When two accesses are merged, keeps the line of one rather than of neither.
 static void keepMergedLocations() {
@@ -43,97 +50,52 @@ static void keepMergedLocations() {
 }
 
 void addArgumentOrderPasses(PassBuilder &Builder) {
-  Builder.registerPipelineStartEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(CucheckPass(passArgumentsInPlace));
-      });
-}
-
-void addDialectPasses(PassBuilder &Builder, const SourceFacts &Facts,
-                      bool IsDevice, bool IsChecked) {
-  Builder.registerPipelineStartEPCallback(
-      [=, &Facts](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(CucheckPass([=, &Facts](Module &M) {
-          if (IsDevice) {
-            mendLinkage(M);
-            applyKernelAttributes(M);
-            markManagedVariables(M);
-            wrapHashes(M);
-            expandSharedAddresses(M);
-          } else {
-            initializeConstants(M);
-            registerBeforeConstructors(M);
-            lowerManagedVariables(M, Facts, IsChecked);
-          }
-        }));
-      });
+  Builder.registerPipelineStartEPCallback(running(passArgumentsInPlace));
 }
 
 void addConversionPasses(PassBuilder &Builder) {
-  Builder.registerPipelineStartEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(CucheckPass(markConversions));
-      });
-  Builder.registerOptimizerEarlyEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        Passes.addPass(CucheckPass(lowerConversions));
-      });
+  Builder.registerPipelineStartEPCallback(running(markConversions));
+  Builder.registerOptimizerEarlyEPCallback(running(lowerConversions));
 }
 
-void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts) {
-  keepMergedLocations();
-  Builder.registerPipelineStartEPCallback(
-      [&Facts](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(CucheckPass([&Facts](Module &M) {
-          bindAnnotations(M);
-          if (Facts.CheckInit || Facts.CheckRace)
-            dropUnrollPragmas(M);
-          if (Facts.CheckRace)
-            markSourceLoads(M);
-          instrumentHostCalls(M, Facts);
-          if (Facts.CheckInit)
-            noteHostUses(M, Facts);
-        }));
-      });
-  Builder.registerOptimizerEarlyEPCallback([&Facts](ModulePassManager &Passes,
-                                                    OptimizationLevel Level,
-                                                    ThinOrFullLTOPhase) {
-    if ((Facts.CheckInit || Facts.CheckRace) && Level != OptimizationLevel::O0)
-      Passes.addPass(
-          CucheckPass([&Facts](Module &M) { copyQuietLoops(M, Facts); }));
+static void addHostChecks(PassBuilder &Builder, const SourceFacts &Facts,
+                          bool Optimized) {
+  bool ChecksAccesses = Facts.CheckInit || Facts.CheckRace;
+  Builder.registerPipelineStartEPCallback(running([=, &Facts](Module &M) {
+    bindAnnotations(M);
+    if (ChecksAccesses)
+      dropUnrollPragmas(M);
     if (Facts.CheckRace)
-      Passes.addPass(CucheckPass([&Facts, Level](Module &M) {
-        watchHostRaces(M, Facts, Level != OptimizationLevel::O0);
-      }));
+      markSourceLoads(M);
+    instrumentHostCalls(M, Facts);
     if (Facts.CheckInit)
-      Passes.addPass(
-          CucheckPass([&Facts](Module &M) { checkHostUses(M, Facts); }));
-  });
-  Builder.registerOptimizerLastEPCallback([&Facts](ModulePassManager &Passes,
-                                                   OptimizationLevel,
-                                                   ThinOrFullLTOPhase) {
-    Passes.addPass(CucheckPass([&Facts](Module &M) {
-      describeHostMemory(M, Facts);
-      recordBiasedPointers(M, Facts);
+      noteHostUses(M, Facts);
+  }));
+  if (ChecksAccesses)
+    Builder.registerOptimizerEarlyEPCallback(running([=, &Facts](Module &M) {
+      if (Optimized)
+        copyQuietLoops(M, Facts);
+      if (Facts.CheckRace)
+        watchHostRaces(M, Facts, Optimized);
+      if (Facts.CheckInit)
+        checkHostUses(M, Facts);
     }));
-  });
+  Builder.registerOptimizerLastEPCallback(running([&Facts](Module &M) {
+    describeHostMemory(M, Facts);
+    recordBiasedPointers(M, Facts);
+  }));
 }
 
-void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
-                     bool Optimized) {
-  keepMergedLocations();
+static void addDeviceChecks(PassBuilder &Builder, const SourceFacts &Facts,
+                            bool Optimized) {
   auto Checks = std::make_shared<CheckList>(Facts, Builder, Optimized);
   for (const CheckInfo &Check : DeviceChecks)
     if (Facts.Groups.contains(Check.Group))
       Check.Add(*Checks);
 
-  Builder.registerPipelineStartEPCallback([=](ModulePassManager &Passes, auto) {
-    Passes.addPass(PrepareChecksPass{{}, Checks});
-  });
-  Builder.registerOptimizerLastEPCallback(
-      [=](ModulePassManager &Passes, auto...) {
-        Passes.addPass(InstrumentPass{{}, Checks});
-      });
+  Builder.registerPipelineStartEPCallback(
+      adding(PrepareChecksPass{{}, Checks}));
+  Builder.registerOptimizerLastEPCallback(adding(InstrumentPass{{}, Checks}));
   if (!Optimized)
     return;
   auto Update = [=](Stage When) { return UpdateChecksPass{{}, Checks, When}; };
@@ -147,36 +109,47 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
         Passes.addPass(
             createCGSCCToFunctionPassAdaptor(Update(Stage::AfterInlining)));
       });
-  Builder.registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
-    Passes.addPass(Update(Stage::AfterCombining));
-  });
+  Builder.registerPeepholeEPCallback(adding(Update(Stage::AfterCombining)));
   Builder.registerVectorizerStartEPCallback(
-      [=](FunctionPassManager &Passes, auto) {
-        Passes.addPass(Update(Stage::BeforeUnrolling));
-      });
+      adding(Update(Stage::BeforeUnrolling)));
 }
 
-void addPtxPasses(PassBuilder &Builder) {
-  Builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        Passes.addPass(CucheckPass(removeQuotesFromFileNames));
-      });
+void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
+                     bool Optimized) {
+  bool IsChecked = !Facts.Groups.empty();
+  if (IsChecked || Facts.IsForCpu)
+    keepMergedLocations();
+  Builder.registerPipelineStartEPCallback(running([](Module &M) {
+    mendLinkage(M);
+    applyKernelAttributes(M);
+    markManagedVariables(M);
+    wrapHashes(M);
+    expandSharedAddresses(M);
+  }));
+  if (IsChecked)
+    addDeviceChecks(Builder, Facts, Optimized);
+  if (!Facts.IsForCpu)
+    Builder.registerOptimizerLastEPCallback(running(removeQuotesFromFileNames));
+  else if (!IsChecked)
+    Builder.registerOptimizerLastEPCallback(running(
+        [=, &Builder](Module &M) { cpu::fuseAsOnGpu(M, Builder, Optimized); }));
 }
 
-void addCpuPasses(PassBuilder &Builder, const SourceFacts &Facts, bool IsDevice,
-                  bool IsChecked) {
-  keepMergedLocations();
-  Builder.registerOptimizerLastEPCallback(
-      [=, &Facts, &Builder](ModulePassManager &Passes, OptimizationLevel Level,
-                            ThinOrFullLTOPhase) {
-        bool Optimized = Level != OptimizationLevel::O0;
-        Passes.addPass(CucheckPass([=, &Facts, &Builder](Module &M) {
-          if (!IsDevice)
-            cpu::embedDeviceCode(M, Facts, Optimized);
-          else if (!IsChecked)
-            cpu::fuseAsOnGpu(M, Builder, Optimized);
-        }));
-      });
+void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts,
+                   bool Optimized) {
+  bool IsChecked = !Facts.Groups.empty();
+  if (IsChecked || Facts.IsForCpu)
+    keepMergedLocations();
+  Builder.registerPipelineStartEPCallback(running([=, &Facts](Module &M) {
+    initializeConstants(M);
+    registerBeforeConstructors(M);
+    lowerManagedVariables(M, Facts, IsChecked);
+  }));
+  if (IsChecked)
+    addHostChecks(Builder, Facts, Optimized);
+  if (Facts.IsForCpu)
+    Builder.registerOptimizerLastEPCallback(running(
+        [=, &Facts](Module &M) { cpu::embedDeviceCode(M, Facts, Optimized); }));
 }
 
 } // namespace cucheck

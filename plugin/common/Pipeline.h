@@ -11,20 +11,17 @@ class PassBuilder;
 
 namespace cucheck {
 
-/// These two must be added first.
+/// This must be added first.
 void addArgumentOrderPasses(llvm::PassBuilder &Builder);
-void addDialectPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
-                      bool IsDevice, bool IsChecked);
 /// For code that clang emits with saturating conversions from floating point.
 void addConversionPasses(llvm::PassBuilder &Builder);
 
-void addHostPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts);
+/// Each adds the passes of nvcc's dialect, then those of the checks that
+/// \p Facts asks for, then those of the GPU or of the CPU device.
 void addDevicePasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
                      bool Optimized);
-/// These must be added last, for a GPU or for the CPU device.
-void addPtxPasses(llvm::PassBuilder &Builder);
-void addCpuPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
-                  bool IsDevice, bool IsChecked);
+void addHostPasses(llvm::PassBuilder &Builder, const SourceFacts &Facts,
+                   bool Optimized);
 
 } // namespace cucheck
 

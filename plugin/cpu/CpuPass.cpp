@@ -30,17 +30,8 @@ void fuseAsOnGpu(Module &Device, PassBuilder &Builder, bool Optimized) {
 static void runPasses(Module &M, StringRef Pipeline,
                       ModulePassManager Passes = ModulePassManager()) {
   PassBuilder Builder;
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  Builder.registerLoopAnalyses(Loops);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
   cantFail(Builder.parsePassPipeline(Passes, Pipeline));
-  Passes.run(M, Modules);
+  Analyses(Builder).run(Passes, M);
 }
 
 static void forceInline(Function &F) {

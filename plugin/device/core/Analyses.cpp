@@ -19,6 +19,7 @@ Analyses::Analyses(PassBuilder &Builder)
   auto Uninstrumented = [] { return PassInstrumentationAnalysis(); };
   All->Loops.registerPass(Uninstrumented);
   All->Functions.registerPass(Uninstrumented);
+  All->Modules.registerPass(Uninstrumented);
   Builder.registerLoopAnalyses(All->Loops);
   Builder.registerFunctionAnalyses(All->Functions);
   Builder.registerCGSCCAnalyses(All->Components);
@@ -42,6 +43,10 @@ void Analyses::run(StringRef Pipeline, Function &F) {
     return;
   Passes.run(F, fresh());
   fresh();
+}
+
+void Analyses::run(ModulePassManager &Passes, Module &M) {
+  Passes.run(M, All->Modules);
 }
 
 } // namespace cucheck

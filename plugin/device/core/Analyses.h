@@ -22,6 +22,8 @@ public:
   /// Runs a pipeline, written as for `opt -passes=`, on \p F.
   void run(llvm::StringRef Pipeline, llvm::Function &F);
 
+  void run(llvm::ModulePassManager &Passes, llvm::Module &M);
+
   /// Forgets all results, and gives the manager to ask anew.
   llvm::FunctionAnalysisManager &fresh();
 

@@ -43,24 +43,6 @@ void Derivations::findMixed() {
         Grew |= Mixed.insert(V).second;
 }
 
-/// A phi or a select like \p Merge, of what \p Of gives for its pointers.
-Value *Derivations::merge(Instruction &Merge, Type *T,
-                          DenseMap<Value *, Value *> &Known,
-                          function_ref<Value *(Value *)> Of) {
-  IRBuilder<> B(&Merge);
-  if (auto *Select = dyn_cast<SelectInst>(&Merge)) {
-    Value *Yes = Of(Select->getTrueValue());
-    Value *No = Of(Select->getFalseValue());
-    return Known[Select] = B.CreateSelect(Select->getCondition(), Yes, No);
-  }
-  auto &Phi = cast<PHINode>(Merge);
-  PHINode *Merged = B.CreatePHI(T, Phi.getNumOperands());
-  Known[&Phi] = Merged;
-  for (auto [Incoming, Block] : zip(Phi.incoming_values(), Phi.blocks()))
-    Merged->addIncoming(Of(Incoming), Block);
-  return Merged;
-}
-
 Value *Derivations::isFromRoot(Value *Pointer) {
   if (!Mixed.contains(Pointer))
     return ConstantInt::getBool(F.getContext(), contains(Pointer));
@@ -68,8 +50,9 @@ Value *Derivations::isFromRoot(Value *Pointer) {
     return Known;
   if (!isa<PHINode, SelectInst>(Pointer))
     return isFromRoot(cast<User>(Pointer)->getOperand(0));
-  return merge(*cast<Instruction>(Pointer), Type::getInt1Ty(F.getContext()),
-               Flags, [&](Value *Source) { return isFromRoot(Source); });
+  return mirrorChoice(*cast<Instruction>(Pointer),
+                      Type::getInt1Ty(F.getContext()), Flags,
+                      [&](Value *Source) { return isFromRoot(Source); });
 }
 
 Value *Derivations::offsetOf(Value *Pointer) {
@@ -86,8 +69,8 @@ Value *Derivations::computeOffset(Value *Pointer) {
   if (auto *I = dyn_cast<Instruction>(Pointer))
     B.SetInsertPoint(I);
   if (isa<PHINode, SelectInst>(Pointer))
-    return merge(*cast<Instruction>(Pointer), B.getInt64Ty(), Offsets,
-                 [&](Value *Source) { return offsetOf(Source); });
+    return mirrorChoice(*cast<Instruction>(Pointer), B.getInt64Ty(), Offsets,
+                        [&](Value *Source) { return offsetOf(Source); });
   Value *Before = offsetOf(cast<User>(Pointer)->getOperand(0));
   if (!isa<GEPOperator>(Pointer))
     return Before;

@@ -29,9 +29,6 @@ public:
 
 private:
   void findMixed();
-  llvm::Value *merge(llvm::Instruction &Merge, llvm::Type *T,
-                     llvm::DenseMap<llvm::Value *, llvm::Value *> &Known,
-                     llvm::function_ref<llvm::Value *(llvm::Value *)> Of);
   llvm::Value *computeOffset(llvm::Value *Pointer);
 
   llvm::Function &F;

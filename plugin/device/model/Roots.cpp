@@ -4,6 +4,7 @@
 #include "device/model/Target.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
@@ -138,6 +139,23 @@ SmallVector<Value *, 2> alternativesOf(Value *V) {
   if (auto *Phi = dyn_cast<PHINode>(V))
     return SmallVector<Value *, 2>(Phi->incoming_values());
   return {};
+}
+
+Value *mirrorChoice(Instruction &Choice, Type *T,
+                    DenseMap<Value *, Value *> &Known,
+                    function_ref<Value *(Value *)> Of) {
+  IRBuilder<> B(&Choice);
+  if (auto *Select = dyn_cast<SelectInst>(&Choice)) {
+    Value *Yes = Of(Select->getTrueValue());
+    Value *No = Of(Select->getFalseValue());
+    return Known[Select] = B.CreateSelect(Select->getCondition(), Yes, No);
+  }
+  auto &Phi = cast<PHINode>(Choice);
+  PHINode *Merged = B.CreatePHI(T, Phi.getNumOperands());
+  Known[&Phi] = Merged;
+  for (auto [Incoming, Block] : zip(Phi.incoming_values(), Phi.blocks()))
+    Merged->addIncoming(Of(Incoming), Block);
+  return Merged;
 }
 
 /// The pointer that \p V was directly computed from, or null.

@@ -7,7 +7,6 @@
 //     store float %v, ptr %p
 
 #include "device/checks/Checks.h"
-#include "device/checks/bounds/Asserts.h"
 #include "device/checks/bounds/Clones.h"
 #include "device/checks/bounds/Residency.h"
 #include "device/checks/bounds/early/ArrayAccesses.h"
@@ -30,6 +29,22 @@ using namespace llvm;
 namespace cucheck {
 
 STATISTIC(NumFastClones, "Kernels that have a fast clone");
+
+/// Has each failing assert leave its file and line in the mailbox, so that the
+/// host can name the one that stopped a kernel.
+static void recordAsserts(Module &M, DeviceRuntime &Runtime) {
+  // __assertfail(message, file, line, function, size of a character)
+  Function *Fail = M.getFunction("__assertfail");
+  if (!Fail || Fail->arg_size() != 5)
+    return;
+  for (User *U : Fail->users())
+    if (auto *Call = dyn_cast<CallInst>(U);
+        Call && Call->getCalledFunction() == Fail) {
+      IRBuilder<> B(Call);
+      Runtime.call(B, "assert",
+                   {Call->getArgOperand(1), Call->getArgOperand(2)});
+    }
+}
 
 namespace {
 

@@ -370,19 +370,17 @@ Value *ValueShadows::shadowOf(Value *V) {
           DILocation::get(F.getContext(), Source->getLine(), 0, Source));
     return Shadows[V] = markWords(B, V);
   }
+  auto ShadowOf = [&](Value *Part) { return shadowOf(Part); };
   Value *Shadow = nullptr;
-  if (auto *Phi = dyn_cast<PHINode>(I)) {
-    PHINode *Merged = B.CreatePHI(T, Phi->getNumIncomingValues());
-    Shadows[V] = Shadow = Merged;
-    for (auto [Incoming, Block] : zip(Phi->incoming_values(), Phi->blocks()))
-      Merged->addIncoming(shadowOf(Incoming), Block);
+  if (isa<PHINode>(I)) {
+    Shadow = mirrorChoice(*I, T, Shadows, ShadowOf);
   } else if (auto *Load = dyn_cast<LoadInst>(I)) {
     Shadow = loadShadow(*Load);
   } else if (auto *Call = dyn_cast<CallInst>(I);
              Call && none_of(Call->args(), isMove)) {
     Shadow = resultShadow(*Call);
   } else {
-    Shadow = moveShadow(B, *I, [&](Value *Part) { return shadowOf(Part); });
+    Shadow = moveShadow(B, *I, ShadowOf);
   }
   return Shadows[V] = Shadow;
 }

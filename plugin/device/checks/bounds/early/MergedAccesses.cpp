@@ -139,16 +139,10 @@ public:
   Value *emit(Value *V, MergedAccesses::Describer Describe) const {
     if (const auto *Found = Owners.find(V); Found != Owners.end())
       return Describe(Found->second.front());
-    SmallVector<Value *, 2> Sites;
-    for (Value *Alternative : alternativesOf(V))
-      Sites.push_back(emit(Alternative, Describe));
-    IRBuilder<> B(cast<Instruction>(V));
-    if (auto *Select = dyn_cast<SelectInst>(V))
-      return B.CreateSelect(Select->getCondition(), Sites[0], Sites[1]);
-    PHINode *Merged = B.CreatePHI(B.getPtrTy(), Sites.size());
-    for (auto [Site, Block] : zip(Sites, cast<PHINode>(V)->blocks()))
-      Merged->addIncoming(Site, Block);
-    return Merged;
+    DenseMap<Value *, Value *> Made;
+    return mirrorChoice(*cast<Instruction>(V),
+                        PointerType::get(V->getContext(), 0), Made,
+                        [&](Value *Each) { return emit(Each, Describe); });
   }
 
 private:
