@@ -3,7 +3,9 @@
 #include "Build.h"
 #include "Clang.h"
 #include "Config.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -14,7 +16,8 @@ static constexpr char Help[] = R"(usage: cucheck++ [options] file...
 Compiles and links CUDA and C++, with cucheck's checks built in. It takes the
 options of nvcc and of clang++, and these:
 
-  --cucheck=LIST             memory (the default), init, race, all or none
+  --cucheck=LIST             {0}, all or none
+                             (default: memory)
   --cucheck-ignorelist=FILE  leave the functions and sources in FILE unchecked
   --cucheck-no-warn=LIST     the kinds not to warn about while compiling
   --device=cpu               run kernels on the CPU, with no GPU (default: gpu)
@@ -59,7 +62,10 @@ static Error run(ArrayRef<const char *> Argv) {
     return E;
   const Arguments &Args = J.Args;
   if (Args.WantsHelp) {
-    outs() << Help;
+    SetVector<StringRef> Groups;
+#define CUCHECK_DEVICE_CHECK(Name, Pass, Group) Groups.insert(Group);
+#include "../plugin/device/checks/Checks.def"
+    outs() << formatv(Help, join(Groups, ", "));
     return Error::success();
   }
   if (Args.WantsVersion)

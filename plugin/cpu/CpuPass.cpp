@@ -2,7 +2,9 @@
 
 #include "common/Locations.h"
 #include "cpu/Steps.h"
+#include "device/core/Flatten.h"
 #include "device/core/Fusion.h"
+#include "device/model/Effects.h"
 #include "host/VersionStamp.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -34,29 +36,14 @@ static void runPasses(Module &M, StringRef Pipeline,
   Analyses(Builder).run(Passes, M);
 }
 
-static void forceInline(Function &F) {
-  F.removeFnAttr(Attribute::OptimizeNone);
-  F.removeFnAttr(Attribute::NoInline);
-  F.addFnAttr(Attribute::AlwaysInline);
-}
-
 /// Unoptimised, all calls of a wrapper such as __activemask would be one site,
 /// with a line in a header.
 static void inlineWrappers(Module &M, const SourceFacts &Facts) {
-  SmallVector<Function *> Pending;
   for (CallBase *Call : collect<CallBase>(M))
-    if (Function *Callee = Call->getCalledFunction();
-        Call->isInlineAsm() || (Callee && Callee->isTargetIntrinsic()))
-      Pending.push_back(Call->getFunction());
-  while (!Pending.empty()) {
-    Function &F = *Pending.pop_back_val();
-    if (!F.hasOptNone() || isKernel(F) || !isLibraryFunction(F, Facts))
-      continue;
-    forceInline(F);
-    for (User *U : F.users())
-      if (auto *Call = dyn_cast<CallBase>(U))
-        Pending.push_back(Call->getFunction());
-  }
+    if (isPtx(*Call))
+      inlineWhenUnoptimized(*Call->getFunction(), [&](const Function &F) {
+        return isLibraryFunction(F, Facts);
+      });
 }
 
 static void prepare(Module &M, const SourceFacts &Facts) {
@@ -182,8 +169,10 @@ static bool lower(Module &M, const Module &Host, const SourceFacts &Facts,
   std::vector<Constant *> Kernels;
   Kernels.reserve(Found.size());
   for (const KernelFacts &Kernel : Found) {
-    if (!Kernel.F->hasOptNone())
-      forceInline(*Kernel.F);
+    if (!Kernel.F->hasOptNone()) {
+      Kernel.F->removeFnAttr(Attribute::NoInline);
+      Kernel.F->addFnAttr(Attribute::AlwaysInline);
+    }
     Kernels.push_back(lowerKernel(L, Kernel));
   }
   retarget(M, Host);

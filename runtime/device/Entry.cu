@@ -82,6 +82,20 @@ __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
   __builtin_trap();
 }
 
+/// For a requirement that does not hold. It returns if the kernel may go on.
+CUCHECK_OUTLINE void __cucheck_unmet(const Descriptor *Site,
+                                     const Descriptor *Finding,
+                                     uint32_t Launch) {
+  Access A;
+  prepare(A, Site, 0, Launch, 0);
+  A.Size = A.Object.Lo = A.Object.Length = 0;
+  A.Object.Origin =
+      makeOrigin(OriginKind::Variable, reinterpret_cast<uint64_t>(Finding));
+  describeThread(A);
+  if (!isSuppressed(Problem::UnmetRequirement, A))
+    recordDescribed(Problem::UnmetRequirement, A);
+}
+
 /// The slow-path check. Returns whether the access may be carried out.
 CUCHECK_OUTLINE bool __cucheck_check(const Descriptor *Site, uint64_t Address,
                                      uint64_t Size, uint64_t Lo,

@@ -23,6 +23,9 @@ public:
   /// The Bounds::Origin of a variable.
   llvm::Constant *origin(const VariableFacts &Variable, abi::Space Space);
 
+  /// A descriptor with any flags and strings.
+  llvm::Constant *add(int32_t Flags, llvm::ArrayRef<std::string> Strings);
+
   struct Entry {
     /// From access().
     llvm::Constant *Site;
@@ -37,7 +40,6 @@ public:
 
 private:
   llvm::Constant *at(uint64_t Offset) const;
-  llvm::Constant *add(int32_t Flags, llvm::ArrayRef<std::string> Strings);
 
   const SourceFacts &Facts;
   llvm::GlobalVariable *Pool;

@@ -103,6 +103,18 @@ static void inlineCalls(Function &F,
   }
 }
 
+void inlineWhenUnoptimized(Function &F,
+                           function_ref<bool(const Function &)> Suits) {
+  if (!F.hasOptNone() || isKernel(F) || !Suits(F))
+    return;
+  F.removeFnAttr(Attribute::OptimizeNone);
+  F.removeFnAttr(Attribute::NoInline);
+  F.addFnAttr(Attribute::AlwaysInline);
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U))
+      inlineWhenUnoptimized(*Call->getFunction(), Suits);
+}
+
 static void lift(Function &F, CheckList &Checks, SlotFilter Stays) {
   for (DeviceCheck &Check : Checks)
     Check.beforeLifting(F, Stays);

@@ -14,6 +14,11 @@ namespace cucheck {
 /// scalar variable in memory.
 void flatten(llvm::Module &M, CheckList &Checks);
 
+/// Has \p F inlined even at -O0 if it is one that \p Suits, and so on for its
+/// callers.
+void inlineWhenUnoptimized(
+    llvm::Function &F, llvm::function_ref<bool(const llvm::Function &)> Suits);
+
 /// Moves the stack slots of \p F into registers, except for those that \p
 /// Stays.
 void liftSlots(llvm::Function &F, Analyses &Passes, SlotFilter Stays);

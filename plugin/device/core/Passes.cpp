@@ -6,9 +6,9 @@
 #include "device/core/Flatten.h"
 #include "device/core/Fusion.h"
 
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/IR/AttributeMask.h"
 
 using namespace llvm;
 
@@ -139,7 +139,7 @@ PreservedAnalyses InstrumentPass::run(Module &M,
     Check.finish(Context);
   Runtime.link(Context.Optimized);
   if (Context.Optimized && !Facts.IsRelocatable)
-    Runtime.callThroughPointers({"check", "fail"});
+    Runtime.callThroughPointers({"check", "unmet"});
   Descriptors.finish();
   if (PrintsStatistics)
     PrintStatistics(errs());

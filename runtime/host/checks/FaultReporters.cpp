@@ -4,6 +4,7 @@
 #include "checks/init/ShadowReports.h"
 #include "checks/order/Verdicts.h"
 #include "core/fault/Faults.h"
+#include "core/fault/Requirements.h"
 
 namespace cucheck {
 
@@ -26,6 +27,8 @@ FaultReporter reporterOf(abi::Problem What) {
   case Problem::InvalidFree:
   case Problem::Unknown:
     break;
+  case Problem::UnmetRequirement:
+    return explainRequirement;
   case Problem::UnwrittenUse:
     return explainUnwrittenUse;
   case Problem::SharedRace:

@@ -40,10 +40,11 @@ struct Sink {
 } // namespace
 
 static constexpr Kind KernelKinds[] = {
-    Kind::HostPointerOnDevice, Kind::InvalidFree,      Kind::DoubleFree,
-    Kind::UseAfterFree,        Kind::UseAfterScope,    Kind::OutOfBounds,
-    Kind::SharedOutOfBounds,   Kind::LocalOutOfBounds, Kind::NullDereference,
-    Kind::Misaligned};
+
+#define CUCHECK_KIND(Enumerator, Tag, Level)
+#define CUCHECK_KERNEL_KIND(Enumerator, Tag, Level) Kind::Enumerator,
+#include "cucheck/abi/Kinds.def"
+};
 
 Sink::Sink() {
   if (options().Suppressions.empty())

@@ -68,7 +68,7 @@ class Page:
 def find_pages(root: Path) -> list[Page]:
     """Returns the pages that have an example to run, after checking that none is missing."""
     text = (root / "runtime/include/cucheck/abi/Kinds.def").read_text()
-    severities = dict(re.findall(r'^CUCHECK_KIND\(\w+,\s+"(.+)",\s+(\w+)', text, re.MULTILINE))
+    severities = dict(re.findall(r'^CUCHECK_\w*KIND\(\w+,\s+"(.+)",\s+(\w+)', text, re.MULTILINE))
     paths = {path.stem: path for path in (root / "docs/kinds").glob("*.md")}
     if unpaired := sorted(severities.keys() ^ paths.keys()):
         sys.exit(f"Kinds.def and docs/kinds differ in: {', '.join(unpaired)}")

@@ -22,7 +22,7 @@ def options(root: Path) -> Rows:
 
 def kinds(root: Path) -> Rows:
     text = (root / "runtime/include/cucheck/abi/Kinds.def").read_text()
-    rows = re.findall(r'^CUCHECK_KIND\(\w+, "(.+)", (\w+)', text, re.MULTILINE)
+    rows = re.findall(r'^CUCHECK_\w*KIND\(\w+, "(.+)", (\w+)', text, re.MULTILINE)
     return {(tag, severity.lower()) for tag, severity in rows}
 
 

@@ -62,8 +62,9 @@ static SmallVector<Value *> escapedLocals(Function &F) {
 }
 
 static bool mayLookUp(Instruction &I) {
-  if (auto *Call = dyn_cast<CallBase>(&I);
-      Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call)) {
+  if (auto *Call = dyn_cast<CallBase>(&I); Call && !Call->isInlineAsm() &&
+                                           !isa<IntrinsicInst>(Call) &&
+                                           runtimeCallName(I).empty()) {
     Function *Callee = Call->getCalledFunction();
     if (!Callee || (Callee->isDeclaration() && Callee->getName() != "vprintf"))
       return true;

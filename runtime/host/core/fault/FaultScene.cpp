@@ -1,6 +1,7 @@
 #include "core/fault/FaultScene.h"
 
 #include "core/Modules.h"
+#include "core/fault/Requirements.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -145,6 +146,8 @@ static Kind kindOfOverrun(abi::Space In) {
 Kind FaultScene::kind() const {
   constexpr uint64_t NullReach = 1 << 16;
   const abi::Bounds &B = F.Asked.Object;
+  if (F.What == abi::Problem::UnmetRequirement)
+    return kindOfRequirement(F);
   if (F.What == abi::Problem::Misaligned)
     return Kind::Misaligned;
   // A local that is out of scope has no length.

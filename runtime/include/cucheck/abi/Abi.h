@@ -312,6 +312,9 @@ enum class Problem : uint32_t {
   SharedRace,
   OtherBarrier,
   MissedBarrier,
+  /// In the place of a variable's descriptor is one with the tag of a kind, a
+  /// message and a hint.
+  UnmetRequirement,
 };
 
 /// The arguments of the slow-path check. They are kept in local memory and read

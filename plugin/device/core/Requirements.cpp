@@ -1,0 +1,89 @@
+#include "device/core/Requirements.h"
+
+#include "device/core/Convergence.h"
+#include "device/core/Emit.h"
+#include "device/core/Flatten.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace cucheck {
+
+static constexpr StringLiteral RequireName = "__cucheck_require";
+
+static SmallVector<CallInst *> requirementsOf(Function &F) {
+  SmallVector<CallInst *> Found;
+  if (Function *Require = F.getParent()->getFunction(RequireName))
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallInst>(&I);
+          Call && Call->getCalledOperand() == Require)
+        Found.push_back(Call);
+  return Found;
+}
+
+bool Requirements::appliesTo(const Function &F) const {
+  return F.getSubprogram() && authorOf(F, Checks.Facts) != Author::Algorithm;
+}
+
+void Requirements::require(IRBuilder<> &B, Value *Holds,
+                           const Finding &Otherwise) {
+  Function &F = *B.GetInsertBlock()->getParent();
+  FunctionCallee Require = F.getParent()->getOrInsertFunction(
+      RequireName, B.getVoidTy(), B.getInt1Ty(), B.getInt32Ty());
+  // It lacks willreturn, which is what stops the optimiser's conclusions.
+  auto &Declared = *cast<Function>(Require.getCallee());
+  Declared.setOnlyAccessesInaccessibleMemory();
+  Declared.setDoesNotThrow();
+  B.CreateCall(Require, {Holds, B.getInt32(Findings.size())})->setCannotMerge();
+  Findings.push_back(Otherwise);
+  // A report needs the line of the user's that called the helper.
+  inlineWhenUnoptimized(F, [&](const Function &Each) {
+    return authorOf(Each, Checks.Facts) == Author::Helper;
+  });
+}
+
+bool Requirements::update(Function &F, Stage When, FunctionAnalysisManager &) {
+  if (When != Stage::AfterCombining && When != Stage::AfterOptimizer)
+    return false;
+  bool Changed = false;
+  for (CallInst *Call : requirementsOf(F))
+    if (auto *Holds = dyn_cast<Constant>(Call->getArgOperand(0));
+        (Holds && !Holds->isNullValue()) ||
+        authorOf(*Call, Checks.Facts) == Author::Algorithm) {
+      Call->eraseFromParent();
+      Changed = true;
+    }
+  return Changed;
+}
+
+void Requirements::instrument(FunctionVersion &Version,
+                              DeviceContext &Context) {
+  for (CallInst *Call : requirementsOf(Version.F)) {
+    if (!Context.Exempt.cover(*Call)) {
+      const Finding &Found =
+          Findings[cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue()];
+      IRBuilder<> B(Call);
+      Value *Fails = B.CreateNot(B.CreateFreeze(Call->getArgOperand(0)));
+      B.SetInsertPoint(insertRarePath(Fails, Call->getIterator()));
+      ensureLocation(B);
+      Context.Runtime.call(
+          B, "unmet",
+          {Context.Descriptors.access(*Call, 0),
+           Context.Descriptors.add(0, {Found.Kind, Found.Message, Found.Hint}),
+           Version.Launch});
+    }
+    Call->eraseFromParent();
+  }
+}
+
+void Requirements::finish(DeviceContext &Context) {
+  // What is left is in functions that another file defines.
+  if (Function *Require = Context.M.getFunction(RequireName)) {
+    for (User *Call : make_early_inc_range(Require->users()))
+      cast<CallInst>(Call)->eraseFromParent();
+    Require->eraseFromParent();
+  }
+}
+
+} // namespace cucheck

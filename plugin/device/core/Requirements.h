@@ -1,0 +1,51 @@
+// Serves the checks that need no state: a condition has to hold where the
+// source has it, and a fixed text says what is wrong if it does not.
+//
+//   call void @__cucheck_require(i1 %holds, i32 NUMBER)
+// is a placeholder while the optimiser runs, and then becomes
+//   if (!%holds) __cucheck_unmet(the site, the finding, the launch)
+
+#ifndef CUCHECK_DEVICE_CORE_REQUIREMENTS_H
+#define CUCHECK_DEVICE_CORE_REQUIREMENTS_H
+
+#include "device/core/Check.h"
+
+namespace cucheck {
+
+/// The words of a report.
+struct Finding {
+  /// The tag of a CUCHECK_KERNEL_KIND in abi/Kinds.def.
+  const char *Kind;
+  const char *Message;
+  /// May be empty.
+  const char *Hint;
+};
+
+class Requirements : public DeviceCheck {
+public:
+  explicit Requirements(CheckList &Checks) : Checks(Checks) {}
+
+  /// Whether \p F is worth giving requirements: the user's, or a header's
+  /// helper that may be inlined into the user's code. They are dropped again
+  /// from code that turns out to be CUB's or Thrust's, or that is in the ignore
+  /// list.
+  bool appliesTo(const llvm::Function &F) const;
+
+  /// Call it from DeviceCheck::prepare. The optimiser cannot use undefined
+  /// behaviour that comes later to conclude that \p Holds does.
+  void require(llvm::IRBuilder<> &B, llvm::Value *Holds,
+               const Finding &Otherwise);
+
+private:
+  bool update(llvm::Function &F, Stage When,
+              llvm::FunctionAnalysisManager &) override;
+  void instrument(FunctionVersion &Version, DeviceContext &Context) override;
+  void finish(DeviceContext &Context) override;
+
+  CheckList &Checks;
+  std::vector<Finding> Findings;
+};
+
+} // namespace cucheck
+
+#endif
