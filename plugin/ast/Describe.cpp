@@ -1,6 +1,7 @@
 #include "ast/Describe.h"
 
 #include "ast/Quantities.h"
+#include "ast/Syntax.h"
 
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/ExprCXX.h"
@@ -57,6 +58,12 @@ VariableFacts describeVariable(const ValueDecl &Variable) {
   VariableFacts Facts{Variable.getNameAsString(),
                       describeElement(Variable.getType(), Context),
                       {}};
+  for (QualType Part = Variable.getType();
+       const ArrayType *Array = Context.getAsArrayType(Part);
+       Part = Array->getElementType()) {
+    const auto *Sized = dyn_cast<ConstantArrayType>(Array);
+    Facts.Dimensions.push_back(Sized ? Sized->getZExtSize() : 0);
+  }
   if (const auto *Field = dyn_cast<FieldDecl>(&Variable)) {
     Facts.FillsOwner = llvm::hasSingleElement(Field->getParent()->fields());
     if (const IdentifierInfo *Owner = Field->getParent()->getIdentifier())
@@ -70,86 +77,91 @@ VariableFacts describeVariable(const ValueDecl &Variable) {
   return Facts;
 }
 
-static void findPointers(QualType Type, const PointerFacts &At,
-                         const ASTContext &Context, FunctionFacts &Found);
+namespace {
 
-static void findMemberPointers(const RecordDecl &Record, const PointerFacts &At,
-                               const ASTContext &Context,
-                               FunctionFacts &Found) {
-  const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Record);
-  llvm::DenseMap<const FieldDecl *, std::string> Captured;
-  if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record)) {
-    for (const CXXBaseSpecifier &Base : Class->bases()) {
-      if (Base.isVirtual())
-        continue;
-      PointerFacts Part = At;
-      Part.Offset +=
-          Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
-              .getQuantity();
-      findPointers(Base.getType(), Part, Context, Found);
+/// Lists the pointers within a kernel's parameters. Their names leave out what
+/// the user does not write: the parameters of a library's kernel, and the
+/// private members of its classes.
+struct PointerFinder {
+  const ASTContext &Context;
+  llvm::function_ref<bool(const Decl &)> IsLibrary;
+  FunctionFacts Found = {};
+
+  std::string extendName(const std::string &Name, const FieldDecl &Field) {
+    if (IsLibrary(Field) && (Name.empty() || Field.getAccess() != AS_public ||
+                             Field.isReserved(Context.getLangOpts()) !=
+                                 ReservedIdentifierStatus::NotReserved))
+      return Name;
+    if (const auto *Class = dyn_cast<CXXRecordDecl>(Field.getParent());
+        Class && Class->isLambda()) {
+      const LambdaCapture &Capture = *Class->getCapture(Field.getFieldIndex());
+      return Capture.capturesVariable()
+                 ? Capture.getCapturedVar()->getNameAsString()
+                 : "this";
     }
-    if (Class->isLambda())
-      for (auto [Capture, Field] : zip(Class->captures(), Class->fields()))
-        Captured[Field] = Capture.capturesVariable()
-                              ? Capture.getCapturedVar()->getNameAsString()
-                              : "this";
+    return Name + (Name.empty() || !Field.getIdentifier() ? "" : ".") +
+           Field.getNameAsString();
   }
-  for (const FieldDecl *Field : Record.fields()) {
-    PointerFacts Member = At;
-    Member.Offset += Layout.getFieldOffset(Field->getFieldIndex()) / 8;
-    if (Captured.contains(Field))
-      Member.Name = Captured[Field];
-    else if (Field->getIdentifier())
-      Member.Name += "." + Field->getNameAsString();
-    findPointers(Field->getType(), Member, Context, Found);
-  }
-}
 
-static void findPointers(QualType Type, const PointerFacts &At,
-                         const ASTContext &Context, FunctionFacts &Found) {
-  if (Found.Pointers.size() >= MaxKernelPointers)
-    return;
-  if (Type->isPointerType() || Type->isReferenceType()) {
-    Found.Pointers.push_back(At);
-    Found.Pointers.back().Pointee =
-        describeElement(Type->getPointeeType(), Context);
-  } else if (const auto *Array = Context.getAsConstantArrayType(Type)) {
-    QualType Element = Array->getElementType();
-    uint64_t Stride = Context.getTypeSizeInChars(Element).getQuantity();
-    for (uint64_t I = 0; I < Array->getZExtSize(); ++I) {
-      size_t Before = Found.Pointers.size();
-      PointerFacts Item = At;
-      Item.Offset += I * Stride;
-      Item.Name += "[" + std::to_string(I) + "]";
-      findPointers(Element, Item, Context, Found);
-      if (Found.Pointers.size() == Before)
-        break;
+  void findInMembers(const RecordDecl &Record, const PointerFacts &At) {
+    const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Record);
+    if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record))
+      for (const CXXBaseSpecifier &Base : Class->bases()) {
+        if (Base.isVirtual())
+          continue;
+        PointerFacts Part = At;
+        Part.Offset +=
+            Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+                .getQuantity();
+        find(Base.getType(), Part);
+      }
+    for (const FieldDecl *Field : Record.fields())
+      find(Field->getType(),
+           {At.Parameter,
+            At.Offset + Layout.getFieldOffset(Field->getFieldIndex()) / 8,
+            extendName(At.Name, *Field),
+            {}});
+  }
+
+  void find(QualType Type, const PointerFacts &At) {
+    if (Found.Pointers.size() >= MaxKernelPointers)
+      return;
+    if (Type->isPointerType() || Type->isReferenceType()) {
+      Found.Pointers.push_back(At);
+      Found.Pointers.back().Pointee =
+          describeElement(Type->getPointeeType(), Context);
+    } else if (const auto *Array = Context.getAsConstantArrayType(Type)) {
+      QualType Element = Array->getElementType();
+      uint64_t Stride = Context.getTypeSizeInChars(Element).getQuantity();
+      for (uint64_t I = 0; I < Array->getZExtSize(); ++I) {
+        size_t Before = Found.Pointers.size();
+        PointerFacts Item = At;
+        Item.Offset += I * Stride;
+        if (!Item.Name.empty())
+          Item.Name += "[" + std::to_string(I) + "]";
+        find(Element, Item);
+        if (Found.Pointers.size() == Before)
+          break;
+      }
+    } else if (const RecordDecl *Record = Type->getAsRecordDecl()) {
+      if (Record->isCompleteDefinition() && !Record->isInvalidDecl())
+        findInMembers(*Record, At);
     }
-  } else if (const RecordDecl *Record = Type->getAsRecordDecl()) {
-    if (Record->isCompleteDefinition() && !Record->isInvalidDecl())
-      findMemberPointers(*Record, At, Context, Found);
   }
-}
+};
 
-FunctionFacts describeKernel(const FunctionDecl &Kernel) {
-  FunctionFacts Facts;
+} // namespace
+
+FunctionFacts describeKernel(const FunctionDecl &Kernel,
+                             llvm::function_ref<bool(const Decl &)> IsLibrary) {
+  PointerFinder Finder{Kernel.getASTContext(), IsLibrary};
   for (const ParmVarDecl *Parameter : Kernel.parameters())
-    findPointers(
-        Parameter->getType(),
-        {Parameter->getFunctionScopeIndex(), 0, Parameter->getName().str(), {}},
-        Kernel.getASTContext(), Facts);
-  return Facts;
-}
-
-const Expr *stripPointerCasts(const Expr *E) {
-  while (true) {
-    E = E->IgnoreParens();
-    const auto *Cast = dyn_cast<CastExpr>(E);
-    if (!Cast || Cast->getCastKind() == CK_IntegralToPointer ||
-        Cast->getCastKind() == CK_UserDefinedConversion)
-      return E;
-    E = Cast->getSubExpr();
-  }
+    Finder.find(Parameter->getType(),
+                {Parameter->getFunctionScopeIndex(),
+                 0,
+                 IsLibrary(Kernel) ? "" : Parameter->getName().str(),
+                 {}});
+  return Finder.Found;
 }
 
 static std::string nameOf(const Expr &E, const ASTContext &Context) {
@@ -160,13 +172,6 @@ static std::string nameOf(const Expr &E, const ASTContext &Context) {
   return Fits ? Name : "";
 }
 
-static const Expr *addressed(const Expr *E) {
-  const auto *Unary = dyn_cast<UnaryOperator>(E);
-  return Unary && Unary->getOpcode() == UO_AddrOf
-             ? Unary->getSubExpr()->IgnoreParens()
-             : nullptr;
-}
-
 ArgumentFacts describeArgument(const Expr &Argument,
                                const ASTContext &Context) {
   const Expr *E = stripPointerCasts(&Argument);
@@ -175,12 +180,29 @@ ArgumentFacts describeArgument(const Expr &Argument,
     Type = Type->getPointeeType();
   else if (!Type->isArrayType() && !Argument.isGLValue())
     return {"", {}, describeQuantity(Argument)};
-  const Expr *Named = addressed(E) ? addressed(E) : E;
+  const Expr *Named = addressedBy(E) ? addressedBy(E) : E;
+  // The runtime takes the first term of a sum for the buffer's name.
+  for (const Expr *Sum = E; offsetPointer(Sum); Sum = offsetPointer(Sum))
+    if (offsetPointer(Sum) != cast<BinaryOperator>(Sum)->getLHS())
+      Named = offsetPointer(Sum);
   if (const auto *Call = dyn_cast<CXXMemberCallExpr>(Named))
     if (const CXXMethodDecl *Method = Call->getMethodDecl())
       if (Method->getIdentifier() && Method->getName() == "data")
         Named = Call->getImplicitObjectArgument()->IgnoreParenImpCasts();
   return {nameOf(*Named, Context), describeElement(Type, Context), 0};
+}
+
+ArgumentFacts describeVector(const CXXMemberCallExpr &Call) {
+  const CXXMethodDecl &Method = *Call.getMethodDecl();
+  const auto *Vector =
+      dyn_cast<ClassTemplateSpecializationDecl>(Method.getParent());
+  if (!Vector ||
+      Vector->getTemplateArgs()[0].getKind() != TemplateArgument::Type)
+    return {};
+  const ASTContext &Context = Method.getASTContext();
+  return {
+      nameOf(*Call.getImplicitObjectArgument()->IgnoreParenImpCasts(), Context),
+      describeElement(Vector->getTemplateArgs()[0].getAsType(), Context), 0};
 }
 
 /// Whether an object of \p Type could not be meant to hold an address.
@@ -208,7 +230,7 @@ static bool beginsWithNumber(QualType Type, const ASTContext &Context) {
 
 ArgumentFacts describeTarget(const Expr &Argument, const ASTContext &Context) {
   const Expr *E = stripPointerCasts(&Argument);
-  const Expr *Target = addressed(E);
+  const Expr *Target = addressedBy(E);
   ArgumentFacts Facts;
   QualType Type = E->getType();
   if (Type->isPointerType())

@@ -6,7 +6,7 @@
 #include "common/SourceFacts.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Expr.h"
+#include "clang/AST/ExprCXX.h"
 
 namespace cucheck {
 
@@ -17,10 +17,15 @@ TypeFacts describeElement(clang::QualType Type,
 VariableFacts describeVariable(const clang::ValueDecl &Variable);
 
 /// The pointers among the parameters of \p Kernel, members included.
-FunctionFacts describeKernel(const clang::FunctionDecl &Kernel);
+FunctionFacts
+describeKernel(const clang::FunctionDecl &Kernel,
+               llvm::function_ref<bool(const clang::Decl &)> IsLibrary);
 
 ArgumentFacts describeArgument(const clang::Expr &Argument,
                                const clang::ASTContext &Context);
+
+/// Describes the Thrust vector whose member function is called.
+ArgumentFacts describeVector(const clang::CXXMemberCallExpr &Call);
 
 /// Describes the pointer that an allocator is asked to set.
 ArgumentFacts describeTarget(const clang::Expr &Argument,
@@ -28,9 +33,6 @@ ArgumentFacts describeTarget(const clang::Expr &Argument,
 
 /// Whether the first parameter of \p Callee receives a new allocation.
 bool isAllocator(const clang::FunctionDecl &Callee);
-
-/// \p E without parentheses and casts from one pointer type to another.
-const clang::Expr *stripPointerCasts(const clang::Expr *E);
 
 } // namespace cucheck
 

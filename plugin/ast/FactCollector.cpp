@@ -1,7 +1,8 @@
 #include "ast/FactCollector.h"
 
-#include "ast/Describe.h"
+#include "ast/AccessFacts.h"
 #include "ast/MemberOffsets.h"
+#include "ast/Syntax.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -49,6 +50,7 @@ class FactCollector : public ASTConsumer, DynamicRecursiveASTVisitor {
   llvm::DenseSet<const Decl *> Seen;
   llvm::DenseSet<const Expr *> CastToVoid;
   llvm::SetVector<const FunctionDecl *> UsedFunctions;
+  AccessDescriber Accesses;
   int Caller = -1;
 
 public:
@@ -152,7 +154,11 @@ private:
     if (auto *Constructor = dyn_cast<CXXConstructorDecl>(D))
       for (CXXCtorInitializer *Initializer : Constructor->inits())
         TraverseStmt(Initializer->getInit());
-    return isLibrary(*D) || TraverseStmt(Function->getBody());
+    if (isLibrary(*D))
+      return true;
+    if (IsDevice && (IsKernel || Function->hasAttr<CUDADeviceAttr>()))
+      Accesses.describe(*Function, *Facts);
+    return TraverseStmt(Function->getBody());
   }
 
   bool TraverseLambdaExpr(LambdaExpr *Lambda) override {
@@ -163,7 +169,8 @@ private:
 
   int describe(FunctionDecl &Function, bool IsKernel) {
     annotate(Function, SourceFacts::FunctionPrefix, Facts->Functions.size());
-    Facts->Functions.push_back(IsKernel ? describeKernel(Function)
+    auto IsLibrary = [&](const Decl &D) { return isLibrary(D); };
+    Facts->Functions.push_back(IsKernel ? describeKernel(Function, IsLibrary)
                                         : FunctionFacts());
     return static_cast<int>(Facts->Functions.size() - 1);
   }
@@ -189,9 +196,7 @@ private:
   }
 
   void noteStepOutOfMember(const Expr &Step) {
-    PresumedLoc Where =
-        Sources.getPresumedLoc(Sources.getFileLoc(Step.getExprLoc()));
-    if (Where.isValid())
+    if (PresumedLoc Where = positionOf(Step, Sources); Where.isValid())
       Facts->StepsOutOfMembers.emplace(Where.getLine(), Where.getColumn());
   }
 
@@ -206,6 +211,21 @@ private:
       noteStepOutOfMember(*Step);
     if (Cast->getCastKind() == CK_ToVoid)
       CastToVoid.insert(Cast->getSubExpr()->IgnoreUnlessSpelledInSource());
+    return true;
+  }
+
+  void noteCall(const CallExpr &Call, StringRef Callee, CallFacts Found) {
+    if (PresumedLoc Where = positionOf(Call, Sources); Where.isValid())
+      Facts->Calls[{Where.getLine(), Where.getColumn(), Callee.str()}]
+          .push_back(std::move(Found));
+  }
+
+  bool VisitCXXMemberCallExpr(CXXMemberCallExpr *Call) override {
+    StringRef Method = identifierOf(Call->getMethodDecl());
+    if (!IsDevice && is_contained(SourceFacts::VectorAccessors, Method) &&
+        identifierOf(Call->getMethodDecl()->getParent()) == "vector_base" &&
+        isLibrary(*Call->getMethodDecl()))
+      noteCall(*Call, Method, {Caller, false, {describeVector(*Call)}, {}, {}});
     return true;
   }
 
@@ -224,15 +244,8 @@ private:
                                       ? describeTarget(*Argument, Context)
                                       : describeArgument(*Argument, Context));
     }
-    // The IR places a macro's argument where it was written.
-    PresumedLoc Where =
-        Sources.getPresumedLoc(Sources.getFileLoc(Call->getExprLoc()));
-    if (Where.isValid()) {
-      StringRef Name =
-          IsLaunch ? StringRef(SourceFacts::Launch) : Callee->getName();
-      Facts->Calls[{Where.getLine(), Where.getColumn(), Name.str()}].push_back(
-          std::move(Found));
-    }
+    noteCall(*Call, IsLaunch ? SourceFacts::Launch.data() : Callee->getName(),
+             std::move(Found));
     return true;
   }
 };

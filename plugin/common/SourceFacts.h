@@ -45,6 +45,8 @@ struct VariableFacts {
   Position Declared;
   /// It is all that its struct holds.
   bool FillsOwner = false;
+  /// Of an array, outermost first; 0 for one that is left open.
+  std::vector<uint64_t> Dimensions = {};
 };
 
 /// A pointer that is, or lies within, a kernel's parameter.
@@ -89,12 +91,19 @@ struct SourceFacts {
   static constexpr llvm::StringLiteral ValueAnnotation = "cucheck.constant";
   /// Stands for the callee of a <<<>>> launch.
   static constexpr llvm::StringLiteral Launch = "<<<>>>";
+  /// The member functions by which a Thrust vector hands out its memory.
+  static constexpr llvm::StringLiteral VectorAccessors[] = {
+      "begin", "cbegin", "rbegin", "crbegin", "data"};
 
   std::vector<VariableFacts> Variables;
   std::vector<FunctionFacts> Functions;
   /// By line, column and callee. Macros and templates put several at one key.
   std::map<std::tuple<unsigned, unsigned, std::string>, std::vector<CallFacts>>
       Calls;
+  /// The accesses in device code, by file name (without its folder), line and
+  /// column. Each is described by the lines that Abi.h lists.
+  std::map<std::tuple<std::string, unsigned, unsigned>, std::set<std::string>>
+      Accesses;
   /// CUDA's functions that return a cudaError_t, and their parameter counts.
   llvm::StringMap<unsigned> ApiFunctions;
   /// The symbols of the user's functions that are used here and not defined.

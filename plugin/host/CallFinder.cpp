@@ -128,6 +128,10 @@ SmallVector<CudaCall, 0> findCudaCalls(Function &F, const SourceFacts &Facts) {
       Add(CudaCall::Kind::Api, sourceName(*Callee));
     else if (Callee && isForeign(*Callee))
       Add(CudaCall::Kind::Foreign, Callee->getName());
+    else if (Callee &&
+             is_contained(SourceFacts::VectorAccessors, sourceName(*Callee)) &&
+             Facts.Calls.count(keyOf(*Call, sourceName(*Callee))))
+      Add(CudaCall::Kind::Vector, sourceName(*Callee));
   }
 
   std::map<CallKey, SmallVector<CudaCall *>> ByPosition;

@@ -15,6 +15,8 @@ struct CudaCall {
     Launch,
     /// A function of the driver or of a library that works on device memory.
     Foreign,
+    /// One of SourceFacts::VectorAccessors.
+    Vector,
   };
   llvm::CallBase *Call;
   Kind What;

@@ -39,6 +39,8 @@ public:
       return announceForeignCall(Call);
     case CudaCall::Kind::Launch:
       return announceLaunch(Call, Found.Site);
+    case CudaCall::Kind::Vector:
+      return nameVector(Call, Found.Site);
     case CudaCall::Kind::Api:
       StringRef Name = Call.getCalledFunction()->getName();
       if (isPerThreadForm(Name))
@@ -130,6 +132,19 @@ private:
     B.SetInsertPoint(afterCall(Call));
     B.SetCurrentDebugLocation(Call.getDebugLoc());
     B.CreateCall(Hook, Emit.null());
+  }
+
+  /// Thrust allocates deep in its own code, where the vector has no name.
+  void nameVector(CallBase &Call, const SiteInfo &Site) {
+    if (Site.Arguments.empty() || Site.Arguments.front().Name.empty())
+      return;
+    unsigned This = Call.hasStructRetAttr();
+    IRBuilder<> B(&Call);
+    B.CreateCall(Emit.hook("__cucheck_name_vector",
+                           {B.getPtrTy(), B.getInt64Ty(), B.getPtrTy()}),
+                 {Call.getArgOperand(This),
+                  B.getInt64(Call.getParamDereferenceableBytes(This)),
+                  Emit.site(Site)});
   }
 
   void observe(CallBase &Call, const SiteInfo &Site) {

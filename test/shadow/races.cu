@@ -191,7 +191,7 @@ __global__ void branches(int *Out, unsigned Limit) {
   else
     __syncthreads();
   // CHECK-LABEL: scenario TwoBarriers
-  // CHECK: waits at another barrier than this one [cucheck-barrier-divergence]
+  // CHECK: waits at this barrier, but thread {{.*}} waits at another [cucheck-barrier-divergence]
   // CHECK: note: thread {{.*}} waits here
   Out[threadIdx.x] = 1;
 }
@@ -249,7 +249,7 @@ __global__ void skips(int *Out, unsigned Limit) {
   if (threadIdx.x < Limit)
     __syncthreads();
   // CHECK-LABEL: scenario Skipped
-  // CHECK: :[[@LINE-2]]:{{.*}} thread (63,0,0) ends without reaching this barrier [cucheck-barrier-divergence]
+  // CHECK: :[[@LINE-2]]:{{.*}} thread (63,0,0) ends without reaching it [cucheck-barrier-divergence]
   Out[threadIdx.x] = 1;
 }
 SCENARIO(Skipped) {
@@ -261,7 +261,7 @@ __global__ void uneven(int *Out, int Count) {
   for (int I = threadIdx.x; I < Count; I += blockDim.x)
     Out[threadIdx.x] = __syncthreads_count(1);
   // CHECK-LABEL: scenario Uneven
-  // CHECK: :[[@LINE-2]]:{{.*}} ends without reaching this barrier [cucheck-barrier-divergence]
+  // CHECK: :[[@LINE-2]]:{{.*}} ends without reaching it [cucheck-barrier-divergence]
 }
 SCENARIO(Uneven) {
   Buffer<int> Out(64);

@@ -1,6 +1,6 @@
 #include "ast/warnings/ApiCall.h"
 
-#include "ast/warnings/Syntax.h"
+#include "ast/Syntax.h"
 
 using namespace clang;
 

@@ -4,11 +4,11 @@
 #ifndef CUCHECK_AST_WARNINGS_CHECKS_H
 #define CUCHECK_AST_WARNINGS_CHECKS_H
 
+#include "ast/Syntax.h"
 #include "ast/warnings/ApiCall.h"
 #include "ast/warnings/PointerFlow.h"
 #include "ast/warnings/Program.h"
 #include "ast/warnings/Reporter.h"
-#include "ast/warnings/Syntax.h"
 
 namespace cucheck::warnings {
 

@@ -1,6 +1,6 @@
 #include "ast/warnings/Dereferences.h"
 
-#include "ast/warnings/Syntax.h"
+#include "ast/Syntax.h"
 
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
@@ -32,25 +32,6 @@ static unsigned accessedArguments(const CallExpr &Call) {
       .Cases({"memcpy", "memmove", "memcmp", "strcpy", "strcmp"}, 2)
       .StartsWith("atomic", 1)
       .Default(0);
-}
-
-/// The objects that \p S loads, stores or copies.
-static SmallVector<const Expr *, 2> objectsAccessedBy(const Stmt &S) {
-  if (const Expr *Object = writtenBy(S))
-    return {Object};
-  if (const auto *Cast = dyn_cast<ImplicitCastExpr>(&S))
-    if (Cast->getCastKind() == CK_LValueToRValue)
-      return {Cast->getSubExpr()};
-  auto CopiesBytes = [](const CXXMethodDecl *Method) {
-    return Method && Method->isTrivial() && !Method->getParent()->isEmpty();
-  };
-  if (const auto *Copy = dyn_cast<CXXConstructExpr>(&S))
-    if (Copy->getNumArgs() == 1 && CopiesBytes(Copy->getConstructor()))
-      return {Copy->getArg(0)};
-  if (const auto *Copy = dyn_cast<CXXOperatorCallExpr>(&S))
-    if (CopiesBytes(dyn_cast_or_null<CXXMethodDecl>(Copy->getDirectCallee())))
-      return {Copy->getArg(0), Copy->getArg(1)};
-  return {};
 }
 
 namespace {
@@ -129,8 +110,7 @@ private:
           if (const auto *Hidden = dyn_cast<OpaqueValueExpr>(&S))
             Part = Hidden->getSourceExpr();
           const VarDecl *Variable = variableOf(Part);
-          StringRef Name = identifierOf(Variable);
-          if (Name == "threadIdx" || Name == "blockIdx")
+          if (isThreadIndex(Variable))
             Varies = true;
           else if (Variable && Variable->isLocalVarDecl() && !Varies)
             Varies = Values.isFixed(*Variable)

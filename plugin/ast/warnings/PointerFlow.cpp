@@ -1,7 +1,7 @@
 #include "ast/warnings/PointerFlow.h"
 
+#include "ast/Syntax.h"
 #include "ast/warnings/ApiCall.h"
-#include "ast/warnings/Syntax.h"
 
 #include <set>
 

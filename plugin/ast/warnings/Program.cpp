@@ -1,6 +1,6 @@
 #include "ast/warnings/Program.h"
 
-#include "ast/warnings/Syntax.h"
+#include "ast/Syntax.h"
 
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 

@@ -1,7 +1,7 @@
 #include "ast/warnings/Variables.h"
 
+#include "ast/Syntax.h"
 #include "ast/warnings/ApiCall.h"
-#include "ast/warnings/Syntax.h"
 
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -3,15 +3,26 @@
 #include "common/Locations.h"
 #include "device/model/Target.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
 using namespace llvm;
 
 namespace cucheck {
 
 static constexpr size_t MaxFunctionName = 120;
 static constexpr size_t MaxFrames = 8;
+static constexpr size_t MaxStringBytes = abi::MaxDescriptorBytes / 4;
 
 static std::string lineAndColumn(const Position &Where) {
   return std::to_string(Where.Line) + ":" + std::to_string(Where.Column);
+}
+
+static std::string describeSource(const Position &Where,
+                                  const SourceFacts &Facts) {
+  auto Found = Facts.Accesses.find(
+      {sys::path::filename(Where.File).str(), Where.Line, Where.Column});
+  return Found == Facts.Accesses.end() ? "" : join(Found->second, "");
 }
 
 DescriptorPool::DescriptorPool(Module &M, const SourceFacts &Facts)
@@ -28,7 +39,7 @@ Constant *DescriptorPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
   size_t Room = abi::MaxDescriptorBytes;
   for (StringRef String : Strings) {
     // The end of a path says more than its start.
-    String = String.take_back(abi::MaxDescriptorBytes / 4);
+    String = String.take_back(MaxStringBytes);
     if (String.size() >= Room)
       break;
     Room -= String.size() + 1;
@@ -38,7 +49,7 @@ Constant *DescriptorPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
     Words.push_back(Entry->second);
   }
 
-  auto [Entry, IsNew] = TextOffsets.try_emplace(Words);
+  auto [Entry, IsNew] = DescriptorOffsets.try_emplace(Words);
   if (IsNew) {
     Bytes.resize(alignTo(Bytes.size(), alignof(abi::Descriptor)));
     Entry->second = Bytes.size();
@@ -66,10 +77,10 @@ Constant *DescriptorPool::list(ArrayRef<Entry> Entries) {
     APInt Site(64, 0);
     E.Site->stripAndAccumulateConstantOffsets(Pool->getDataLayout(), Site,
                                               true);
-    abi::BatchedAccess Listed{
+    abi::BatchedAccess Batched{
         static_cast<int32_t>(Site.getZExtValue() - Bytes.size()),
         static_cast<int32_t>(E.Offset), static_cast<int32_t>(E.Size)};
-    Bytes.append(reinterpret_cast<const char *>(&Listed), sizeof(Listed));
+    Bytes.append(reinterpret_cast<const char *>(&Batched), sizeof(Batched));
   }
   Bytes.append(sizeof(int32_t), '\0');
   return at(Start);
@@ -88,23 +99,31 @@ Constant *DescriptorPool::access(const DILocation *At, int32_t Flags) {
       Name = Name.split('<').first;
     Strings.append({F.Where.File, lineAndColumn(F.Where), Name.str()});
   }
+  if (!Frames.empty())
+    if (std::string Lines = describeSource(Frames.front().Where, Facts);
+        !Lines.empty() && Lines.size() <= MaxStringBytes)
+      Strings.push_back(Lines);
   return add(Flags, Strings);
 }
 
 Constant *DescriptorPool::variable(const VariableFacts &Variable,
                                    abi::Space Space) {
-  return add(static_cast<int32_t>(Space),
-             {Variable.Name, Variable.Element.Name,
-              std::to_string(Variable.Element.Size), Variable.Declared.File,
-              lineAndColumn(Variable.Declared)});
+  SmallVector<std::string> Strings{Variable.Name, Variable.Element.Name,
+                                   std::to_string(Variable.Element.Size),
+                                   Variable.Declared.File,
+                                   lineAndColumn(Variable.Declared)};
+  for (uint64_t Dimension :
+       drop_begin(Variable.Dimensions, !Variable.Dimensions.empty()))
+    Strings.push_back(std::to_string(Dimension));
+  return add(static_cast<int32_t>(Space), Strings);
 }
 
 Constant *DescriptorPool::origin(const VariableFacts &Variable,
                                  abi::Space Space) {
-  Constant *Text = variable(Variable, Space);
+  Constant *Descriptor = variable(Variable, Space);
   Type *Word = Type::getInt64Ty(Pool->getContext());
   return ConstantExpr::getAdd(
-      ConstantExpr::getPtrToInt(Text, Word),
+      ConstantExpr::getPtrToInt(Descriptor, Word),
       ConstantInt::get(Word, abi::makeOrigin(abi::OriginKind::Variable, 0)));
 }
 

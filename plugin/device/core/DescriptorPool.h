@@ -45,7 +45,7 @@ private:
   llvm::GlobalVariable *Pool;
   std::string Bytes;
   llvm::StringMap<int32_t> StringOffsets;
-  std::map<std::vector<int32_t>, uint64_t> TextOffsets;
+  std::map<std::vector<int32_t>, uint64_t> DescriptorOffsets;
 };
 
 } // namespace cucheck

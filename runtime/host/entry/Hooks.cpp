@@ -5,6 +5,7 @@
 #include "core/Driver.h"
 #include "core/Lifecycle.h"
 #include "core/Modules.h"
+#include "core/memory/Describe.h"
 #include "core/memory/ManagedVariables.h"
 #include "core/memory/StackVariables.h"
 #include "report/Outputs.h"
@@ -72,6 +73,11 @@ void __cucheck_report_deadlock(const abi::Deadlock *Found) {
 void __cucheck_tag_block(const void *Block, abi::Site *Site) {
   if (RuntimeScope Scope; !Scope.isNested())
     tagHeapBlock(Block, intern(*Site));
+}
+
+void __cucheck_name_vector(const void *Vector, size_t Size, abi::Site *Site) {
+  if (RuntimeScope Scope; !Scope.isNested())
+    nameVector(Vector, Size, *Site);
 }
 
 void __cucheck_enter_scope(const void *Address,

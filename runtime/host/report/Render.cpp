@@ -58,7 +58,8 @@ static std::string excerpt(const Location &Where, Style Look) {
 
 std::string render(const Note &N, Style Look) {
   return cat(position(N.Where, Look), " ", paint(Look, Cyan, "note:"), " ",
-             printable(N.Text), "\n");
+             printable(N.Text), "\n",
+             N.ShowsSource ? excerpt(N.Where, Look) : "");
 }
 
 std::string render(const Report &R, Style Look) {

@@ -62,7 +62,8 @@ Report &Report::note(Location At, std::string Text) {
 }
 
 Report &Report::hint(std::string Text) {
-  Hints.push_back(std::move(Text));
+  if (!Text.empty())
+    Hints.push_back(std::move(Text));
   return *this;
 }
 

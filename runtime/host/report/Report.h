@@ -28,6 +28,8 @@ Severity severityOf(Kind What);
 struct Note {
   Location Where;
   std::string Text;
+  /// Its line of source is printed under it.
+  bool ShowsSource = false;
 };
 
 struct Report {
@@ -54,6 +56,7 @@ struct Report {
   /// Does nothing if \p At is empty.
   Report &note(const Place &At, std::string Text);
   Report &note(Location At, std::string Text);
+  /// Does nothing if \p Text is empty.
   Report &hint(std::string Text);
 
 private:

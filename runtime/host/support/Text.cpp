@@ -13,11 +13,11 @@ std::string hex(uint64_t Value) {
 
 std::string inQuotes(std::string_view Name) { return cat("'", Name, "'"); }
 
-std::string countOf(uint64_t Count, std::string_view Noun) {
+std::string nounFor(uint64_t Count, std::string_view Noun) {
   const char *Plural = Count == 1 ? "" : "s";
   if (Noun.find_first_of("*<(") != Noun.npos || Noun.back() == 's')
-    return cat(Count, " element", Plural, " of type ", inQuotes(Noun));
-  return cat(Count, " ", Noun, Plural);
+    return cat("element", Plural, " of type ", inQuotes(Noun));
+  return cat(Noun, Plural);
 }
 
 std::string coordinates(const uint32_t (&Values)[3]) {

@@ -26,8 +26,11 @@ template <typename... Parts> std::string cat(const Parts &...Each) {
 std::string hex(uint64_t Value);
 std::string inQuotes(std::string_view Name);
 
-/// "1 byte", "4 floats", "8 elements of type 'Node *'".
-std::string countOf(uint64_t Count, std::string_view Noun);
+/// "byte", "floats", "elements of type 'Node *'".
+std::string nounFor(uint64_t Count, std::string_view Noun);
+inline std::string countOf(uint64_t Count, std::string_view Noun) {
+  return cat(Count, " ", nounFor(Count, Noun));
+}
 inline std::string bytes(uint64_t Count) { return countOf(Count, "byte"); }
 
 /// "(3,0,0)"

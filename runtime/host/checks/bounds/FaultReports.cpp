@@ -1,105 +1,16 @@
 #include "checks/bounds/FaultReports.h"
 
-#include "core/fault/FaultScene.h"
+#include "checks/bounds/OverrunReports.h"
 #include "core/memory/Describe.h"
-#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "core/pool/SliceSet.h"
-#include "report/Picture.h"
 
 namespace cucheck {
 
-static int64_t floorDivide(int64_t Value, int64_t By) {
-  return Value / By - (Value % By < 0);
-}
-
-static std::string relation(const FaultScene &S) {
-  uint64_t Length = S.F.Asked.Object.Length;
-  auto Offset = static_cast<uint64_t>(S.offset());
-  if (S.offset() < 0)
-    return -Offset <= S.F.Asked.Size
-               ? " just before the start of "
-               : cat(", ", bytes(-Offset), " before the start of ");
-  if (Offset < Length)
-    return cat(" runs ", bytes(S.F.Asked.Size - (Length - Offset)),
-               " past the end of ");
-  return Offset == Length
-             ? " just past the end of "
-             : cat(", ", bytes(Offset - Length), " past the end of ");
-}
-
-static void suggestFix(Report &R, const FaultScene &S, int64_t Index,
-                       uint64_t Count) {
-  bool IsShared = R.What == Kind::SharedOutOfBounds;
-  uint64_t Threads = IsShared ? S.blockThreads() : S.gridThreads();
-  uint64_t Length = S.F.Asked.Object.Length;
-  bool IsDynamic = IsShared && S.F.variableSpace() == abi::Space::DynamicShared;
-  bool FitsThread = R.What != Kind::LocalOutOfBounds && !S.Text.Allocated &&
-                    Index >= 0 && static_cast<uint64_t>(Index) < Threads &&
-                    Threads > Count;
-  if (IsDynamic)
-    R.hint("the third value in <<<blocks, threads, bytes>>> sets the size of "
-           "dynamic shared memory, in bytes");
-  else if (Index < 0 && Count > INT32_MAX)
-    R.hint("the index may have overflowed an `int`; compute it in `size_t`");
-  else if (FitsThread && !S.Text.Variable && S.Element.Size > 1 &&
-           Threads >= Length && Threads - Length < S.blockThreads())
-    R.hint(cat("the allocation has as many bytes as there are threads; is "
-               "`* sizeof(",
-               S.Element.Name, ")` missing from its size?"));
-  else if (FitsThread)
-    R.hint("there are more threads than elements; does the kernel need "
-           "`if (i < count)`?");
-  else if (Index == -1)
-    R.hint(
-        "element 0 has no element before it; does it need a case of its own?");
-  else if (static_cast<uint64_t>(Index) == Count && Count)
-    R.hint(cat("the last element is ", Count - 1,
-               "; is there a `<=` where `<` is meant, or a `+ 1` too many?"));
-}
-
-/// The other object that the access falls in, or null.
-static AllocationRef findNeighbour(const FaultScene &S) {
-  uintptr_t Address = S.F.Asked.Address;
-  AllocationRef Hit = registry().find(Address);
-  if (Hit && Hit->Slices && S.Object && S.Object->IsSlice)
-    Hit = Hit->Slices->innermost(Address);
-  return Hit && Hit->Base != S.F.Asked.Object.Lo && Address < Hit->end()
-             ? Hit
-             : nullptr;
-}
-
-static Report explainOverrun(const FaultScene &S) {
-  Report R = S.begin(S.kind(), cat(S.access(), relation(S), S.subject()));
-
-  uint64_t Length = S.F.Asked.Object.Length;
-  bool IsTyped = S.Element.Size && *S.Element.Name;
-  int64_t Unit = IsTyped ? S.Element.Size : 1;
-  uint64_t Count = Length / Unit;
-  int64_t Index = floorDivide(
-      S.offset() < 0 ? S.offset() : std::max<int64_t>(S.offset(), Length),
-      Unit);
-  std::string Holds = IsTyped && Unit > 1 ? cat(countOf(Count, S.Element.Name),
-                                                " (", bytes(Length), ")")
-                                          : bytes(Length);
-  bool IsInterior = S.Argument && S.Argument->Value != S.F.Asked.Object.Lo;
-  R.detail(cat(!IsInterior                     ? S.subject()
-               : S.Object && S.Object->IsSlice ? "its slice"
-                                               : "its allocation",
-               " holds ", Holds, "; this is ", IsTyped ? "element " : "byte ",
-               Index));
-  if (IsInterior)
-    R.detail(cat(S.subject(), " points at byte ",
-                 static_cast<int64_t>(S.Argument->Value - S.F.Asked.Object.Lo),
-                 " of it"));
-  if (Count)
-    R.detail(picture(Count, Index < 0 ? Overrun::Before : Overrun::After));
-  S.addNotes(R);
-  if (AllocationRef Hit = S.Text.Variable ? nullptr : findNeighbour(S))
-    R.note(Hit->Allocated,
-           cat("the access would land in ", nameOf(*Hit), ", allocated here"));
-  suggestFix(R, S, Index, Count);
-  return R;
+/// The pointer as the kernel's source names it, in quotes; or \p Otherwise.
+static std::string pointerName(const FaultScene &S, const char *Otherwise) {
+  if (*S.Name || (S.Argument && S.Object && *S.Object->Name))
+    return S.subject();
+  return S.Source.Pointer.empty() ? Otherwise : inQuotes(S.Source.Pointer);
 }
 
 static Report explainMisalignment(const FaultScene &S) {
@@ -113,46 +24,55 @@ static Report explainMisalignment(const FaultScene &S) {
   if (S.Object || S.Text.Variable)
     R.detail(cat("this is byte ", S.offset(), " of the object"));
   S.addNotes(R);
+  if (S.isInLibrary() || !(S.Object || S.Text.Variable))
+    return R;
   return R.hint(cat("a pointer cast to a type of ", Alignment,
                     " bytes must be aligned to it; pad the rows or fields "
                     "before it, or access the elements one at a time"));
 }
 
 static Report explainHostPointer(const FaultScene &S) {
-  std::string Through = S.Argument ? S.subject() : "a pointer";
-  Report R =
-      S.begin(Kind::HostPointerOnDevice, cat(S.access(), " through ", Through,
-                                             ", which points to host memory"));
+  Report R = S.begin(Kind::HostPointerOnDevice,
+                     cat(S.access(), " through ", pointerName(S, "a pointer"),
+                         ", which points to host memory"));
   R.detail(cat("it points to ",
                S.Object ? kindName(S.Object->Kind) : "host memory",
                ", which this GPU cannot reach"));
   S.addNotes(R);
-  return R.hint(
-      S.Argument ? "give the kernel a pointer from cudaMalloc, and cudaMemcpy "
-                   "the data to it first"
-                 : "copying a struct or a table copies its pointers, not what "
-                   "they point to; each needs a cudaMalloc of its own");
+  if (S.Argument)
+    R.hint(
+        cat("give ", S.isInLibrary() ? "this call" : "the kernel",
+            " a pointer from cudaMalloc, and cudaMemcpy the data to it first"));
+  else if (S.Launched)
+    R.hint("copying a struct or a table copies its pointers, not what they "
+           "point to; each needs a cudaMalloc of its own");
+  return R;
 }
 
 static Report explainNull(const FaultScene &S) {
+  std::string Name = pointerName(S, "");
   Report R =
       S.begin(Kind::NullDereference,
               cat(S.access(), " through ",
-                  S.Argument && *S.Name ? cat(S.subject(), ", which is null")
-                                        : "a null pointer"));
+                  Name.empty() ? "a null pointer" : Name + ", which is null"));
   if (S.F.Asked.Address)
     R.detail(cat("the address is ", hex(S.F.Asked.Address)));
   S.addNotes(R);
-  return R.hint("was the pointer allocated, and did that allocation succeed?");
+  if (S.Argument)
+    R.hint("it was already null at the launch; is its cudaMalloc missing, or "
+           "did that set only a copy of the pointer?");
+  return R;
 }
 
 static Report explainWildPointer(const FaultScene &S) {
-  Report R = S.begin(Kind::OutOfBounds, cat(S.access(), " through ",
-                                            *S.Name ? S.subject() : "a pointer",
-                                            ", which points to no allocation"));
+  Report R = S.begin(Kind::OutOfBounds,
+                     cat(S.access(), " through ", pointerName(S, "a pointer"),
+                         ", which points to no allocation"));
   R.detail(cat("the address is ", hex(S.F.Asked.Address)));
   S.addNotes(R);
-  return R.hint("was the pointer ever set?");
+  if (S.Argument)
+    R.hint("it already pointed nowhere at the launch; was it ever set?");
+  return R;
 }
 
 /// For a biased pointer whose owner the host does not know.
@@ -187,7 +107,7 @@ static Report explainUseAfterScope(const FaultScene &S) {
 static Report explainBadFree(const FaultScene &S) {
   bool IsSecond = S.F.What == abi::Problem::DoubleFree;
   std::string Given =
-      S.Text.Allocated
+      S.isInHeapBlock()
           ? cat("a pointer ", bytes(S.offset()), " into ", S.subject(),
                 ", not its start")
           : cat(S.Object || S.Text.Variable ? S.subject() : "a variable",
@@ -218,7 +138,7 @@ Report explainFault(const abi::Fault &Found) {
   if (S.Object && S.Object->isHostOnly() && !IsBounded)
     return explainHostPointer(S);
   if (F.What == abi::Problem::Unknown && !S.Text.Variable &&
-      !S.Text.Allocated) {
+      !S.isInHeapBlock()) {
     if (IsBounded && S.Object->IsReservation)
       return explainOverrun(S);
     if (isHostReadable(F.Asked.Address))

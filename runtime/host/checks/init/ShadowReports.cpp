@@ -9,6 +9,7 @@ namespace {
 
 /// The second access that a fault names.
 struct OtherSide {
+  std::vector<DeviceFrame> Frames;
   Location Where;
   int32_t Flags;
   uint32_t Rank;
@@ -16,7 +17,8 @@ struct OtherSide {
 
   /// Takes it out of \p S, which would read it as a free.
   explicit OtherSide(FaultScene &S)
-      : Where(std::exchange(S.Text.Freed, {})),
+      : Frames(std::exchange(S.Text.Freed, {})),
+        Where(Frames.empty() ? Location() : Frames[0].Where),
         Flags(Where ? S.F.DescriptorFlags[3] : 0),
         Rank(static_cast<uint32_t>(S.F.Asked.Scope)) {
     const uint32_t (&Size)[3] = S.F.Asked.BlockSize;
@@ -24,28 +26,29 @@ struct OtherSide {
         cat("thread ", coordinates({Rank % Size[0], Rank / Size[0] % Size[1],
                                     Rank / Size[0] / Size[1]}));
   }
+
+  bool isOnLineOf(const Report &R) const {
+    return Where.Line == R.Where.Line && Where.File == R.Where.File;
+  }
+
+  /// Shows its line, and the calls that lead there.
+  void note(Report &R, std::string Text) const {
+    if (Where)
+      R.Notes.push_back({Where, std::move(Text), !isOnLineOf(R)});
+    noteCallers(R, Frames);
+  }
 };
 
 } // namespace
-
-static bool isTyped(const FaultScene &S) {
-  return S.Element.Size && *S.Element.Name;
-}
 
 /// "element 3 of 'tile'"
 static std::string place(const FaultScene &S) {
   if (!S.F.Asked.Object.Lo && !S.Text.Variable)
     return cat("the memory at ", hex(S.F.Asked.Address));
-  if (!isTyped(S))
-    return cat("byte ", S.offset(), " of ", S.subject());
-  if (S.F.Asked.Object.Length == S.Element.Size)
+  if (S.isTyped() && S.F.Asked.Object.Length == S.Element.Size)
     return S.subject();
-  bool IsInterior = S.Argument && S.Argument->Value != S.F.Asked.Object.Lo;
-  int64_t Offset =
-      IsInterior ? static_cast<int64_t>(S.F.Asked.Address - S.Argument->Value)
-                 : S.offset();
-  int64_t Unit = S.Element.Size;
-  return cat("element ", Offset / Unit - (Offset % Unit < 0), " of ",
+  int64_t Offset = S.offset() - (S.isTyped() ? S.pointerOffset() : 0);
+  return cat(S.element(S.indicesOf(floorDivide(Offset, S.unit()))), " of ",
              S.subject());
 }
 
@@ -63,7 +66,7 @@ static const char *initHint(const FaultScene &S) {
 static Report explainUnwritten(FaultScene &S) {
   OtherSide Read(S);
   uint64_t Count = S.F.Asked.Size;
-  bool IsPart = isTyped(S) && Count < S.Element.Size;
+  bool IsPart = S.isTyped() && Count < S.Element.Size;
   Report R = S.begin(
       Kind::UninitializedRead,
       cat(S.F.accessFlags() & abi::Atomic ? "atomic update of " : "use of ",
@@ -73,8 +76,7 @@ static Report explainUnwritten(FaultScene &S) {
     R.detail(cat("the unwritten part starts at byte ",
                  S.offset() % S.Element.Size, " of the ", S.Element.Size,
                  " in each ", inQuotes(S.Element.Name)));
-  if (Read.Where &&
-      (Read.Where.Line != R.Where.Line || Read.Where.File != R.Where.File))
+  if (!Read.isOnLineOf(R))
     R.note(Read.Where, "the value was read here");
   S.addNotes(R);
   return R.hint(initHint(S));
@@ -89,22 +91,17 @@ static const char *nounOf(int32_t Flags) {
 
 static Report explainRace(FaultScene &S) {
   OtherSide Other(S);
-  const abi::Query &Q = S.F.Asked;
   int32_t Own = S.F.accessFlags();
   const char *Theirs = nounOf(Other.Flags);
   Report R =
       S.begin(Kind::SharedRace,
               cat(nounOf(Own), " of ", place(S), " races with ",
                   *Theirs == 'a' ? "an " : "a ", Theirs, " by ", Other.Thread));
-  uint32_t Rank =
-      (Q.Thread[2] * Q.BlockSize[1] + Q.Thread[1]) * Q.BlockSize[0] +
-      Q.Thread[0];
-  bool SameWarp = Rank / 32 == Other.Rank / 32;
+  bool SameWarp = S.threadRank() / 32 == Other.Rank / 32;
   R.detail("no barrier lies between the two, so either may come first");
-  R.note(Other.Where, cat("the ", Theirs, " by ", Other.Thread, " is here"));
+  Other.note(R, cat("the ", Theirs, " by ", Other.Thread, " is here"));
   S.addNotes(R);
-  bool SameLine =
-      Other.Where.Line == R.Where.Line && Other.Where.File == R.Where.File;
+  bool SameLine = Other.isOnLineOf(R);
   if ((Own | Other.Flags) & abi::Atomic)
     return R.hint(
         "an atomic operation is safe only beside other atomic ones; put "
@@ -131,9 +128,12 @@ static Report explainBarrier(FaultScene &S) {
   bool HasEnded = S.F.What == abi::Problem::MissedBarrier;
   Report R = S.begin(
       Kind::BarrierDivergence,
-      cat(Other.Thread, HasEnded ? " ends without reaching this barrier"
-                                 : " waits at another barrier than this one"));
-  R.note(Other.Where, cat(Other.Thread, " waits here"));
+      cat("thread ", coordinates(S.F.Asked.Thread),
+          " waits at this barrier, but ", Other.Thread,
+          HasEnded ? " ends without reaching it" : " waits at another"));
+  bool IsSameCall = Other.isOnLineOf(R) && Other.Where.Column == R.Where.Column;
+  Other.note(R, cat(Other.Thread, " waits here",
+                    IsSameCall ? " too, but came by another call" : ""));
   S.addNotes(R);
   return R.hint(
       HasEnded

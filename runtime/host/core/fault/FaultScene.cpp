@@ -29,9 +29,34 @@ FaultScene::FaultScene(const abi::Fault &Found)
   if (Text.Variable) {
     Name = Text.Variable->Name;
     Element = Text.Variable->Element;
-  } else if (!Text.Allocated) {
+  } else if (!isInHeapBlock()) {
     findObject();
   }
+  findSource();
+}
+
+/// Picks the access that faulted among those at its position, as in `p[i][j]`.
+void FaultScene::findSource() {
+  std::vector<AccessSource> Possible;
+  for (const AccessSource &Each : Text.Sources) {
+    auto IsIt = [&](const LaunchArgument &A) {
+      return Each.Pointer == A.Slot->Name;
+    };
+    if (*Name && Each.Pointer == Name) {
+      Source = Each;
+      return;
+    }
+    if (!Launched || std::none_of(Launched->Arguments.begin(),
+                                  Launched->Arguments.end(), IsIt))
+      Possible.push_back(Each);
+  }
+  if (Possible.size() != 1)
+    return;
+  Source = Possible.front();
+  // A local pointer may have been offset, unlike one that is read from memory.
+  if (!Argument && !Text.Variable && !isInHeapBlock() &&
+      Source.Pointer.find_first_of(".>[") != std::string::npos)
+    Name = intern(Source.Pointer);
 }
 
 void FaultScene::findLaunches(LaunchFinder Find) {
@@ -129,6 +154,25 @@ void FaultScene::findObject() {
     Element = Object->Element;
 }
 
+int64_t FaultScene::pointerOffset() const {
+  const abi::Bounds &B = F.Asked.Object;
+  if (Argument)
+    return static_cast<int64_t>(Argument->Value - B.Lo);
+  return *Name && abi::kindOf(B.Origin) == abi::OriginKind::Pointer
+             ? static_cast<int64_t>((B.Origin & abi::PayloadMask) - B.Lo)
+             : 0;
+}
+
+bool FaultScene::isInLibrary() const {
+  return Text.Frames.empty() || isLibraryFile(Text.Frames.front().Where.File);
+}
+
+uint64_t FaultScene::threadRank() const {
+  const abi::Query &Q = F.Asked;
+  return (Q.Thread[2] * Q.BlockSize[1] + Q.Thread[1]) * Q.BlockSize[0] +
+         Q.Thread[0];
+}
+
 uint64_t FaultScene::blockThreads() const { return volume(F.Asked.BlockSize); }
 
 uint64_t FaultScene::gridThreads() const {
@@ -156,8 +200,10 @@ Kind FaultScene::kind() const {
     return Kind::UseAfterScope;
   if (Text.Variable)
     return kindOfOverrun(F.variableSpace());
-  if (Text.Allocated || Text.Freed)
-    return Text.Freed ? Kind::UseAfterFree : Kind::OutOfBounds;
+  if (!Text.Freed.empty())
+    return Kind::UseAfterFree;
+  if (isInHeapBlock())
+    return Kind::OutOfBounds;
   if (!B.Lo)
     return std::min(B.Origin & abi::PayloadMask, F.Asked.Address) < NullReach
                ? Kind::NullDereference
@@ -181,9 +227,42 @@ std::string FaultScene::access() const {
 std::string FaultScene::subject() const {
   if (Object)
     return nameOf(*Object, Name);
-  if (Text.Allocated)
+  if (isInHeapBlock())
     return "a block of the device heap";
   return *Name ? inQuotes(Name) : Text.Variable ? "a variable" : "a buffer";
+}
+
+std::vector<int64_t> FaultScene::indicesOf(int64_t Index) const {
+  if (!Text.Variable || !isTyped())
+    return {Index};
+  const std::vector<int64_t> &Inner = Text.Variable->InnerDimensions;
+  // The offset alone would turn t[15][19] of a t[16][16] into t[16][3].
+  int64_t X = F.Asked.Thread[0], Y = F.Asked.Thread[1];
+  if (Inner.size() == 1 && Source.IndexIsFromThread && F.Asked.BlockSize[1] > 1)
+    for (auto [Row, Column] : {std::pair(Y, X), std::pair(X, Y)})
+      if (Row * Inner[0] + Column == Index)
+        return {Row, Column};
+  std::vector<int64_t> Indices(Inner.size() + 1);
+  for (size_t I = Inner.size(); I > 0; --I) {
+    int64_t Outer = floorDivide(Index, Inner[I - 1]);
+    Indices[I] = std::exchange(Index, Outer) - Outer * Inner[I - 1];
+  }
+  Indices[0] = Index;
+  return Indices;
+}
+
+std::string FaultScene::element(const std::vector<int64_t> &Indices) const {
+  std::string Result = isTyped() ? "element " : "byte ";
+  for (int64_t Index : Indices)
+    Result += Indices.size() > 1 ? cat("[", Index, "]") : cat(Index);
+  return Result;
+}
+
+void noteCallers(Report &R, const std::vector<DeviceFrame> &Frames) {
+  for (size_t I = 1; I < Frames.size(); ++I)
+    R.note(Frames[I].Where,
+           cat("in ", inQuotes(shortName(Frames[I - 1].Function)),
+               ", called from here"));
 }
 
 Report FaultScene::begin(Kind What, std::string Message) const {
@@ -191,9 +270,8 @@ Report FaultScene::begin(Kind What, std::string Message) const {
   if (!Text.Frames.empty())
     Lines = {Text.Frames.front().Where};
   // A kernel that is all library code is blamed on the user's launch.
-  bool InLibrary = Lines.empty() || isLibraryFile(Lines.front().File);
   Location Inner = Lines.empty() ? Location() : Lines.front();
-  if (InLibrary && Launched)
+  if (isInLibrary() && Launched)
     Lines = Launched->At.resolve();
   Report R(What, Lines, std::move(Message));
   for (const auto &Frame : Text.Frames)
@@ -203,7 +281,7 @@ Report FaultScene::begin(Kind What, std::string Message) const {
     for (Location &Caller : Launched->At.resolve())
       R.Stack.push_back(std::move(Caller));
   }
-  if (InLibrary && Launched)
+  if (isInLibrary() && Launched)
     R.note(Inner, "the access is here, in library code");
 
   std::string Kernel = Launched ? Launched->name()
@@ -212,19 +290,24 @@ Report FaultScene::begin(Kind What, std::string Message) const {
                            : shortName(Text.Frames.back().Function);
   R.detail(cat("in ", Kernel, ", block ", coordinates(F.Asked.Block),
                ", thread ", coordinates(F.Asked.Thread)));
-  for (size_t I = 1; I < Text.Frames.size(); ++I)
-    R.note(Text.Frames[I].Where,
-           cat("in ", inQuotes(shortName(Text.Frames[I - 1].Function)),
-               ", called from here"));
+  noteCallers(R, Text.Frames);
   return R;
+}
+
+/// "4 blocks", "16x16 threads"
+static std::string shapeOf(const uint32_t (&Size)[3], const char *Noun) {
+  if (volume(Size) == Size[0])
+    return countOf(Size[0], Noun);
+  return cat(Size[0], "x", Size[1], Size[2] > 1 ? cat("x", Size[2]) : "", " ",
+             Noun, "s");
 }
 
 void FaultScene::addNotes(Report &R) const {
   if (Launched) {
-    std::string Shape =
-        cat(Launched->IsCaptured ? "captured" : "launched", " here with ",
-            countOf(volume(F.Asked.GridSize), "block"), " of ",
-            countOf(blockThreads(), "thread"), ", ", gridThreads(), " in all");
+    std::string Shape = cat(Launched->IsCaptured ? "captured" : "launched",
+                            " here with ", shapeOf(F.Asked.GridSize, "block"),
+                            " of ", shapeOf(F.Asked.BlockSize, "thread"), ", ",
+                            gridThreads(), " in all");
     if (Launched->SharedBytes)
       Shape += cat(", and ", bytes(Launched->SharedBytes), " of shared memory");
     R.note(Launched->At, Shape);
@@ -233,10 +316,11 @@ void FaultScene::addNotes(Report &R) const {
     R.note(Replayed->At, "the latest graph was launched here");
   if (Text.Variable)
     R.note(Text.Variable->Declared, cat(subject(), " declared here"));
-  if (Text.Allocated)
-    R.note(Text.Allocated, "the block was allocated here, in a kernel");
-  if (Text.Freed)
-    R.note(Text.Freed, "the block was freed here");
+  if (isInHeapBlock())
+    R.note(Text.Allocated[0].Where,
+           "the block was allocated here, in a kernel");
+  if (!Text.Freed.empty())
+    R.note(Text.Freed[0].Where, "the block was freed here");
   // A free that the host has issued since has no part in this.
   if (Object)
     noteHistory(R, *Object, Name, R.What == Kind::UseAfterFree);

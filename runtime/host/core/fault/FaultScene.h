@@ -22,6 +22,7 @@ struct FaultScene {
   /// As the kernel names them.
   const char *Name = "";
   ElementType Element;
+  AccessSource Source;
 
   using LaunchTest = FunctionRef<bool(const Launch &)>;
   /// Gives the newest launch that passes the test.
@@ -37,6 +38,17 @@ struct FaultScene {
   int64_t offset() const {
     return static_cast<int64_t>(F.Asked.Address - F.Asked.Object.Lo);
   }
+  /// Where in its object the named pointer points.
+  int64_t pointerOffset() const;
+  bool isTyped() const { return Element.Size && *Element.Name; }
+  /// The size of an element, or else 1.
+  int64_t unit() const { return isTyped() ? Element.Size : 1; }
+  bool isInHeapBlock() const { return !Text.Allocated.empty(); }
+  /// The user wrote neither the access nor any call that leads to it.
+  bool isInLibrary() const;
+
+  /// The thread's number within its block.
+  uint64_t threadRank() const;
   uint64_t blockThreads() const;
   uint64_t gridThreads() const;
 
@@ -47,6 +59,10 @@ struct FaultScene {
   std::string access() const;
   /// The object, in quotes if it has a name.
   std::string subject() const;
+  /// Element \p Index of the object as one index for each of its dimensions.
+  std::vector<int64_t> indicesOf(int64_t Index) const;
+  /// "element 3", "element [1][2]" or "byte 3"
+  std::string element(const std::vector<int64_t> &Indices) const;
 
   /// A report on the access, which says in which thread it happened.
   Report begin(Kind What, std::string Message) const;
@@ -56,7 +72,15 @@ struct FaultScene {
 private:
   void findLaunches(LaunchFinder Find);
   void findObject();
+  void findSource();
 };
+
+/// Notes the calls that lead to the first of \p Frames.
+void noteCallers(Report &R, const std::vector<DeviceFrame> &Frames);
+
+inline int64_t floorDivide(int64_t Value, int64_t By) {
+  return Value / By - (Value % By < 0);
+}
 
 } // namespace cucheck
 

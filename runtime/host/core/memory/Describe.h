@@ -18,12 +18,23 @@ const char *deallocatorOf(const Allocation &A);
 /// The quoted \p Name, else the allocation's own, else "a block of ...".
 std::string nameOf(const Allocation &A, std::string_view Name = "");
 
+/// "'v', which is host heap memory", or "a block of host heap memory".
+std::string nameAndKind(const Allocation &A, std::string_view Name);
+
+/// "'v' holds 64 floats (256 bytes) of host heap memory"
+std::string describeSize(const Allocation &A, std::string_view Name,
+                         const ElementType &Element);
+
 /// "1000 ints (4000 bytes)", or just the bytes.
 std::string extent(uint64_t Size, const ElementType &Element);
 
 /// Notes where \p A was allocated or declared, and where it was freed.
 void noteHistory(Report &R, const Allocation &A, std::string_view Name = "",
                  bool WithFree = true);
+
+/// Gives the memory of a Thrust vector the name that \p Site has for the
+/// vector, an object of \p Size bytes.
+void nameVector(const void *Vector, size_t Size, abi::Site &Site);
 
 } // namespace cucheck
 

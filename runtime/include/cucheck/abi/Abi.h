@@ -266,8 +266,16 @@ enum AccessFlags : int32_t {
   Frees = 1 << 11,
 };
 // The strings of an access are a file, "LINE:COLUMN" and a function for each
-// inlined frame, innermost first. Those of a variable are its name, element
-// type, element size, file and "LINE:COLUMN"; its flags are its Space.
+// inlined frame, innermost first. One more may follow, with four lines for each
+// access that the source has at that position:
+//   the pointer, without offsets     m->data
+//   the array that holds its index   keys
+//   the test that limits the index   i <= n
+//   letters: d if the index is read from memory, or else t if it is computed
+//   from threadIdx or blockIdx; i if the test lets the limit itself pass
+// Those of a variable are its name, element type, element size, file,
+// "LINE:COLUMN" and each array dimension but the first; its flags are its
+// Space.
 enum class Space : int32_t {
   Global,
   Constant,

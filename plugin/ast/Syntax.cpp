@@ -1,4 +1,4 @@
-#include "ast/warnings/Syntax.h"
+#include "ast/Syntax.h"
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Basic/SourceManager.h"
@@ -7,7 +7,7 @@
 
 using namespace clang;
 
-namespace cucheck::warnings {
+namespace cucheck {
 
 bool anyNode(const Stmt *Root, llvm::function_ref<bool(const Stmt &)> Test) {
   // Generated code nests too deeply for recursion.
@@ -63,6 +63,26 @@ const VarDecl *variableOf(const Expr *E) {
   return Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
 }
 
+bool isThreadIndex(const VarDecl *Variable) {
+  return is_contained({"threadIdx", "blockIdx"}, identifierOf(Variable)) &&
+         Variable->isFileVarDecl();
+}
+
+PresumedLoc positionOf(const Expr &E, const SourceManager &Sources) {
+  return Sources.getPresumedLoc(Sources.getFileLoc(E.getExprLoc()));
+}
+
+const Expr *stripPointerCasts(const Expr *E) {
+  while (true) {
+    E = E->IgnoreParens();
+    const auto *Cast = dyn_cast<CastExpr>(E);
+    if (!Cast || Cast->getCastKind() == CK_IntegralToPointer ||
+        Cast->getCastKind() == CK_UserDefinedConversion)
+      return E;
+    E = Cast->getSubExpr();
+  }
+}
+
 const Expr *addressedBy(const Expr *E) {
   const auto *Unary = dyn_cast<UnaryOperator>(stripPointerCasts(E));
   return Unary && Unary->getOpcode() == UO_AddrOf
@@ -101,6 +121,24 @@ const Expr *writtenBy(const Stmt &S) {
   const auto *Unary = dyn_cast<UnaryOperator>(&S);
   return Unary && Unary->isIncrementDecrementOp() ? Unary->getSubExpr()
                                                   : nullptr;
+}
+
+SmallVector<const Expr *, 2> objectsAccessedBy(const Stmt &S) {
+  if (const Expr *Object = writtenBy(S))
+    return {Object};
+  if (const auto *Cast = dyn_cast<ImplicitCastExpr>(&S))
+    if (Cast->getCastKind() == CK_LValueToRValue)
+      return {Cast->getSubExpr()};
+  auto CopiesBytes = [](const CXXMethodDecl *Method) {
+    return Method && Method->isTrivial() && !Method->getParent()->isEmpty();
+  };
+  if (const auto *Copy = dyn_cast<CXXConstructExpr>(&S))
+    if (Copy->getNumArgs() == 1 && CopiesBytes(Copy->getConstructor()))
+      return {Copy->getArg(0)};
+  if (const auto *Copy = dyn_cast<CXXOperatorCallExpr>(&S))
+    if (CopiesBytes(dyn_cast_or_null<CXXMethodDecl>(Copy->getDirectCallee())))
+      return {Copy->getArg(0), Copy->getArg(1)};
+  return {};
 }
 
 QualType containerElement(const Expr &Object) {
@@ -145,4 +183,4 @@ std::string quote(QualType Type, const ASTContext &Context) {
          "'";
 }
 
-} // namespace cucheck::warnings
+} // namespace cucheck

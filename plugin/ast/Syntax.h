@@ -1,14 +1,14 @@
 // Small questions about statements and expressions.
 
-#ifndef CUCHECK_AST_WARNINGS_SYNTAX_H
-#define CUCHECK_AST_WARNINGS_SYNTAX_H
+#ifndef CUCHECK_AST_SYNTAX_H
+#define CUCHECK_AST_SYNTAX_H
 
 #include "ast/Describe.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 
-namespace cucheck::warnings {
+namespace cucheck {
 
 /// Whether \p Test holds for \p Root or a node within it. Parents come first.
 bool anyNode(const clang::Stmt *Root,
@@ -28,6 +28,16 @@ llvm::StringRef libraryCallee(const clang::CallExpr &Call);
 /// The variable that \p E names, through parentheses and implicit casts.
 const clang::VarDecl *variableOf(const clang::Expr *E);
 
+/// Whether \p Variable, which may be null, is threadIdx or blockIdx.
+bool isThreadIndex(const clang::VarDecl *Variable);
+
+/// Where the IR places \p E. That of a macro's argument is where it is written.
+clang::PresumedLoc positionOf(const clang::Expr &E,
+                              const clang::SourceManager &Sources);
+
+/// \p E without parentheses and casts from one pointer type to another.
+const clang::Expr *stripPointerCasts(const clang::Expr *E);
+
 /// The operand, if \p E is `&operand` under any pointer casts.
 const clang::Expr *addressedBy(const clang::Expr *E);
 
@@ -39,6 +49,10 @@ const clang::Expr *pointerBehind(const clang::Expr *Object);
 
 /// The operand that \p S assigns, increments or decrements, or null.
 const clang::Expr *writtenBy(const clang::Stmt &S);
+
+/// The objects that \p S loads, stores or copies.
+llvm::SmallVector<const clang::Expr *, 2>
+objectsAccessedBy(const clang::Stmt &S);
 
 /// The element type if \p Object is a std::vector or a std::array.
 clang::QualType containerElement(const clang::Expr &Object);
@@ -53,6 +67,6 @@ std::string spelling(const clang::Expr &E, const clang::ASTContext &Context);
 std::string quote(const clang::Expr &Pointer, const clang::ASTContext &Context);
 std::string quote(clang::QualType Type, const clang::ASTContext &Context);
 
-} // namespace cucheck::warnings
+} // namespace cucheck
 
 #endif
