@@ -3,7 +3,6 @@
 #include "ast/Syntax.h"
 
 #include "clang/Basic/SourceManager.h"
-#include "llvm/Support/Path.h"
 
 using namespace clang;
 

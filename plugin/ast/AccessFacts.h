@@ -30,6 +30,7 @@ private:
   /// What each variable is assigned, and what each function returns.
   llvm::DenseMap<const clang::Decl *, llvm::SmallVector<const clang::Expr *, 1>>
       Values;
+  llvm::StringMap<std::string> Paths;
   /// For the function that is being described.
   llvm::DenseMap<const clang::Decl *, llvm::SmallVector<Limit, 1>> Limits;
 };

@@ -100,8 +100,8 @@ struct SourceFacts {
   /// By line, column and callee. Macros and templates put several at one key.
   std::map<std::tuple<unsigned, unsigned, std::string>, std::vector<CallFacts>>
       Calls;
-  /// The accesses in device code, by file name (without its folder), line and
-  /// column. Each is described by the lines that Abi.h lists.
+  /// The accesses in device code, by file, line and column. Each is described
+  /// by the lines that Abi.h lists.
   std::map<std::tuple<std::string, unsigned, unsigned>, std::set<std::string>>
       Accesses;
   /// CUDA's functions that return a cudaError_t, and their parameter counts.

@@ -4,7 +4,6 @@
 #include "device/model/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -21,7 +20,7 @@ static std::string lineAndColumn(const Position &Where) {
 static std::string describeSource(const Position &Where,
                                   const SourceFacts &Facts) {
   auto Found = Facts.Accesses.find(
-      {sys::path::filename(Where.File).str(), Where.Line, Where.Column});
+      {Where.File, Where.Line, Where.Column});
   return Found == Facts.Accesses.end() ? "" : join(Found->second, "");
 }
 

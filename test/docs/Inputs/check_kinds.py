@@ -61,6 +61,7 @@ class Page:
         return f"{version}_{self.kind.replace('-', '_')}"
 
     def replace_report(self, report: str) -> None:
+        report = report[: report.rindex("SUMMARY: ")]
         old = f"```text\n{self.block('text')}```"
         self.path.write_text(self.path.read_text().replace(old, f"```text\n{report}```"))
 

@@ -37,19 +37,18 @@ FaultScene::FaultScene(const abi::Fault &Found)
 
 /// Picks the access that faulted among those at its position, as in `p[i][j]`.
 void FaultScene::findSource() {
-  std::vector<AccessSource> Possible;
-  for (const AccessSource &Each : Text.Sources) {
-    auto IsIt = [&](const LaunchArgument &A) {
-      return Each.Pointer == A.Slot->Name;
-    };
-    if (*Name && Each.Pointer == Name) {
-      Source = Each;
-      return;
-    }
-    if (!Launched || std::none_of(Launched->Arguments.begin(),
-                                  Launched->Arguments.end(), IsIt))
-      Possible.push_back(Each);
-  }
+  auto IsArgument = [&](const std::string &Pointer) {
+    return Launched &&
+           std::any_of(Launched->Arguments.begin(), Launched->Arguments.end(),
+                       [&](const auto &A) { return Pointer == A.Slot->Name; });
+  };
+  std::vector<AccessSource> Named, Unnamed;
+  for (const AccessSource &Each : Text.Sources)
+    if (*Name && Each.Pointer == Name)
+      Named.push_back(Each);
+    else if (!IsArgument(Each.Pointer))
+      Unnamed.push_back(Each);
+  const std::vector<AccessSource> &Possible = Named.empty() ? Unnamed : Named;
   if (Possible.size() != 1)
     return;
   Source = Possible.front();
