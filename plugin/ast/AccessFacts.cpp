@@ -194,10 +194,10 @@ void AccessDescriber::describe(const FunctionDecl &Function,
          : Index.UsesThread ? "t"
                             : "") +
         (Index.Test && includesLimit(*Index.Test) ? "i\n" : "\n");
-    Facts
-        .Accesses[{llvm::sys::path::filename(Where.getFilename()).str(),
-                   Where.getLine(), Where.getColumn()}]
-        .insert(Lines);
+    auto [Path, IsNew] = Paths.try_emplace(Where.getFilename());
+    if (IsNew)
+      Path->second = normalizePath(Where.getFilename());
+    Facts.Accesses[{Path->second, Where.getLine(), Where.getColumn()}].insert(Lines);
   };
   forEachNode(Function.getBody(), [&](const Stmt &S) {
     const auto *E = dyn_cast<Expr>(&S);

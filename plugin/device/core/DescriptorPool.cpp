@@ -19,8 +19,7 @@ static std::string lineAndColumn(const Position &Where) {
 
 static std::string describeSource(const Position &Where,
                                   const SourceFacts &Facts) {
-  auto Found = Facts.Accesses.find(
-      {Where.File, Where.Line, Where.Column});
+  auto Found = Facts.Accesses.find({Where.File, Where.Line, Where.Column});
   return Found == Facts.Accesses.end() ? "" : join(Found->second, "");
 }
 
