@@ -197,7 +197,8 @@ void AccessDescriber::describe(const FunctionDecl &Function,
     auto [Path, IsNew] = Paths.try_emplace(Where.getFilename());
     if (IsNew)
       Path->second = normalizePath(Where.getFilename());
-    Facts.Accesses[{Path->second, Where.getLine(), Where.getColumn()}].insert(Lines);
+    Facts.Accesses[{Path->second, Where.getLine(), Where.getColumn()}].insert(
+        Lines);
   };
   forEachNode(Function.getBody(), [&](const Stmt &S) {
     const auto *E = dyn_cast<Expr>(&S);
