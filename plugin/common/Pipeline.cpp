@@ -33,7 +33,7 @@ struct CucheckPass : PassInfoMixin<CucheckPass> {
 } // namespace
 
 /// A callback for any extension point, which adds \p Pass there.
-template <typename PassT> static auto adding(PassT Pass) {
+template <typename PassT> static auto adding(const PassT &Pass) {
   return [Pass](auto &Passes, auto...) { Passes.addPass(PassT(Pass)); };
 }
 

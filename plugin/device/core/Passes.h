@@ -10,34 +10,32 @@
 
 namespace cucheck {
 
-/// A pass that runs at every optimisation level.
-template <typename Derived> struct DevicePass : llvm::PassInfoMixin<Derived> {
-  static bool isRequired() { return true; }
-};
-
 /// Runs first, on the code as clang emits it.
-struct PrepareChecksPass : DevicePass<PrepareChecksPass> {
+struct PrepareChecksPass : llvm::PassInfoMixin<PrepareChecksPass> {
   std::shared_ptr<CheckList> Checks;
 
   llvm::PreservedAnalyses run(llvm::Module &M,
                               llvm::ModuleAnalysisManager &) const;
+  static bool isRequired() { return true; }
 };
 
 /// Runs between the optimiser's passes.
-struct UpdateChecksPass : DevicePass<UpdateChecksPass> {
+struct UpdateChecksPass : llvm::PassInfoMixin<UpdateChecksPass> {
   std::shared_ptr<CheckList> Checks;
   Stage When;
 
   llvm::PreservedAnalyses run(llvm::Function &F,
                               llvm::FunctionAnalysisManager &Analyses) const;
+  static bool isRequired() { return true; }
 };
 
 /// Runs last, so that it checks the code that an unchecked build would run.
-struct InstrumentPass : DevicePass<InstrumentPass> {
+struct InstrumentPass : llvm::PassInfoMixin<InstrumentPass> {
   std::shared_ptr<CheckList> Checks;
 
   llvm::PreservedAnalyses run(llvm::Module &M,
                               llvm::ModuleAnalysisManager &) const;
+  static bool isRequired() { return true; }
 };
 
 } // namespace cucheck
