@@ -3,18 +3,38 @@
 #include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/Preprocessor.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace clang;
 
 namespace cucheck {
+
+/// \p Path as debug information gives it, after -ffile-prefix-map.
+static std::string remap(const CompilerInstance &Compiler, StringRef Path) {
+  SmallString<256> Result = Path;
+  for (const auto &[From, To] :
+       llvm::reverse(Compiler.getCodeGenOpts().DebugPrefixMap))
+    if (llvm::sys::path::replace_path_prefix(Result, From, To))
+      break;
+  return Result.str().str();
+}
 
 /// A folder that holds the file being compiled is the user's.
 static void addUnlessOwn(const CompilerInstance &Compiler, SourceFacts &Facts,
                          StringRef Folder, Library Which) {
   const auto &Inputs = Compiler.getFrontendOpts().Inputs;
-  if (Inputs.empty() || !Inputs.front().isFile() ||
-      !StringRef(normalizePath(Inputs.front().getFile()))
-           .starts_with(normalizePath(Folder) + "/"))
-    Facts.addLibraryFolder(Folder, Which);
+  if (!Inputs.empty() && Inputs.front().isFile() &&
+      StringRef(normalizePath(Inputs.front().getFile()))
+          .starts_with(normalizePath(Folder) + "/"))
+    return;
+  Facts.addLibraryFolder(Folder, Which);
+  // The passes know a file by its debug information.
+  std::string Start = llvm::sys::path::is_absolute(Folder)
+                          ? ""
+                          : remap(Compiler, normalizePath("."));
+  if (std::string Mapped = normalizePath(remap(Compiler, Folder), Start);
+      Mapped != normalizePath(Folder))
+    Facts.addLibraryFolder(Mapped, Which);
 }
 
 namespace {
@@ -54,11 +74,14 @@ private:
         Macros.getMacroInfo(Macros.getIdentifierInfo(S.Macro));
     if (!Macro)
       return false;
-    std::string Path = normalizePath(
-        Compiler.getSourceManager().getFilename(Macro->getDefinitionLoc()));
-    if (StringRef(Path).ends_with(("/" + S.Folder + "/" + S.Header).str()))
-      addUnlessOwn(Compiler, *Facts, StringRef(Path).drop_back(S.Header.size()),
-                   S.Which);
+    StringRef File =
+        Compiler.getSourceManager().getFilename(Macro->getDefinitionLoc());
+    std::string Folder = llvm::sys::path::parent_path(File).str();
+    for (size_t Up = S.Header.count('/'); Up; --Up)
+      Folder += "/..";
+    if (StringRef(normalizePath(File))
+            .ends_with(("/" + S.Folder + "/" + S.Header).str()))
+      addUnlessOwn(Compiler, *Facts, Folder, S.Which);
     return true;
   }
 

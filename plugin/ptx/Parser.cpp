@@ -47,9 +47,11 @@ static std::string removeComments(StringRef Text) {
       Text = Text.split(IsComment ? "*/" : "\"").second;
       Result += ' ';
     } else if (Text.consume_front("${")) {
-      // ${0:x} is the operand $0, and ${:uid} a part of a label.
+      // ${0} is the operand $0. With a modifier, as in ${0:n} or ${:uid}, it
+      // becomes a name that is bound to nothing.
       auto [Reference, Rest] = Text.split('}');
-      Result += "$" + Reference.split(':').first.str();
+      auto [Number, Modifier] = Reference.split(':');
+      Result += ("$" + Number + Modifier).str();
       Text = Rest;
     } else if (size_t Escape = Text.size() > 1 && Text[0] == '$'
                                    ? StringRef("()|$").find(Text[1])

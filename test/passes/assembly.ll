@@ -16,6 +16,8 @@ define void @understood(ptr %p, i32 %n) {
   call void asm sideeffect ".pragma \22a; //\22; st.b32 [${0}], 0;", "l"(ptr %p)
   ; CHECK: check: {{.*}} @!p st.b32
   call void asm sideeffect "{ .reg .pred p; setp.eq.s32 p, $1, 0; @!p st.b32 [$0], 0; }", "l,r"(ptr %p, i32 %n)
+  ; CHECK: check: {{.*}} { .reg .b32 t; } @p st.b32
+  call void asm sideeffect "{ .reg .pred p; setp.eq.s32 p, $1, 0; { .reg .b32 t; } @p st.b32 [$0], 0; }", "l,r"(ptr %p, i32 %n)
   ; An access ahead of a branch is always made.
   ; CHECK: check: {{.*}} "st.b32 [$0], 0; bra
   call void asm sideeffect "st.b32 [$0], 0; bra END${:uid}; END${:uid}:", "l"(ptr %p)
@@ -30,9 +32,11 @@ define void @opaque(ptr %p, i32 %n) {
   call void asm sideeffect "add.s64 $0, $0, 4; st.b32 [$0], 0;", "l"(ptr %p)
   call void asm sideeffect "{ .reg .pred p; setp.eq.s32 p, $1, 0; not.pred p, p; @p st.b32 [$0], 0; }", "l,r"(ptr %p, i32 %n)
   call void asm sideeffect "{ .reg .pred p; setp.eq.s32 p, $1, 0; } @p st.b32 [$0], 0;", "l,r"(ptr %p, i32 %n)
+  ; The modifier negates the offset.
+  call void asm sideeffect "st.b32 [$0+${1:n}], 0;", "l,n"(ptr %p, i32 4)
   ; Text that is not PTX at all touches nothing.
   call void asm sideeffect "}}@ @! ; . : :: ${ /* \22 $", ""()
   ret void
 }
 
-; CHECK: total for this file's 0 kernels: 5 checked {{.*}} 5 unchecked
+; CHECK: total for this file's 0 kernels: 6 checked {{.*}} 6 unchecked

@@ -26,7 +26,8 @@ struct FunctionVersion {
   llvm::Function &F;
   /// F, or the function that F is a copy of.
   const llvm::Function &Original;
-  /// The number of the launch that F runs in, or 0; an i32.
+  /// The number of the launch that F runs in, or 0; an i32. The check that
+  /// makes clones sets it, and so must come first in Checks.def.
   llvm::Value *Launch;
   /// A check may set this to an uninstrumented copy of Original, which all
   /// checks then instrument as well.

@@ -63,8 +63,8 @@ static bool staysInMemory(const AllocaInst &Slot) {
          (T->isAggregateType() && !containsPointer(T));
 }
 
-/// Grid-wide barriers go wrong in debuggable code if CUDA's wrapper of the
-/// block's barrier is a function of its own.
+/// With -g, ptxas 13.0 miscompiles grid.sync() if CUDA's wrapper of the block's
+/// barrier is a function of its own.
 static bool isBarrierWrapper(const Function &F, const SourceFacts &Facts) {
   return F.getSubprogram() && isLibraryFunction(F, Facts) &&
          is_contained({"__barrier_sync", "__barrier_sync_count"},

@@ -8,10 +8,11 @@
 
 namespace cucheck {
 
-/// If a check follows values, this inlines all of the user's functions. If none
-/// does, only unoptimised code needs it, for the functions that pointers pass
-/// through. No access to an array is removed, and a debugger still finds each
-/// scalar variable in memory.
+/// If a check follows values, this inlines the user's functions. If none does,
+/// only unoptimised code needs it, for the functions that pointers pass
+/// through. Large and recursive functions stay as they are, and in optimised
+/// code so do noinline ones. No access to an array is removed, and a debugger
+/// still finds each scalar variable in memory.
 void flatten(llvm::Module &M, CheckList &Checks);
 
 /// Has \p F inlined even at -O0 if it is one that \p Suits, and so on for its

@@ -138,6 +138,7 @@ PreservedAnalyses InstrumentPass::run(Module &M,
   for (DeviceCheck &Check : *Checks)
     Check.finish(Context);
   Runtime.link(Context.Optimized);
+  // These run rarely, and must not cost each kernel their registers.
   if (Context.Optimized && !Facts.IsRelocatable)
     Runtime.callThroughPointers({"check", "unmet"});
   Descriptors.finish();

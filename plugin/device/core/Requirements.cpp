@@ -3,6 +3,7 @@
 #include "device/core/Convergence.h"
 #include "device/core/Emit.h"
 #include "device/core/Flatten.h"
+#include "device/model/CallSummary.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -57,10 +58,45 @@ bool Requirements::update(Function &F, Stage When, FunctionAnalysisManager &) {
   return Changed;
 }
 
+static bool isCalledByAlgorithm(const Instruction &I,
+                                const SourceFacts &Facts) {
+  return comesFrom(I, {Library::Cub, Library::Thrust}, Facts);
+}
+
+// An algorithm whose threads cooperate, such as a scan or a sort, works on
+// whole tiles. It calls the user's functor on the padding too, and discards the
+// result. One that treats each element by itself, such as for_each, never
+// synchronises.
+void Requirements::analyze(DeviceContext &Context) {
+  auto Synchronises = [](Function *F) {
+    return any_of(instructions(F),
+                  [](Instruction &I) { return syncOf(I) != Sync::None; });
+  };
+  for (Function &Kernel : Context.M)
+    if (isKernel(Kernel) && !Findings.empty())
+      if (CallSummary Calls = summarizeCalls(Kernel);
+          any_of(Calls.Functions, Synchronises))
+        Cooperative.insert_range(Calls.Functions);
+  for (const Function *F : Cooperative)
+    for (const Instruction &I : instructions(F))
+      if (const auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->getCalledFunction() &&
+          isCalledByAlgorithm(I, Context.Facts))
+        Functors.insert_range(
+            summarizeCalls(*Call->getCalledFunction()).Functions);
+}
+
 void Requirements::instrument(FunctionVersion &Version,
                               DeviceContext &Context) {
   for (CallInst *Call : requirementsOf(Version.F)) {
-    if (!Context.Exempt.cover(*Call)) {
+    const Function *Original = &Version.Original;
+    if (Functors.contains(Original) ||
+        (Cooperative.contains(Original) &&
+         isCalledByAlgorithm(*Call, Context.Facts))) {
+      // A clone's counts are never read.
+      Context.Counts[&Version.F].leave(
+          *Call, "arithmetic that CUB or Thrust may also run on padding");
+    } else if (!Context.Exempt.cover(*Call)) {
       const Finding &Found =
           Findings[cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue()];
       IRBuilder<> B(Call);

@@ -27,8 +27,8 @@ public:
 
   /// Whether \p F is worth giving requirements: the user's, or a header's
   /// helper that may be inlined into the user's code. They are dropped again
-  /// from code that turns out to be CUB's or Thrust's, or that is in the ignore
-  /// list.
+  /// from code that turns out to be CUB's or Thrust's, from functors that those
+  /// may call on padding, and from code that is in the ignore list.
   bool appliesTo(const llvm::Function &F) const;
 
   /// Call it from DeviceCheck::prepare. The optimiser cannot use undefined
@@ -39,11 +39,15 @@ public:
 private:
   bool update(llvm::Function &F, Stage When,
               llvm::FunctionAnalysisManager &) override;
+  void analyze(DeviceContext &Context) override;
   void instrument(FunctionVersion &Version, DeviceContext &Context) override;
   void finish(DeviceContext &Context) override;
 
   CheckList &Checks;
   std::vector<Finding> Findings;
+  /// The functions of kernels that synchronise, and those of them that CUB or
+  /// Thrust calls.
+  llvm::SmallPtrSet<const llvm::Function *, 16> Cooperative, Functors;
 };
 
 } // namespace cucheck

@@ -47,11 +47,14 @@ public:
   bool read(const ptx::Statement &S) {
     IsCertain &= S.What != ptx::Statement::Label &&
                  !S.is({"bra", "brx", "call", "exit", "ret"});
-    if (S.What == ptx::Statement::Directive)
-      append_range(Declared, S.Operands);
+    if (S.What == ptx::Statement::OpenScope)
+      Scopes.emplace_back();
+    if (S.What == ptx::Statement::Directive && !Scopes.empty())
+      append_range(Scopes.back(), S.Operands);
     // Outside its scope, a name stands for another register.
-    if (S.What == ptx::Statement::CloseScope)
-      for_each(Declared, [&](StringRef Name) { forget(Name); });
+    if (S.What == ptx::Statement::CloseScope && !Scopes.empty())
+      for (StringRef Name : Scopes.pop_back_val())
+        forget(Name);
 
     bool Understood = !S.is({"call"});
     if (S.What == ptx::Statement::Instruction && any_of(S.Operands, isAddress))
@@ -177,16 +180,37 @@ private:
   bool IsCertain = true;
   StringMap<Value *> Inputs;
   StringMap<MemoryOperand::Predicate> Predicates;
-  SmallVector<StringRef> Declared;
+  /// The registers that each open scope declares.
+  SmallVector<SmallVector<StringRef>, 2> Scopes;
 };
 
 } // namespace
 
 static bool computes(const ptx::Statement &S) {
-  return S.is({"add",   "sub",  "mul",  "fma", "mad",  "div",  "rcp", "sqrt",
-               "rsqrt", "ex2",  "lg2",  "neg", "abs",  "min",  "max", "cvt",
-               "set",   "setp", "dp4a", "mma", "wmma", "wgmma"}) ||
+  return S.is({"add",  "sub",  "mul",   "fma",   "mad",   "div",
+               "rcp",  "sqrt", "rsqrt", "ex2",   "lg2",   "neg",
+               "abs",  "min",  "max",   "cvt",   "set",   "setp",
+               "dp4a", "mma",  "wmma",  "wgmma", "vadd",  "vsub",
+               "vmad", "vmin", "vmax",  "vset",  "vset2", "vset4"}) ||
          (S.is({"atom", "red", "redux"}) && S.has({"add", "min", "max"}));
+}
+
+/// Whether \p Parsed has a scope or a branch that continues in another asm
+/// string, or a label that another may branch to.
+static bool isFragment(const ptx::Program &Parsed) {
+  int Depth = 0;
+  for (const ptx::Statement &S : Parsed.Statements) {
+    Depth += (S.What == ptx::Statement::OpenScope) -
+             (S.What == ptx::Statement::CloseScope);
+    auto IsTarget = [&](const ptx::Statement &Other) {
+      return Other.What == ptx::Statement::Label &&
+             is_contained(S.Operands, Other.Opcode);
+    };
+    if (Depth < 0 || (S.What == ptx::Statement::Label && !Depth) ||
+        (S.is({"bra", "brx"}) && none_of(Parsed.Statements, IsTarget)))
+      return true;
+  }
+  return Depth;
 }
 
 /// Recognises  mov.b32 {low, high}, $1;  cvt.f32.f16 $0, low;
@@ -227,6 +251,7 @@ Effects effectsOfAssembly(const CallBase &Call) {
       HasOpaqueLoad && Any([](auto &S) { return S.is({"bra"}); });
   Found.Computes = Any(computes) && !Any(movesOperands);
   Found.UsedBits = usedBitsOf(Code);
+  Found.IsFragment = isFragment(Parsed);
   Found.ConvertsToShared =
       Call.arg_size() == 1 &&
       !Any([](auto &S) { return !S.is({"cvta", "cvt"}); }) &&

@@ -92,6 +92,9 @@ struct Effects {
   bool MayExit = false, MayTrap = false;
   /// It ends the thread, and does nothing else.
   bool IsExit = false;
+  /// It is inline PTX whose scopes or branches reach into other asm statements,
+  /// so that the IR does not show the real control flow.
+  bool IsFragment = false;
 
   /// For inline PTX and intrinsics: it computes with its operands, and does not
   /// merely move their bits.

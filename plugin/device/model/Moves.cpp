@@ -81,8 +81,8 @@ bool isMove(const Use &U) {
   }
 }
 
-/// Whether \p V has been shifted or masked for its own sake, and not to get at
-/// a member or to put one in.
+/// Whether \p V is the result of a shift or a mask that the source wrote. Those
+/// that the compiler emits to reach a member of a struct only move bits.
 static bool isBitArithmetic(Value *V) {
   bool IsNarrowed = false;
   while (isa<TruncInst, ZExtInst, SExtInst>(V)) {

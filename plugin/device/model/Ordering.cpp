@@ -81,7 +81,8 @@ bool ordersOtherBlocks(const Instruction &I, const SourceFacts &Facts) {
          userLocation(At, Facts) == At;
 }
 
-/// Whether \p I stores a value where the thread or its block may pick it up.
+/// Whether \p I stores to memory other than a kernel argument's buffer. The
+/// thread or its block may then load the value again and loop on it.
 static bool mayComeBack(const Instruction &I) {
   const auto *Store = dyn_cast<StoreInst>(&I);
   return Store && !all_of(findRoots(Store->getOperand(1)), [](Value *Root) {

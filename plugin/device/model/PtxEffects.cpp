@@ -38,6 +38,15 @@ bool movesOperands(const ptx::Statement &S) {
          (S.is({"wmma"}) && S.has({"store"}));
 }
 
+/// An instruction that is not known counts as a writer. Surfaces, tensor maps
+/// and mbarriers hold nothing that an ordinary load reads.
+static bool mayWriteData(const ptx::Statement &S) {
+  return !S.is({"ld", "ldu", "ldmatrix", "wgmma", "tex", "tld4", "txq",
+                "texsurf", "suld", "sust", "sured", "suq", "mbarrier", "fence",
+                "createpolicy", "applypriority"}) &&
+         !(S.is({"wmma"}) && S.has({"load"}));
+}
+
 void addOpcodeEffects(const ptx::Statement &S, bool IsOpaque, Effects &Found) {
   bool Orders = S.has({"acquire", "release", "acq_rel"});
   bool IsAtomic = Orders || S.has({"volatile", "relaxed", "mmio"});
@@ -48,9 +57,7 @@ void addOpcodeEffects(const ptx::Statement &S, bool IsOpaque, Effects &Found) {
   Found.Barrier = std::max(Found.Barrier, syncOf(S));
 
   Found.IsOpaque |= IsOpaque;
-  Found.HasOpaqueWrite |=
-      IsOpaque && (S.is({"st", "stmatrix", "cp", "atom", "red", "call"}) ||
-                   S.has({"store"}));
+  Found.HasOpaqueWrite |= IsOpaque && mayWriteData(S);
   Found.HasOpaquePoll |= IsOpaque && !S.has({"shared"}) &&
                          (S.is({"atom"}) || (S.is({"ld"}) && IsAtomic));
 

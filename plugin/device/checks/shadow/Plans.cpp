@@ -34,9 +34,13 @@ struct ShadowSummary {
     SharedPiece = std::min(SharedPiece, More.SharedPiece);
     HasBarrier |= More.HasBarrier;
     MayLoseTrack |= More.MayLoseTrack;
+    Variables.insert_range(More.Variables);
+    addGaps(More);
+  }
+
+  void addGaps(const ShadowSummary &More) {
     WritesUnseen |= More.WritesUnseen;
     Exits |= More.Exits;
-    Variables.insert_range(More.Variables);
     Gaps.add(More.Gaps);
   }
 };
@@ -125,12 +129,17 @@ DenseMap<const Function *, ShadowPlan> planShadows(DeviceContext &Context,
   DenseMap<const Function *, ShadowSummary> Own;
   // A function that is not a kernel may run on behalf of any kernel that calls.
   ShadowSummary Callers;
+  // What a call through a pointer may reach.
+  SmallSetVector<Function *, 8> Indirect;
   SmallVector<std::pair<Function *, CallSummary>, 0> Kernels;
   for (Function &F : M)
     if (!F.isDeclaration()) {
       Own[&F] = summarizeForShadow(F, Context, Tracked);
       if (isKernel(F))
         Kernels.emplace_back(&F, summarizeCalls(F));
+      else if (Facts.IsRelocatable ||
+               F.hasAddressTaken(nullptr, false, true, true))
+        Indirect.insert_range(summarizeCalls(F).Functions);
       if (!isKernel(F) || Kernels.back().second.Functions.size() > 1 ||
           Kernels.back().second.CallsUnknown)
         Callers.add(Own[&F]);
@@ -146,14 +155,16 @@ DenseMap<const Function *, ShadowPlan> planShadows(DeviceContext &Context,
     ShadowSummary Seen;
     for (Function *F : Calls.Functions)
       Seen.add(Own[F]);
+    for (Function *F : Indirect)
+      if (Calls.CallsUnknown && !Calls.Functions.contains(F))
+        Seen.addGaps(Own[F]);
     bool HasCalls = Calls.Functions.size() > 1 || Calls.CallsUnknown;
     if (HasCalls) {
       Seen.SharedPiece = Callers.SharedPiece;
       Seen.MayLoseTrack = Callers.MayLoseTrack;
     }
     ShadowPlan Plan = planFor(Seen, Facts, Tracked);
-    if (Seen.WritesUnseen || Seen.Variables.empty() ||
-        (Calls.CallsUnknown && Callers.WritesUnseen))
+    if (Seen.WritesUnseen || Seen.Variables.empty())
       Plan.Flags &= ~TracksWrites;
     if (Seen.Variables.empty() && !Seen.HasBarrier && !Calls.CallsUnknown)
       Plan.Flags &= ~TracksRaces;

@@ -70,6 +70,9 @@ void splitCopies(Function &F, const SourceFacts &Facts) {
 }
 
 void turnExitsIntoReturns(Function &Kernel) {
+  if (any_of(instructions(Kernel),
+             [](Instruction &I) { return effectsOf(I).IsFragment; }))
+    return;
   for (BasicBlock &Block : Kernel) {
     auto Exit =
         find_if(Block, [](Instruction &I) { return effectsOf(I).IsExit; });
