@@ -1,11 +1,10 @@
 #include "Options.h"
 
 #include "Support.h"
+#include "support/OptionParser.h"
 
-#include <charconv>
 #include <cstdio>
 #include <sched.h>
-#include <string_view>
 
 namespace cucheck::cpu {
 namespace {
@@ -31,25 +30,23 @@ static void printHelp() {
                  std::to_string(R.Default).c_str(), R.Description);
 }
 
-static void apply(std::string_view Setting, Options &Parsed) {
-  if (Setting == "help=1")
-    return printHelp();
-  std::string Problem = "is unknown; help=1 lists the options";
-  size_t Equals = Setting.find('=');
-  std::string_view Text = Setting.substr(Equals + 1);
-  for (const Row &R : Rows) {
-    if (Setting.substr(0, Equals) != R.Name)
-      continue;
-    uint64_t &Value = Parsed.*R.Member;
-    auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Value);
-    if (Error == std::errc() && End == Text.end() && Value >= R.Least &&
-        Value <= R.Most)
-      return;
-    Problem = "needs a number from " + std::to_string(R.Least) + " to " +
-              std::to_string(R.Most);
+static std::string set(Options &Parsed, std::string_view Name,
+                       std::string_view Text) {
+  if (Name == "help" && Text == "1") {
+    printHelp();
+    return "";
   }
-  stop("cucheck: error: in CUCHECK_CPU_OPTIONS, '" + std::string(Setting) +
-       "' " + Problem);
+  for (const Row &R : Rows) {
+    if (Name != R.Name)
+      continue;
+    std::optional<uint32_t> Value = parseNumber(Text);
+    if (!Value || *Value < R.Least || *Value > R.Most)
+      return cat("'", Name, "=", Text, "' needs a number from ", R.Least,
+                 " to ", R.Most);
+    Parsed.*R.Member = *Value;
+    return "";
+  }
+  return cat("unknown option ", inQuotes(Name), "; help=1 lists the options");
 }
 
 static uint64_t countCores() {
@@ -61,12 +58,12 @@ static uint64_t countCores() {
 
 Options::Options() {
   const char *Variable = std::getenv("CUCHECK_CPU_OPTIONS");
-  for (std::string_view Rest = Variable ? Variable : ""; !Rest.empty();) {
-    size_t End = std::min(Rest.find_first_of(":, "), Rest.size());
-    if (End)
-      apply(Rest.substr(0, End), *this);
-    Rest.remove_prefix(std::min(End + 1, Rest.size()));
-  }
+  std::string Problem =
+      parseOptions(Variable ? Variable : "", [&](auto Name, auto Text) {
+        return set(*this, Name, Text);
+      });
+  if (!Problem.empty())
+    stop("cucheck: error: CUCHECK_CPU_OPTIONS: " + Problem);
   if (!Threads)
     Threads = countCores();
 }

@@ -4,6 +4,7 @@
 #define CUCHECK_CPU_SUPPORT_H
 
 #include "cucheck/abi/Cpu.h"
+#include "support/Basics.h"
 
 #include <algorithm>
 #include <atomic>
@@ -22,6 +23,8 @@
 namespace cucheck::cpu {
 
 using namespace abi::cpu;
+using cucheck::addressOf;
+using cucheck::singleton;
 using Clock = std::chrono::steady_clock;
 
 /// Thrown to fail the CUDA call that is under way.
@@ -38,16 +41,6 @@ inline void require(bool Holds, cudaError_t Otherwise = cudaErrorInvalidValue) {
 template <typename T> T &deref(T *Pointer) {
   require(Pointer);
   return *Pointer;
-}
-
-/// Never destroyed: static destructors and running kernels still need it.
-template <typename T> T &singleton() {
-  static T &Instance = *new T;
-  return Instance;
-}
-
-inline uint64_t addressOf(const void *Pointer) {
-  return reinterpret_cast<uint64_t>(Pointer);
 }
 
 inline char *pointerTo(uint64_t Address) {

@@ -70,7 +70,7 @@ protected:
 
   /// Its base is 0 if the address is unknown.
   HeapBlock find(const void *Pointer) {
-    return Heap->find(toAddress(Pointer)).value_or(HeapBlock{});
+    return Heap->find(addressOf(Pointer)).value_or(HeapBlock{});
   }
 
   void checkAgainstModel(unsigned Seed);
@@ -88,7 +88,7 @@ void HostHeap::checkAgainstModel(unsigned Seed) {
   for (int Step = 0; Step != 30000; ++Step) {
     if (Live.size() < 200) {
       size_t Size = RandomSize();
-      Live.push_back({toAddress(allocate(Size)), Size});
+      Live.push_back({addressOf(allocate(Size)), Size});
     }
     HeapBlock &Model = Live[Random() % Live.size()];
     void *Base = toPointer(Model.Base);
@@ -103,7 +103,7 @@ void HostHeap::checkAgainstModel(unsigned Seed) {
       Heap->tag(Model.Base, Model.Tag);
     } else if (Action == 1) {
       size_t Size = RandomSize() + 1;
-      Model = {toAddress(Heap->reallocate(Base, Size, FreeSite)), Size};
+      Model = {addressOf(Heap->reallocate(Base, Size, FreeSite)), Size};
     } else {
       deallocate(Base);
       Model = Live.back();
@@ -134,10 +134,10 @@ TEST_F(HostHeap, KnowsExactlyTheBytesAskedFor) {
   for (size_t Size : Sizes) {
     char *Block = allocate(Size);
     char *Last = Block + (Size ? Size - 1 : 0);
-    EXPECT_EQ(find(Last).Base, toAddress(Block));
+    EXPECT_EQ(find(Last).Base, addressOf(Block));
     EXPECT_EQ(find(Last).Size, Size);
-    EXPECT_NE(find(Last + 1).Base, toAddress(Block));
-    EXPECT_NE(find(Block - 1).Base, toAddress(Block));
+    EXPECT_NE(find(Last + 1).Base, addressOf(Block));
+    EXPECT_NE(find(Block - 1).Base, addressOf(Block));
     deallocate(Block);
   }
 }
@@ -145,7 +145,7 @@ TEST_F(HostHeap, KnowsExactlyTheBytesAskedFor) {
 TEST_F(HostHeap, ReportsAFreedBlockOnlyWhileItIsHeld) {
   for (size_t Size : Sizes) {
     char *Block = allocate(Size);
-    Heap->tag(toAddress(Block), Tags.data());
+    Heap->tag(addressOf(Block), Tags.data());
     deallocate(Block);
     HeapBlock Held = find(Block + (Size / 2));
     EXPECT_TRUE(Held.Freed);
@@ -205,7 +205,7 @@ TEST_F(HostHeap, KeepsABlockThatCannotBeResized) {
   Real.Realloc = [](void *, size_t) -> void * { return nullptr; };
   useAllocator(Real);
   char *Block = allocate(40);
-  Heap->tag(toAddress(Block), Tags.data());
+  Heap->tag(addressOf(Block), Tags.data());
   EXPECT_EQ(Heap->reallocate(Block, 80, FreeSite), nullptr);
   EXPECT_EQ(find(Block).Size, 40U);
   EXPECT_EQ(find(Block).Tag, Tags.data());
@@ -214,7 +214,7 @@ TEST_F(HostHeap, KeepsABlockThatCannotBeResized) {
 
 TEST_F(HostHeap, WidensABlockToItsUsableSize) {
   char *Block = allocate(4090);
-  Heap->tag(toAddress(Block), Tags.data());
+  Heap->tag(addressOf(Block), Tags.data());
   EXPECT_EQ(Heap->usableSize(Block), 4104U);
   EXPECT_EQ(find(Block).Size, 4104U);
   EXPECT_EQ(find(Block + 4103).Tag, Tags.data());
@@ -245,10 +245,10 @@ protected:
   uintptr_t place(size_t Offset, size_t Size) {
     size_t Chunk = (Size + 23) & ~size_t{15};
     std::memcpy(&Memory[Offset - sizeof(Chunk)], &Chunk, sizeof(Chunk));
-    return toAddress(&Memory[Offset]);
+    return addressOf(&Memory[Offset]);
   }
   uintptr_t allocate(size_t Offset, size_t Size) {
-    return toAddress(Heap->allocate(Size, [&](const Allocator &) {
+    return addressOf(Heap->allocate(Size, [&](const Allocator &) {
       return toPointer(place(Offset, Size));
     }));
   }
@@ -343,7 +343,7 @@ TEST(HostHeapFork, AChildDropsAHalfFinishedUpdate) {
 
 TEST(HostHeapProcess, KnowsOnlyWhatAddressSanitizerKnowsWithoutInterposers) {
   std::vector<char> Block(24);
-  std::optional<HeapBlock> Found = findHeapBlock(toAddress(&Block[5]));
+  std::optional<HeapBlock> Found = findHeapBlock(addressOf(&Block[5]));
 #if __has_feature(address_sanitizer)
   EXPECT_EQ(Found.value_or(HeapBlock{}).Size, 24U);
 #else

@@ -1,6 +1,6 @@
 #include "ApiTest.h"
 
-#include "core/launch/UntrackedBounds.h"
+#include "core/launch/Arguments.h"
 #include "core/memory/Untracked.h"
 
 namespace cucheck::test {

@@ -1,3 +1,5 @@
+// Passes the events of core/Events.h on to the checks.
+
 #include "checks/Checks.h"
 #include "support/Reentry.h"
 
@@ -8,29 +10,21 @@ template <typename Visitor> static void notify(Visitor Visit) {
   forEachCheck(All, Visit);
 }
 
-void events::cudaStarts() {
-  notify([](auto &Each) { Each.cudaStarts(); });
-}
-
-void events::callBegins(const ApiCall &C) {
-  notify([&](auto &Each) { Each.callBegins(C); });
-}
-
-void events::launchResolved(const Launch &L) {
-  notify([&](auto &Each) { Each.launchResolved(L); });
-}
-
-void events::allocationEnds(Allocation &A, bool DeviceIsIdle) {
-  notify([&](auto &Each) { Each.allocationEnds(A, DeviceIsIdle); });
-}
-
-void events::moduleBound(Context &Current, CUmodule Module) {
-  notify([&](auto &Each) { Each.moduleBound(Current, Module); });
-}
-
-void events::contextEnds(const Context &Ended) {
-  notify([&](auto &Each) { Each.contextEnds(Ended); });
-}
+#define CUCHECK_EVENT(Name, Parameters, Arguments)                             \
+  void events::Name Parameters {                                               \
+    notify([&](auto &Each) { Each.Name Arguments; });                          \
+  }
+CUCHECK_EVENT(cudaStarts, (), ())
+CUCHECK_EVENT(callBegins, (const ApiCall &C), (C))
+CUCHECK_EVENT(launchResolved, (const Launch &L), (L))
+CUCHECK_EVENT(allocationEnds, (Allocation & A, bool DeviceIsIdle),
+              (A, DeviceIsIdle))
+CUCHECK_EVENT(moduleBound, (Context & Current, CUmodule Module),
+              (Current, Module))
+CUCHECK_EVENT(contextEnds, (const Context &Ended), (Ended))
+CUCHECK_EVENT(reportPending, (), ())
+CUCHECK_EVENT(kernelsFailed, (cudaError_t Error), (Error))
+CUCHECK_EVENT(processEnds, (), ())
 
 bool events::makeRoom(size_t Size) {
   bool HasFreed = false;
@@ -44,23 +38,11 @@ bool events::kernelsMayWait() {
   return MayWait;
 }
 
-void events::reportPending() {
-  notify([](auto &Each) { Each.reportPending(); });
-}
-
-void events::kernelsFailed(cudaError_t Error) {
-  notify([&](auto &Each) { Each.kernelsFailed(Error); });
-}
-
 // In reverse, since the error check assumes that the process is about to end.
 void events::signalArrives(const Delivery &Signal) {
   RuntimeScope Scope;
   Checks All;
   forEachCheckReversed(All, [&](auto &Each) { Each.signalArrives(Signal); });
-}
-
-void events::processEnds() {
-  notify([](auto &Each) { Each.processEnds(); });
 }
 
 } // namespace cucheck

@@ -2,7 +2,7 @@
 
 #include "checks/bounds/FaultReports.h"
 #include "checks/init/ShadowReports.h"
-#include "checks/order/Verdicts.h"
+#include "checks/order/Order.h"
 #include "core/fault/Faults.h"
 #include "core/fault/Requirements.h"
 

@@ -42,12 +42,8 @@ bool Context::createState() {
       return false;
   }
   Mail = takeMailbox();
-  if (!Mail)
-    return false;
-  CUdeviceptr MailOnDevice = 0;
-  if (D.cuMemHostRegister(Mail, sizeof(abi::Mailbox),
-                          CU_MEMHOSTREGISTER_DEVICEMAP) != CUDA_SUCCESS ||
-      D.cuMemHostGetDevicePointer(&MailOnDevice, Mail, 0) != CUDA_SUCCESS)
+  CUdeviceptr MailOnDevice = Mail ? mapToDevice(Mail, sizeof(abi::Mailbox)) : 0;
+  if (!MailOnDevice)
     return false;
 
   auto Initial = std::make_unique<abi::DeviceState>();
@@ -61,11 +57,6 @@ bool Context::createState() {
 }
 
 CUdeviceptr Context::tableAddress() const { return State + StateBytes; }
-
-bool Context::isGone() const {
-  unsigned long long Current = 0;
-  return driver().cuCtxGetId(Handle, &Current) != CUDA_SUCCESS || Current != Id;
-}
 
 void Context::bind(CUmodule Module) {
   if (!State || !Bound.insert(Module).second)

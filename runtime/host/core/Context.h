@@ -33,7 +33,7 @@ public:
   CUdeviceptr stateAddress() const { return State; }
 
   /// Whether unchecked code has destroyed the context.
-  bool isGone() const;
+  bool isGone() const { return contextId(Handle) != Id; }
 
   /// Tells the kernels of \p Module where the DeviceState is.
   void bind(CUmodule Module);

@@ -94,6 +94,25 @@ bool isCapturing(CUstream Stream) {
          Status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+uint64_t contextId(CUcontext Handle) {
+  unsigned long long Id = 0;
+  return Handle && driver().cuCtxGetId(Handle, &Id) == CUDA_SUCCESS ? Id : 0;
+}
+
+uint64_t currentContextId() {
+  CUcontext Handle = nullptr;
+  return driver().cuCtxGetCurrent(&Handle) == CUDA_SUCCESS ? contextId(Handle)
+                                                           : 0;
+}
+
+CUdeviceptr mapToDevice(void *Host, size_t Size) {
+  CUdeviceptr OnDevice = 0;
+  if (driver().cuMemHostRegister(Host, Size, CU_MEMHOSTREGISTER_DEVICEMAP) ==
+      CUDA_SUCCESS)
+    driver().cuMemHostGetDevicePointer(&OnDevice, Host, 0);
+  return OnDevice;
+}
+
 int functionAttribute(CUfunction_attribute Which, CUfunction Function) {
   int Value = 0;
   if (Function)

@@ -97,6 +97,15 @@ void requireSupportedDriver(CUcontext Current);
 /// Whether work given to \p Stream goes into a graph, or that cannot be told.
 bool isCapturing(CUstream Stream);
 
+/// The driver's id of \p Handle, which is never reused, or 0 if it is gone.
+uint64_t contextId(CUcontext Handle);
+/// 0 if the thread has none.
+uint64_t currentContextId();
+
+/// Lets the current context's kernels reach host memory. Returns its address
+/// there, or 0.
+CUdeviceptr mapToDevice(void *Host, size_t Size);
+
 /// These give 0 if the driver does not know.
 int deviceAttribute(CUdevice_attribute Which, CUdevice Device);
 int functionAttribute(CUfunction_attribute Which, CUfunction Function);

@@ -44,7 +44,7 @@ void reportPending();
 /// The runtime has waited for kernels that the program never waited for, and
 /// one has killed the context.
 void kernelsFailed(cudaError_t Error);
-/// See Crashes.h.
+/// Lifecycle.h says for which signals. It runs in a signal handler.
 void signalArrives(const Delivery &Signal);
 /// The program's own destructors have run.
 void processEnds();

@@ -5,10 +5,12 @@
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
+#include "support/Options.h"
 #include "support/Reentry.h"
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <unistd.h>
 
@@ -90,6 +92,21 @@ void finish() {
     events::processEnds();
   }
   closeSink();
+}
+
+void catchHostFaults() {
+  if (options().HandleSegv)
+    watchSignal(SIGSEGV, Watch::Always, events::signalArrives);
+}
+
+void catchFatalSignals(bool IsWanted) {
+  if (!options().HandleSegv)
+    return;
+  catchHostFaults();
+  // The last two end a program that waits for a kernel that never ran.
+  for (int Signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGINT, SIGTERM})
+    watchSignal(Signal, IsWanted ? Watch::IfFatal : Watch::Never,
+                events::signalArrives);
 }
 
 } // namespace cucheck

@@ -24,6 +24,13 @@ void finishModule(const abi::Module &Module);
 /// After the program's own destructors: the last reports, and the exit status.
 void finish();
 
+/// Has the checks see each SIGSEGV from now on, as events::signalArrives, ahead
+/// of the program's handler.
+void catchHostFaults();
+
+/// Starts or stops the same for the other signals that would end the process.
+void catchFatalSignals(bool IsWanted);
+
 } // namespace cucheck
 
 #endif

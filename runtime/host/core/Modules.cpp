@@ -102,13 +102,10 @@ uint64_t kernelGeneration() { return singleton<Modules>().Generation; }
 std::optional<abi::Global> findGlobal(uintptr_t Address) {
   Modules &All = singleton<Modules>();
   std::lock_guard Lock(All.Mutex);
-  auto After = All.Globals.upper_bound(Address);
-  if (After == All.Globals.begin())
-    return std::nullopt;
-  const auto &[Base, Global] = *std::prev(After);
-  if (Address - Base >= Global->Variable->Size)
-    return std::nullopt;
-  return *Global;
+  const auto *Found = findRange(All.Globals, Address, [](const auto &Each) {
+    return Each.first + Each.second->Variable->Size;
+  });
+  return Found ? std::optional(*Found->second) : std::nullopt;
 }
 
 std::string kernelName(const void *Stub) {

@@ -37,6 +37,7 @@ template <typename Operation> void perform(ApiCall &C, const Operation &) {
   C.run();
 }
 
+// clang-format off
 namespace op {
 
 using OptionalStream = std::optional<cudaStream_t>;
@@ -50,23 +51,14 @@ struct UnseenLaunch {};
 /// Reads the thread's last error.
 struct FetchError {};
 /// Waits for a stream, or without one for the device.
-struct Synchronize {
-  OptionalStream Stream = {};
-};
+struct Synchronize { OptionalStream Stream = {}; };
 struct ResetDevice {
   /// The core finds it.
   Context *Current = nullptr;
 };
-struct GetMemoryInfo {
-  size_t *Free;
-};
-struct SetLimit {
-  cudaLimit Which;
-};
-struct GetLimit {
-  size_t *Value;
-  cudaLimit Which;
-};
+struct GetMemoryInfo { size_t *Free; };
+struct SetLimit { cudaLimit Which; };
+struct GetLimit { size_t *Value; cudaLimit Which; };
 /// Has a stream call one of the two functions on the host. The function and its
 /// data are the call's arguments 1 and 2.
 struct CallHost {
@@ -88,45 +80,18 @@ void perform(ApiCall &, CallHost &);
 
 //===-- Streams and events, which concern only the checks -----------------===//
 
-struct CreateStream {
-  const cudaStream_t *Out;
-  unsigned Flags = 0;
-};
-struct DestroyStream {
-  cudaStream_t Stream;
-};
-struct QueryStream {
-  cudaStream_t Stream;
-};
+struct CreateStream { const cudaStream_t *Out; unsigned Flags = 0; };
+struct DestroyStream { cudaStream_t Stream; };
+struct QueryStream { cudaStream_t Stream; };
 /// Puts work that changes no data into a stream.
-struct Enqueue {
-  cudaStream_t Stream;
-};
-struct CreateEvent {
-  const cudaEvent_t *Out;
-  unsigned Flags = 0;
-};
-struct DestroyEvent {
-  cudaEvent_t Event;
-};
-struct RecordEvent {
-  cudaEvent_t Event;
-  cudaStream_t Stream;
-  unsigned Flags = 0;
-};
-struct WaitForEvent {
-  cudaEvent_t Event;
-  cudaStream_t Stream;
-  unsigned Flags;
-};
-struct SynchronizeEvent {
-  cudaEvent_t Event;
-};
+struct Enqueue { cudaStream_t Stream; };
+struct CreateEvent { const cudaEvent_t *Out; unsigned Flags = 0; };
+struct DestroyEvent { cudaEvent_t Event; };
+struct RecordEvent { cudaEvent_t Event; cudaStream_t Stream; unsigned Flags = 0; };
+struct WaitForEvent { cudaEvent_t Event; cudaStream_t Stream; unsigned Flags; };
+struct SynchronizeEvent { cudaEvent_t Event; };
 /// Succeeds only if the events have been reached.
-struct QueryEvents {
-  cudaEvent_t Event;
-  std::optional<cudaEvent_t> Second = {};
-};
+struct QueryEvents { cudaEvent_t Event; std::optional<cudaEvent_t> Second = {}; };
 
 //===-- Memory: core/memory -----------------------------------------------===//
 
@@ -176,11 +141,7 @@ struct Share {
 };
 Share shareWithTexture(const cudaResourceDesc *Resource);
 /// Attaches managed memory to a stream. Length is the call's argument 2.
-struct Attach {
-  cudaStream_t Stream;
-  const void *Pointer;
-  size_t Length;
-};
+struct Attach { cudaStream_t Stream; const void *Pointer; size_t Length; };
 
 /// Out is where the call puts the handle, of an array or of a mipmapped one.
 struct AllocateArray {
@@ -190,9 +151,7 @@ struct AllocateArray {
   cudaExtent Extent;
 };
 /// Returns the handle of a part of some array.
-struct BorrowArray {
-  const cudaArray_t *Out;
-};
+struct BorrowArray { const cudaArray_t *Out; };
 struct FreeArray {
   Memory Kind;
   const void *Handle;
@@ -258,28 +217,11 @@ struct LaunchKernel {
 };
 /// A call that loads a kernel. Programs make such calls ahead of time, because
 /// loading at the launch may wait for the kernels that are running.
-struct LoadKernel {
-  const void *Stub;
-};
-struct GetKernelHandle {
-  const cudaKernel_t *Out;
-  const void *Stub;
-};
-struct SetKernelAttribute {
-  const void *Stub;
-  cudaFuncAttribute Which;
-  int Value;
-};
-struct SetCacheConfig {
-  const void *Stub;
-  cudaFuncCache Config;
-};
-struct QueryOccupancy {
-  int *Blocks;
-  const void *Stub;
-  int Threads;
-  size_t SharedBytes;
-};
+struct LoadKernel { const void *Stub; };
+struct GetKernelHandle { const cudaKernel_t *Out; const void *Stub; };
+struct SetKernelAttribute { const void *Stub; cudaFuncAttribute Which; int Value; };
+struct SetCacheConfig { const void *Stub; cudaFuncCache Config; };
+struct QueryOccupancy { int *Blocks; const void *Stub; int Threads; size_t SharedBytes; };
 
 void lookUp(ApiCall &, LaunchKernel &);
 void prepare(ApiCall &, LaunchKernel &);
@@ -292,36 +234,15 @@ void perform(ApiCall &, QueryOccupancy &);
 
 //===-- Graphs: core/graph ------------------------------------------------===//
 
-struct BeginCapture {
-  cudaStream_t Stream;
-};
+struct BeginCapture { cudaStream_t Stream; };
 /// Makes an empty graph, or a copy of Original.
-struct CreateGraph {
-  const cudaGraph_t *Out;
-  cudaGraph_t Original = nullptr;
-};
-struct DestroyGraph {
-  cudaGraph_t Handle;
-};
-struct DestroyNode {
-  cudaGraphNode_t Node;
-};
-struct Instantiate {
-  const cudaGraphExec_t *Out;
-  cudaGraph_t From;
-};
-struct UpdateExec {
-  cudaGraphExec_t Exec;
-  cudaGraph_t From;
-};
-struct EnableNode {
-  cudaGraphExec_t Exec;
-  cudaGraphNode_t Node;
-  bool IsEnabled;
-};
-struct DestroyExec {
-  cudaGraphExec_t Exec;
-};
+struct CreateGraph { const cudaGraph_t *Out; cudaGraph_t Original = nullptr; };
+struct DestroyGraph { cudaGraph_t Handle; };
+struct DestroyNode { cudaGraphNode_t Node; };
+struct Instantiate { const cudaGraphExec_t *Out; cudaGraph_t From; };
+struct UpdateExec { cudaGraphExec_t Exec; cudaGraph_t From; };
+struct EnableNode { cudaGraphExec_t Exec; cudaGraphNode_t Node; bool IsEnabled; };
+struct DestroyExec { cudaGraphExec_t Exec; };
 struct LaunchGraph {
   cudaGraphExec_t Exec;
   cudaStream_t Stream;
@@ -330,25 +251,11 @@ struct LaunchGraph {
   std::shared_ptr<const Graph> Launched = nullptr;
 };
 /// With MayMove, the child's own nodes may become the parent's.
-struct SetChildNode {
-  NodeEdit Node;
-  cudaGraph_t Child;
-  bool MayMove = false;
-};
-struct AddAllocationNode {
-  cudaGraph_t Into;
-  void *const *Out;
-  size_t Size;
-};
-struct AddFreeNode {
-  cudaGraph_t Into;
-  const void *Pointer;
-};
+struct SetChildNode { NodeEdit Node; cudaGraph_t Child; bool MayMove = false; };
+struct AddAllocationNode { cudaGraph_t Into; void *const *Out; size_t Size; };
+struct AddFreeNode { cudaGraph_t Into; const void *Pointer; };
 /// A node of any other type. Parameters may be null.
-struct SetOtherNode {
-  NodeEdit Node;
-  const cudaGraphNodeParams *Parameters;
-};
+struct SetOtherNode { NodeEdit Node; const cudaGraphNodeParams *Parameters; };
 
 /// For the calls whose parameters say which type of node they make or change.
 using AnyNode = std::variant<SetOtherNode, LaunchKernel, Copy, SetChildNode,
@@ -372,6 +279,7 @@ void prepare(ApiCall &, AddFreeNode &);
 void perform(ApiCall &, SetOtherNode &);
 
 } // namespace op
+// clang-format on
 
 /// Announces the <<<>>> whose stub this thread is about to call, or with null,
 /// that the stub has returned.

@@ -1,7 +1,6 @@
 // What checked host code calls to keep the records of biased pointers.
 
 #include "core/memory/BiasedPointers.h"
-#include "core/memory/UncheckedCode.h"
 
 using namespace cucheck;
 

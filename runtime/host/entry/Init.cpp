@@ -2,7 +2,7 @@
 // values.
 
 #include "checks/init/HostUses.h"
-#include "support/ErrnoGuard.h"
+#include "support/Basics.h"
 
 using namespace cucheck;
 

@@ -1,9 +1,8 @@
 // The functions that host code calls if it is checked for races.
 
+#include "checks/order/Order.h"
 #include "checks/order/HostCode.h"
-#include "checks/order/Unchecked.h"
-#include "checks/order/Verdicts.h"
-#include "support/ErrnoGuard.h"
+#include "support/Basics.h"
 
 using namespace cucheck;
 

@@ -5,6 +5,7 @@
 
 #include "cucheck/abi/Holds.h"
 
+#include <cerrno>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -51,6 +52,31 @@ public:
 private:
   const void *Target;
   Result (*Invoke)(const void *, Parameters...);
+};
+
+/// The entry of the ordered map \p ByStart whose key is the last at or before
+/// \p Address, or null. If no two ranges overlap, only its range can hold that.
+template <typename Map>
+const typename Map::value_type *atOrBefore(const Map &ByStart,
+                                           uintptr_t Address) {
+  auto After = ByStart.upper_bound(Address);
+  return After == ByStart.begin() ? nullptr : &*--After;
+}
+
+/// The same entry if its range, which ends at EndOf(entry), does hold \p
+/// Address.
+template <typename Map, typename Function>
+const typename Map::value_type *findRange(const Map &ByStart, uintptr_t Address,
+                                          Function EndOf) {
+  const auto *Found = atOrBefore(ByStart, Address);
+  return Found && Address < EndOf(*Found) ? Found : nullptr;
+}
+
+/// Puts errno back when it ends: the runtime may run between a call of the
+/// program's and the program's test of errno.
+struct ErrnoGuard {
+  int Saved = errno;
+  ~ErrnoGuard() { errno = Saved; }
 };
 
 } // namespace cucheck

@@ -1,14 +1,10 @@
 #include "support/Options.h"
 
-#include "support/Text.h"
-
-#include <charconv>
+#include "support/OptionParser.h"
 #include <cstdio>
 #include <cstdlib>
 
 namespace cucheck {
-
-static constexpr std::string_view Separators = " ,:\n\t\r";
 
 /// Each of these returns what the value should have been, or null.
 static const char *assign(bool &Member, std::string_view Value) {
@@ -18,13 +14,9 @@ static const char *assign(bool &Member, std::string_view Value) {
 }
 
 static const char *assign(uint64_t &Member, std::string_view Value) {
-  uint32_t Number = 0;
-  auto [Stop, Error] =
-      std::from_chars(Value.data(), Value.data() + Value.size(), Number);
-  bool IsWhole = Stop == Value.data() + Value.size();
-  Member = Number;
-  return IsWhole && Error == std::errc() ? nullptr
-                                         : "a whole number below 2^32";
+  std::optional<uint32_t> Number = parseNumber(Value);
+  Member = Number.value_or(0);
+  return Number ? nullptr : "a whole number below 2^32";
 }
 
 static const char *assign(std::string &Member, std::string_view Value) {
@@ -55,40 +47,11 @@ static std::string findBadValue(const Options &Parsed) {
   return "";
 }
 
-/// Takes one NAME=VALUE off the front of \p Text.
-static std::string parseOne(Options &Target, std::string_view &Text) {
-  size_t Equals = Text.find('=');
-  std::string_view Word = Text.substr(0, Text.find_first_of(Separators));
-  if (Equals >= Word.size())
-    return cat("expected NAME=VALUE, not ", inQuotes(Word),
-               "; a value with a space, colon or comma needs quotes");
-  std::string_view Name = Text.substr(0, Equals);
-  Text.remove_prefix(Equals + 1);
-
-  std::string_view Value = Word.substr(Equals + 1);
-  size_t Length = Value.size();
-  if (!Text.empty() && (Text[0] == '"' || Text[0] == '\'')) {
-    size_t Close = Text.find(Text[0], 1);
-    if (Close == Text.npos)
-      return cat("the quotes around the value of ", Name, " are not closed");
-    Value = Text.substr(1, Close - 1);
-    Length = Close + 1;
-  }
-  Text.remove_prefix(Length);
-  std::string Problem = set(Target, Name, Value);
-  return Problem.empty() ? findBadValue(Target) : Problem;
-}
-
 std::string Options::parse(std::string_view Text) {
-  size_t Length = Text.size();
-  for (size_t Start = 0;
-       (Start = Text.find_first_not_of(Separators)) != Text.npos;) {
-    Text.remove_prefix(Start);
-    size_t Position = Length - Text.size() + 1;
-    if (std::string Problem = parseOne(*this, Text); !Problem.empty())
-      return cat("at character ", Position, ": ", Problem);
-  }
-  return "";
+  return parseOptions(Text, [&](std::string_view Name, std::string_view Value) {
+    std::string Problem = set(*this, Name, Value);
+    return Problem.empty() ? findBadValue(*this) : Problem;
+  });
 }
 
 std::string Options::describe() const {

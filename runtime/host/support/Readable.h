@@ -3,6 +3,8 @@
 #ifndef CUCHECK_HOST_SUPPORT_READABLE_H
 #define CUCHECK_HOST_SUPPORT_READABLE_H
 
+#include "support/Basics.h"
+
 #include <cerrno>
 #include <cstdint>
 #include <sys/syscall.h>
@@ -17,13 +19,11 @@ inline bool isHostReadable(uintptr_t Address) {
   constexpr int NoOperation = -1;
   constexpr uintptr_t SetBytes = 8;
   uintptr_t Word = Address & -SetBytes;
-  int SavedErrno = errno;
-  bool Readable =
-      Word &&
-      syscall(SYS_rt_sigprocmask, NoOperation, Word, nullptr, SetBytes) != 0 &&
-      errno != EFAULT;
-  errno = SavedErrno;
-  return Readable;
+  ErrnoGuard Guard;
+  return Word &&
+         syscall(SYS_rt_sigprocmask, NoOperation, Word, nullptr, SetBytes) !=
+             0 &&
+         errno != EFAULT;
 }
 
 } // namespace cucheck

@@ -11,8 +11,6 @@ std::string hex(uint64_t Value) {
   return Buffer;
 }
 
-std::string inQuotes(std::string_view Name) { return cat("'", Name, "'"); }
-
 std::string nounFor(uint64_t Count, std::string_view Noun) {
   const char *Plural = Count == 1 ? "" : "s";
   if (Noun.find_first_of("*<(") != Noun.npos || Noun.back() == 's')

@@ -24,7 +24,9 @@ template <typename... Parts> std::string cat(const Parts &...Each) {
 }
 
 std::string hex(uint64_t Value);
-std::string inQuotes(std::string_view Name);
+inline std::string inQuotes(std::string_view Name) {
+  return cat("'", Name, "'");
+}
 
 /// "byte", "floats", "elements of type 'Node *'".
 std::string nounFor(uint64_t Count, std::string_view Noun);

@@ -86,13 +86,16 @@ static std::optional<Report> checkOverlap(const ApiCall &C, const Transfer &T) {
   return R.hint("copy by way of a second buffer");
 }
 
+static std::string box(size_t Width, size_t Height, size_t Depth) {
+  return cat(Depth > 1 ? cat(countOf(Depth, "slice"), " of ") : "",
+             countOf(Height, "row"), " of ", bytes(Width));
+}
+
 static std::string coverage(const CopySide &Side) {
   const Region &R = Side.Bytes;
   if (R.isOneRow())
     return extent(Side.Span, Side.element());
-  return cat(R.Depth > 1 ? cat(countOf(R.Depth, "slice"), " of ") : "",
-             countOf(R.Height, "row"), " of ", bytes(R.Width),
-             " at a pitch of ", R.Pitch,
+  return cat(box(R.Width, R.Height, R.Depth), " at a pitch of ", R.Pitch,
              R.Depth > 1 ? cat(" and ", R.SliceRows, " rows to a slice") : "");
 }
 
@@ -193,11 +196,6 @@ static bool fits(const cudaExtent &Whole, const cudaPos &At,
   return holds(0, Whole.width, At.x, Shape.Width) &&
          holds(0, Whole.height, At.y, Shape.Height) &&
          holds(0, Whole.depth, At.z, Shape.Depth);
-}
-
-static std::string box(size_t Width, size_t Height, size_t Depth) {
-  return cat(Depth > 1 ? cat(countOf(Depth, "slice"), " of ") : "",
-             countOf(Height, "row"), " of ", bytes(Width));
 }
 
 /// For a copy that CUDA has rejected: whether \p End is an array, and why.

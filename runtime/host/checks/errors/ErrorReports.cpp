@@ -1,12 +1,12 @@
 #include "checks/errors/ErrorReports.h"
 
-#include "checks/errors/Asserts.h"
 #include "core/Modules.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 
 #include <cstring>
+#include <filesystem>
 
 namespace cucheck {
 
@@ -36,6 +36,28 @@ std::string errorText(const ApiCall &C, cudaError_t Error) {
 }
 
 namespace {
+
+struct FailedAssert {
+  Location Where;
+  /// "block (0,0,0), thread (3,0,0)"
+  std::string Thread;
+};
+
+/// Nothing if the assert was in code that is not checked.
+std::optional<FailedAssert> findFailedAssert() {
+  StateLock Lock;
+  for (const auto &Each : registry().contexts()) {
+    if (!Each->Mail)
+      continue;
+    const abi::AssertRecord &Record = Each->Mail->Assert;
+    if (unsigned Line = __atomic_load_n(&Record.Line, __ATOMIC_ACQUIRE))
+      return FailedAssert{
+          {std::filesystem::path(Record.File).lexically_normal(), Line},
+          cat("block ", coordinates(Record.Block), ", thread ",
+              coordinates(Record.Thread))};
+  }
+  return std::nullopt;
+}
 
 /// What is known of a kernel's end, at the time that it is noticed.
 struct Death {

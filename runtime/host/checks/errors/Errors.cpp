@@ -48,7 +48,7 @@ findCause(const CopyEnd &End, const CopyShape &Shape, const char *Role) {
   if (!End.Handle)
     return Cause{cat("the ", Role, " is null"),
                  "was it allocated, and did that allocation succeed?"};
-  Region R{0, Shape.Width, Shape.Height, Shape.Depth, End.Pitch, End.SliceRows};
+  Region R = regionOf(End, Shape);
   if (R.Pitch < R.Width && (R.Pitch || !R.isOneRow()))
     return Cause{cat("the ", Role, "'s pitch is ", bytes(R.Pitch),
                      ", less than a row of ", bytes(R.Width)),

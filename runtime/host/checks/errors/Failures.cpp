@@ -1,6 +1,6 @@
 #include "checks/errors/Failures.h"
 
-#include "core/Crashes.h"
+#include "core/Lifecycle.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Untracked.h"

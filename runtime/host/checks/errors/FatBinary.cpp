@@ -1,4 +1,6 @@
-#include "checks/errors/FatBinary.h"
+// Reads which GPUs a program has code for.
+
+#include "checks/errors/LaunchErrors.h"
 
 #include "core/Modules.h"
 #include "support/Basics.h"

@@ -1,7 +1,5 @@
 #include "checks/errors/LaunchErrors.h"
 
-#include "checks/errors/FatBinary.h"
-#include "checks/errors/LaunchLimits.h"
 #include "core/Modules.h"
 
 namespace cucheck {

@@ -1,4 +1,6 @@
-#include "checks/errors/LaunchLimits.h"
+// Finds the limit that a launch has exceeded.
+
+#include "checks/errors/LaunchErrors.h"
 
 #include "core/launch/Residency.h"
 

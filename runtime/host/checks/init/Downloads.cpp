@@ -33,19 +33,16 @@ std::shared_ptr<AnswerPool> AnswerPool::create() {
   auto New = std::make_shared<AnswerPool>();
   void *Mapped = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (Mapped != MAP_FAILED)
+  if (Mapped != MAP_FAILED) {
     New->Answers = static_cast<Examination *>(Mapped);
-  CUdeviceptr OnDevice = 0;
-  if (!New->Answers ||
-      driver().cuMemHostRegister(Mapped, Bytes, CU_MEMHOSTREGISTER_DEVICEMAP) !=
-          CUDA_SUCCESS ||
-      driver().cuMemHostGetDevicePointer(&OnDevice, Mapped, 0) !=
-          CUDA_SUCCESS) {
+    New->OnDevice = mapToDevice(Mapped, Bytes);
+  }
+  if (!New->OnDevice) {
     announce("there is no pinned memory for examining downloads; what the host "
              "fetches counts as written");
     return nullptr;
   }
-  New->OnDevice = OnDevice;
+
   return New;
 }
 

@@ -1,6 +1,5 @@
 #include "checks/leaks/Leaks.h"
 
-#include "checks/leaks/LibraryBlocks.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/pool/Pools.h"

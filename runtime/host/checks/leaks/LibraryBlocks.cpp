@@ -1,4 +1,7 @@
-#include "checks/leaks/LibraryBlocks.h"
+// A replaced malloc or operator new also serves the C and C++ libraries, which
+// keep some blocks, such as the buffers of the standard streams, for good.
+
+#include "checks/leaks/Leaks.h"
 
 #include "support/heap/System.h"
 

@@ -2,7 +2,6 @@
 
 #include "checks/order/Order.h"
 #include "checks/order/Tracer.h"
-#include "checks/order/Unchecked.h"
 #include "core/memory/Untracked.h"
 #include "support/Reentry.h"
 
@@ -109,8 +108,8 @@ private:
     auto After = All->HostMemory.lower_bound(Bytes.Hi);
     if (After != All->HostMemory.end())
       avoid({After->first, After->second});
-    return After == All->HostMemory.begin() ||
-           avoid({std::prev(After)->first, std::prev(After)->second});
+    const auto *Before = atOrBefore(All->HostMemory, Bytes.Hi - 1);
+    return !Before || avoid({Before->first, Before->second});
   }
 
   /// True if that has found a race.
@@ -216,18 +215,18 @@ void noteHostFlag(uintptr_t Address, bool Reads) {
   if (Private.hold({Address, Address + 1}))
     return;
   RaceLock All;
-  auto After = All->HostMemory.upper_bound(Address);
-  if ((After != All->HostMemory.begin() &&
-       Address < std::prev(After)->second) ||
+  const auto *Before = atOrBefore(All->HostMemory, Address);
+  if ((Before && Address < Before->second) ||
       (!RunningFunction && (askDriver(Address) || (kernelsReachAllMemory() &&
                                                    mayUsePageableFlag(*All)))))
     return passSignal(*All);
   uintptr_t Page = Address & -PageSize;
   Span Gap{Page, Page + PageSize};
-  if (After != All->HostMemory.end())
+  if (auto After = All->HostMemory.lower_bound(Address);
+      After != All->HostMemory.end())
     Gap.Hi = std::min(Gap.Hi, After->first);
-  if (After != All->HostMemory.begin())
-    Gap.Lo = std::max(Gap.Lo, std::prev(After)->second);
+  if (Before)
+    Gap.Lo = std::max(Gap.Lo, Before->second);
   Private.add(Gap);
 }
 

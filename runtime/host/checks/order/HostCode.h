@@ -5,6 +5,7 @@
 
 #include "checks/order/Footprint.h"
 #include "core/ApiCall.h"
+#include "cucheck/abi/Order.h"
 
 namespace cucheck::order {
 
@@ -17,6 +18,18 @@ void noteHostFlag(uintptr_t Address, bool Reads);
 
 /// Whether a stream has called the code that this thread is running.
 bool isInHostFunction();
+
+/// A module is checked for races, and defines \p Functions, one a line.
+/// \p LooksUpBlocking says that it may ask the driver for the address of a
+/// stream memory operation, or the like.
+void addCheckedModule(const char *Functions, bool LooksUpBlocking);
+
+/// Before and after a call.
+void noteCallOf(abi::order::Callee &Function);
+void noteCallAt(const void *Function);
+
+/// The word before \p Function, or 0 if that is not readable.
+uint64_t markOf(const void *Function);
 
 } // namespace cucheck::order
 

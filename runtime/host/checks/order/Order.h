@@ -5,11 +5,17 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_ORDER_H
 #define CUCHECK_HOST_CHECKS_ORDER_ORDER_H
 
-#include "checks/order/Verdicts.h"
 #include "core/Check.h"
 #include "core/Modules.h"
 
 namespace cucheck::order {
+
+/// Judges what is left, with some patience for kernels that still run.
+void finishRaces();
+
+/// The same for the suspects that may share one of these bytes. Call it before
+/// reporting them as unwritten: their reader may have overtaken their writer.
+void finishRacesOver(uintptr_t Address, size_t Size);
 
 struct OrderCheck : Check {
   using Check::after;

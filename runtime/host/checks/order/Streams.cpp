@@ -7,15 +7,6 @@ namespace cucheck::order {
 /// Any more streams share lines, and so seem more ordered than they are.
 static constexpr size_t MaxLines = 256;
 
-uint64_t currentContextId() {
-  CUcontext Handle = nullptr;
-  unsigned long long Id = 0;
-  return driver().cuCtxGetCurrent(&Handle) == CUDA_SUCCESS && Handle &&
-                 driver().cuCtxGetId(Handle, &Id) == CUDA_SUCCESS
-             ? Id
-             : 0;
-}
-
 StreamRef Streams::add(Stream::Kind What, uint64_t ContextId) {
   auto New = std::make_shared<Stream>();
   New->What = What;

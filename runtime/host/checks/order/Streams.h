@@ -109,9 +109,6 @@ private:
   uint64_t NumNonBlocking = 0;
 };
 
-/// The driver's id of the thread's context, or 0.
-uint64_t currentContextId();
-
 } // namespace cucheck::order
 
 #endif

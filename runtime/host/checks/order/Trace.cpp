@@ -117,11 +117,6 @@ TracePool::~TracePool() {
     Each->Pool = nullptr;
 }
 
-bool TracePool::isAlive() const {
-  unsigned long long Now = 0;
-  return driver().cuCtxGetId(Handle, &Now) == CUDA_SUCCESS && Now == Id;
-}
-
 /// Makes \p Copy in the stream \p Own of the context \p Handle, and waits.
 static bool transfer(CUcontext Handle, CUstream Own,
                      FunctionRef<CUresult()> Copy) {

@@ -93,7 +93,7 @@ public:
 private:
   friend class Trace;
 
-  bool isAlive() const;
+  bool isAlive() const { return contextId(Handle) == Id; }
   std::optional<size_t> findRoom(size_t Size) const;
   void dropOldest();
   void dropUnused();

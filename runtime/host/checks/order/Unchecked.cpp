@@ -1,4 +1,6 @@
-#include "checks/order/Unchecked.h"
+// Calls of code that may synchronise where the runtime cannot see it.
+
+#include "checks/order/HostCode.h"
 
 #include "checks/order/Races.h"
 #include "core/Modules.h"

@@ -1,6 +1,6 @@
 #include "checks/order/Work.h"
 
-#include "core/Modules.h"
+#include "core/copy/CopySide.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
@@ -43,37 +43,16 @@ static AllocationRef findCudaMemory(uintptr_t Address, bool Confirm) {
   return Address < LowestAddress ? nullptr : askDriver(Address);
 }
 
-static AllocationRef findVariable(const ApiCall &C, const void *Symbol) {
-  RelaxedCapture Relaxed;
-  LastErrorGuard Guard(C);
-  auto Found = std::make_shared<Allocation>();
-  void *Address = nullptr;
-  if (C.cudaGetSymbolAddress(&Address, Symbol) != cudaSuccess ||
-      C.cudaGetSymbolSize(&Found->Size, Symbol) != cudaSuccess) {
-    Guard.restore();
-    return nullptr;
-  }
-  Found->Base = addressOf(Address);
-  // A __managed__ variable is its own symbol.
-  Found->Kind = Address == Symbol ? Memory::Managed : Memory::Symbol;
-  if (auto StandIn = findGlobal(addressOf(Symbol))) {
-    Found->Variable = StandIn->Variable;
-    Found->Name = StandIn->Variable->Name;
-  }
-  return Found;
-}
-
 static Residence addEnd(const ApiCall &C, const CopyEnd &End,
                         const CopyShape &Shape, Mode How, Work &Into) {
   if (End.What == CopyEnd::Form::None)
     return Residence::None;
   if (End.What == CopyEnd::Form::Array)
     return Residence::Device;
-  Region Bytes{addressOf(End.Handle), Shape.Width, Shape.Height,
-               Shape.Depth,           End.Pitch,   End.SliceRows};
+  Region Bytes = regionOf(End, Shape);
   AllocationRef Object;
   if (End.What == CopyEnd::Form::Symbol) {
-    if (!(Object = findVariable(C, End.Handle)))
+    if (!(Object = findSymbol(C, End.Handle, /*OnDevice=*/true)))
       return Residence::Device;
     Bytes.Address = Object->Base;
   } else {
@@ -135,10 +114,8 @@ static Touch describeGroup(const ApiCall &C, const LaunchRequest &Request,
       T.Within = {};
     T.Object = findCudaMemory(C.baseOf(Value), /*Confirm=*/false);
   } else if (Each.Address) {
-    T.Object = std::make_shared<Allocation>();
-    T.Object->Base = Each.Address;
-    T.Object->Size = Each.Size;
-    T.Object->Kind = Each.IsManaged ? Memory::Managed : Memory::Symbol;
+    T.Object = makeAllocation(Each.IsManaged ? Memory::Managed : Memory::Symbol,
+                              Each.Address, Each.Size);
     T.Object->Name = Each.Name;
   } else if (Each.From == Root::Constant) {
     T.Within = {};
@@ -165,7 +142,7 @@ Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,
   W.Key = W.Code->keyOf(Request);
   W.Threads = 1;
   for (const dim3 &Each : {Request.Grid, Request.Block})
-    W.Threads = multiplyAdd(W.Threads, uint64_t{Each.x} * Each.y * Each.z, 0);
+    W.Threads = multiplyAdd(W.Threads, volume(Each), 0);
   StateLock Lock;
   W.Touches.reserve(W.Code->AccessGroups.size());
   for (const AccessGroup &Each : W.Code->AccessGroups)

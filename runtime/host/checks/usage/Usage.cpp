@@ -7,6 +7,7 @@
 #include "report/Sink.h"
 
 #include <atomic>
+#include <sstream>
 
 namespace cucheck {
 
@@ -106,9 +107,8 @@ void UsageCheck::before(const ApiCall &C, const op::Copy &Op) {
 
 /// Whether \p L has a thread for each of \p Count elements, and few more.
 static bool isSizedFor(const Launch &L, size_t Count) {
-  uint64_t Block = uint64_t{L.Block.x} * L.Block.y * L.Block.z;
-  uint64_t Threads =
-      multiplyAdd(uint64_t{L.Grid.x} * L.Grid.y * L.Grid.z, Block, 0);
+  uint64_t Block = volume(L.Block);
+  uint64_t Threads = multiplyAdd(volume(L.Grid), Block, 0);
   return Threads >= Count && Threads - Count <= std::max(Block, Count / 2);
 }
 
@@ -220,6 +220,25 @@ void UsageCheck::processEnds() {
   StateLock Lock;
   for (const AllocationRef &A : registry().all())
     reportUsage(*A);
+}
+
+void UsageCheck::callBegins(const ApiCall &C) {
+  abi::Site &Site = C.site();
+  if (!__atomic_load_n(&Site.Mistake, __ATOMIC_RELAXED))
+    return;
+  // This interns the site, after which no thread copies the field.
+  Place At = C.place();
+  if (!__atomic_exchange_n(&Site.Mistake, nullptr, __ATOMIC_RELAXED))
+    return;
+
+  std::istringstream Lines(At.Site->Mistake);
+  std::string Tag, Message, Hint;
+  std::getline(Lines, Tag);
+  std::getline(Lines, Message);
+  std::getline(Lines, Hint);
+  for (Kind What : AllKinds)
+    if (Tag == tagOf(What))
+      emit(Report(What, At, Message).hint(Hint));
 }
 
 } // namespace cucheck

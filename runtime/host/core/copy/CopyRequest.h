@@ -3,6 +3,9 @@
 #ifndef CUCHECK_HOST_CORE_COPY_COPYREQUEST_H
 #define CUCHECK_HOST_CORE_COPY_COPYREQUEST_H
 
+#include "core/memory/Region.h"
+#include "support/Basics.h"
+
 #include <cuda_runtime_api.h>
 #include <vector>
 
@@ -56,6 +59,12 @@ struct CopyShape {
   /// bytes goes on from one row of an array into the next.
   unsigned Argument = NoArgument;
 };
+
+/// The bytes of \p Shape from the handle of \p End on, whatever its Start.
+inline Region regionOf(const CopyEnd &End, const CopyShape &Shape) {
+  return {addressOf(End.Handle), Shape.Width, Shape.Height,
+          Shape.Depth,           End.Pitch,   End.SliceRows};
+}
 
 inline CopyShape flat(size_t Size, unsigned Argument) {
   return {Size, 1, 1, Argument};

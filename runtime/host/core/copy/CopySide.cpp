@@ -49,20 +49,23 @@ static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
   return Meant->Base == Origin || !Object ? Meant : Object;
 }
 
-/// Null if \p Symbol is none, which the program's own call will say.
-static AllocationRef findSymbol(const ApiCall &C, const void *Symbol) {
+AllocationRef findSymbol(const ApiCall &C, const void *Symbol, bool OnDevice) {
   RelaxedCapture Relaxed;
   LastErrorGuard Guard(C);
-  auto Found = std::make_shared<Allocation>();
-  if (C.cudaGetSymbolSize(&Found->Size, Symbol) != cudaSuccess) {
+  void *Address = nullptr;
+  size_t Size = 0;
+  if ((OnDevice && C.cudaGetSymbolAddress(&Address, Symbol) != cudaSuccess) ||
+      C.cudaGetSymbolSize(&Size, Symbol) != cudaSuccess) {
     Guard.restore();
     return nullptr;
   }
-  Found->Base = addressOf(Symbol);
-  Found->Kind = Memory::Symbol;
-  if (auto StandIn = findGlobal(Found->Base)) {
-    Found->Variable = StandIn->Variable;
-    Found->Name = StandIn->Variable->Name;
+  // A __managed__ variable is its own symbol.
+  auto Found = makeAllocation(OnDevice && Address == Symbol ? Memory::Managed
+                                                            : Memory::Symbol,
+                              addressOf(OnDevice ? Address : Symbol), Size);
+  if (auto OnHost = findGlobal(addressOf(Symbol))) {
+    Found->Variable = OnHost->Variable;
+    Found->Name = OnHost->Variable->Name;
   }
   return Found;
 }
@@ -91,12 +94,12 @@ CopySide::CopySide(const ApiCall &C, const CopyEnd &End, const CopyShape &Shape,
     : Form(End.What), IsWritten(IsWritten), Source(C.argument(End.Argument)) {
   if (Form != CopyEnd::Form::Pointer && Form != CopyEnd::Form::Symbol)
     return;
-  Bytes = {addressOf(End.Handle), Shape.Width, Shape.Height,
-           Shape.Depth,           End.Pitch,   End.SliceRows};
+  Bytes = regionOf(End, Shape);
   if (Bytes.hasShortPitch() || Bytes.hasShortSlices())
     return;
-  Object = Form == CopyEnd::Form::Symbol ? findSymbol(C, End.Handle)
-                                         : findPointee(C, Bytes.Address, Graph);
+  Object = Form == CopyEnd::Form::Symbol
+               ? findSymbol(C, End.Handle, /*OnDevice=*/false)
+               : findPointee(C, Bytes.Address, Graph);
   Bytes.Address += Bytes.offsetOf(End.Start.x, End.Start.y, End.Start.z);
   Span = Bytes.span();
   // A graph runs when the pool may have been cut up differently.

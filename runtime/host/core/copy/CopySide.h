@@ -15,6 +15,10 @@ namespace cucheck {
 /// What a copy would find at \p Address, or null. Needs the state lock.
 AllocationRef findCopyObject(uintptr_t Address);
 
+/// The variable \p Symbol, at its address on the device or else at that of the
+/// host's placeholder. Null if it is none, which the program's call will say.
+AllocationRef findSymbol(const ApiCall &C, const void *Symbol, bool OnDevice);
+
 struct CopySide {
   CopyEnd::Form Form;
   bool IsWritten;

@@ -1,6 +1,6 @@
 #include "core/graph/GraphMemory.h"
 
-#include "core/Crashes.h"
+#include "core/Lifecycle.h"
 #include "core/Operation.h"
 #include "core/graph/AllocationNodes.h"
 #include "core/memory/Registry.h"
@@ -13,10 +13,7 @@ namespace cucheck {
 /// The bytes from \p Lo to \p Hi, under the name of \p Like.
 static AllocationRef extentLike(uintptr_t Lo, uintptr_t Hi,
                                 const Allocation &Like) {
-  auto New = std::make_shared<Allocation>();
-  New->Base = Lo;
-  New->Size = Hi - Lo;
-  New->Kind = Like.Kind;
+  auto New = makeAllocation(Like.Kind, Lo, Hi - Lo);
   New->IsPooled = New->IsInGraph = New->IsShared = true;
   New->Name = Like.Name;
   New->Element = Like.Element;
@@ -125,9 +122,7 @@ void allocateInGraph(ApiCall &C, cudaGraph_t Graph, void *const *Out,
                      size_t Size, unsigned NamedBy) {
   if (!C.run() || !Out || !*Out || !Size)
     return;
-  auto New = std::make_shared<Allocation>();
-  New->Base = addressOf(*Out);
-  New->Size = Size;
+  auto New = makeAllocation(Memory::Device, addressOf(*Out), Size);
   if (std::optional<AllocationNode> Node = findAllocationNode(Graph, New->Base))
     New->Kind = Node->Kind;
   New->IsPooled = true;

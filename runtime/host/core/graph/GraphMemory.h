@@ -5,7 +5,7 @@
 // address. A copy is checked as it is added, against the one that is current
 // then. A kernel looks its pointers up as it runs, so the registry has one
 // record for all allocations that overlap, with bounds that cover them. See
-// NodeBounds.h for the kernels that this is not enough for.
+// NodeBounds.cpp for the kernels that this is not enough for.
 
 #ifndef CUCHECK_HOST_CORE_GRAPH_GRAPHMEMORY_H
 #define CUCHECK_HOST_CORE_GRAPH_GRAPHMEMORY_H
@@ -13,6 +13,8 @@
 #include "core/ApiCall.h"
 #include "core/graph/AllocationNodes.h"
 #include "core/launch/LaunchLog.h"
+
+#include <cuda_runtime_api.h>
 
 namespace cucheck {
 
@@ -36,6 +38,9 @@ AllocationRef describeInGraph(cudaGraph_t Graph, const AllocationNode &Node);
 /// graph that the launch is captured into, if that is known. Needs the state
 /// lock.
 void resolveGraphMemory(LaunchArgument &A, bool IsCaptured, cudaGraph_t Into);
+
+/// After \p Exec has been instantiated from \p Graph. Needs the state lock.
+void giveNodesBounds(cudaGraphExec_t Exec, cudaGraph_t Graph);
 
 } // namespace cucheck
 

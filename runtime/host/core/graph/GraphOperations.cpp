@@ -3,7 +3,6 @@
 #include "core/Modules.h"
 #include "core/Operation.h"
 #include "core/graph/GraphMemory.h"
-#include "core/graph/NodeBounds.h"
 #include "core/memory/Registry.h"
 
 namespace cucheck {

@@ -1,4 +1,9 @@
-#include "core/graph/NodeBounds.h"
+// Exact bounds for kernel nodes that use a graph's own memory.
+//
+// The table has one record for all that a graph allocates at an address. Where
+// that says too little, because the node's allocation is smaller or has been
+// freed by then, the node runs a clone that is given its bounds. Only the
+// executable graph is changed, whose nodes a program cannot read.
 
 #include "core/graph/AllocationNodes.h"
 #include "core/graph/GraphMemory.h"

@@ -2,8 +2,6 @@
 
 #include "core/graph/GraphMemory.h"
 #include "core/graph/Graphs.h"
-#include "core/launch/Owners.h"
-#include "core/launch/UntrackedBounds.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "core/pool/Pools.h"
@@ -60,11 +58,8 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
     return Result;
   }
   Result.Object = findHostObject(Origin);
-  if (!Result.Object && isHostReadable(Origin)) {
-    Result.Object = std::make_shared<Allocation>();
-    Result.Object->Base = Origin;
-    Result.Object->Kind = Memory::OtherHost;
-  }
+  if (!Result.Object && isHostReadable(Origin))
+    Result.Object = makeAllocation(Memory::OtherHost, Origin, 0);
   if (Result.Object)
     Result.Bounds = {Origin, 0, makeOrigin(OriginKind::Unreachable, Origin)};
   return Result;

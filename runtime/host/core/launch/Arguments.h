@@ -18,6 +18,23 @@ LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
 void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
                       const Context &Current, bool Confirm);
 
+/// Corrects the argument number \p Index of \p L, which resolveArgument has
+/// found by \p Origin. \p Values are the kernel's parameters. Needs the state
+/// lock.
+void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
+                 const Context &Current);
+
+/// For \p A, the driver's answer about \p Root.
+abi::Bounds boundsOfForeign(const Allocation &A, uintptr_t Root);
+
+/// On a GPU that reaches pageable memory: holds \p A to the heap block or the
+/// variable that \p Root is the start of, or a registered part of.
+void holdToHostObject(LaunchArgument &A, uintptr_t Root);
+
+/// For a launch whose kernel looks its arguments up: enters the untracked ones
+/// in the table.
+void publishUntrackedArguments(const Launch &L);
+
 } // namespace cucheck
 
 #endif

@@ -12,7 +12,7 @@ static constexpr unsigned MaxTrackedPerSite = 4;
 static constexpr unsigned MaxTrackedPerBuffer = 2;
 
 static bool canLaunch(const Clone &T, const Launch &L) {
-  uint64_t Threads = uint64_t{L.Block.x} * L.Block.y * L.Block.z;
+  uint64_t Threads = volume(L.Block);
   return T.Function && Threads <= static_cast<uint64_t>(T.MaxThreads) &&
          L.SharedBytes <= UINT32_MAX;
 }

@@ -6,6 +6,7 @@
 #include "core/ApiCall.h"
 #include "core/Driver.h"
 #include "core/launch/LaunchProof.h"
+#include "core/launch/LaunchRequest.h"
 
 #include <any>
 #include <cstring>

@@ -9,7 +9,6 @@
 #include "core/launch/Attributes.h"
 #include "core/launch/Residency.h"
 #include "core/launch/Stack.h"
-#include "core/launch/UntrackedBounds.h"
 #include "core/memory/Registry.h"
 
 #include <algorithm>

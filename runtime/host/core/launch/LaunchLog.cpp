@@ -106,8 +106,7 @@ bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks) {
   for (size_t Age = 0; Age < std::min(All.Ring.size(), MaxAge); ++Age)
     if (const Launch &L = All.at(All.Latest - Age);
         L.Number && L.Stream != Own && !L.IsCaptured &&
-        uint64_t{L.Grid.x} * L.Grid.y * L.Grid.z >= Blocks &&
-        !All.isFinished(L))
+        volume(L.Grid) >= Blocks && !All.isFinished(L))
       return true;
   return false;
 }

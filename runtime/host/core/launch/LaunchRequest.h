@@ -3,9 +3,15 @@
 #ifndef CUCHECK_HOST_CORE_LAUNCH_LAUNCHREQUEST_H
 #define CUCHECK_HOST_CORE_LAUNCH_LAUNCHREQUEST_H
 
+#include <cstdint>
 #include <cuda_runtime_api.h>
 
 namespace cucheck {
+
+/// The threads of a block, or the blocks of a grid.
+inline uint64_t volume(const dim3 &Size) {
+  return uint64_t{Size.x} * Size.y * Size.z;
+}
 
 struct LaunchRequest {
   const void *Stub;

@@ -1,4 +1,5 @@
-#include "core/launch/Owners.h"
+// Decides which object a kernel's argument belongs to, where it may be a biased
+// pointer and so its value does not say.
 
 #include "core/launch/Arguments.h"
 #include "core/memory/BiasedPointers.h"

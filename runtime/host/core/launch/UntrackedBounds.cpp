@@ -1,4 +1,7 @@
-#include "core/launch/UntrackedBounds.h"
+// The bounds of kernel arguments that point to memory that no wrapper has seen
+// allocated: unchecked code's, mapped by hand, or the host's.
+
+#include "core/launch/Arguments.h"
 
 #include "core/memory/MappedRanges.h"
 #include "core/memory/Registry.h"

@@ -1,7 +1,7 @@
 // Carries out the operations that give the program memory.
 
-#include "core/Crashes.h"
 #include "core/Events.h"
+#include "core/Lifecycle.h"
 #include "core/Operation.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/Kernels.h"
@@ -27,10 +27,7 @@ static size_t paddingCost(size_t Size) {
 static AllocationRef describe(const ApiCall &C, Memory Kind,
                               const void *Pointer, size_t Size,
                               unsigned NamedBy = 0) {
-  auto New = std::make_shared<Allocation>();
-  New->Base = addressOf(Pointer);
-  New->Size = Size;
-  New->Kind = Kind;
+  auto New = makeAllocation(Kind, addressOf(Pointer), Size);
   New->BufferId = bufferIdAt(New->Base).value_or(0);
   New->Name = C.argument(NamedBy).Name;
   New->Element = pointeeOf(C.argument(NamedBy));

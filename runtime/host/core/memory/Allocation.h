@@ -137,6 +137,15 @@ struct Allocation {
 
 using AllocationRef = std::shared_ptr<Allocation>;
 
+template <typename T = Allocation>
+std::shared_ptr<T> makeAllocation(Memory Kind, uintptr_t Base, size_t Size) {
+  auto New = std::make_shared<T>();
+  New->Kind = Kind;
+  New->Base = Base;
+  New->Size = Size;
+  return New;
+}
+
 } // namespace cucheck
 
 #endif

@@ -13,12 +13,8 @@ std::vector<AllocationRef> AllocationMap::insert(const AllocationRef &New) {
 std::vector<AllocationRef> AllocationMap::overlapping(uintptr_t Base,
                                                       size_t Size) const {
   std::vector<AllocationRef> Found;
-  auto It = Entries.lower_bound(Base);
-  if (It != Entries.begin()) {
-    const Allocation &Before = *std::prev(It)->second;
-    if (Base - Before.Base < Before.reach())
-      --It;
-  }
+  const AllocationRef &First = find(Base);
+  auto It = Entries.lower_bound(First ? First->Base : Base);
   for (; It != Entries.end() && (It->first < Base || It->first - Base < Size);
        ++It)
     Found.push_back(It->second);
@@ -41,22 +37,20 @@ void AllocationMap::erase(const Allocation &Old) {
   ByStart.erase(Found);
 }
 
-AllocationMap::Tree::const_iterator
-AllocationMap::firstAbove(uintptr_t Address) const {
-  auto Found =
-      Address == UINTPTR_MAX ? ByStart.end() : ByStart.find(Address + 1);
-  return Found == ByStart.end() ? Entries.upper_bound(Address) : Found->second;
-}
-
 const AllocationRef &AllocationMap::find(uintptr_t Address) const {
-  const AllocationRef &None = singleton<AllocationRef>();
-  if (auto Found = ByStart.find(Address); Found != ByStart.end())
-    return Found->second->second;
-  auto After = firstAbove(Address);
-  if (After == Entries.begin())
-    return None;
-  const AllocationRef &Found = std::prev(After)->second;
-  return Address - Found->Base < Found->reach() ? Found : None;
+  // Destroying a null pointer at exit changes nothing.
+  static const AllocationRef None;
+  if (auto Start = ByStart.find(Address); Start != ByStart.end())
+    return Start->second->second;
+  const Tree::value_type *Before = nullptr;
+  if (auto Next = ByStart.find(Address + 1);
+      Next == ByStart.end() || Address == UINTPTR_MAX)
+    Before = atOrBefore(Entries, Address);
+  else if (Next->second != Entries.begin())
+    Before = &*std::prev(Next->second);
+  return Before && Address - Before->first < Before->second->reach()
+             ? Before->second
+             : None;
 }
 
 AllocationRef AllocationMap::next(uintptr_t Address) const {

@@ -43,8 +43,6 @@ public:
 private:
   using Tree = std::map<uintptr_t, AllocationRef>;
 
-  Tree::const_iterator firstAbove(uintptr_t Address) const;
-
   Tree Entries;
   /// Most lookups are of a start, or of the byte before one. In a large tree
   /// they would miss the cache at every level.

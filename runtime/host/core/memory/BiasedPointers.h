@@ -40,6 +40,9 @@ void setBiasRecordsIncomplete(bool AreIncomplete);
 const abi::bias::HostRecords &biasRecords();
 uint64_t biasRecordsVersion();
 
+/// Takes note of a checked translation unit.
+void addLinkage(const abi::bias::Linkage &Unit);
+
 } // namespace cucheck
 
 #endif

@@ -1,7 +1,7 @@
 #include "core/memory/DeviceTable.h"
+#include "support/heap/System.h"
 
 #include <algorithm>
-#include <sys/mman.h>
 
 using namespace cucheck::abi;
 
@@ -10,16 +10,12 @@ namespace cucheck {
 /// From this level down, a cell may name an object that fills only part of it.
 static constexpr unsigned LeafLevel = 2;
 
-DeviceTable::DeviceTable(uint32_t Count) : Capacity(Count) {
-  void *Mapped = mmap(nullptr, Count * sizeof(uint32_t), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  Words = Mapped == MAP_FAILED ? nullptr : static_cast<uint32_t *>(Mapped);
-  RecordsEnd = Capacity / 2;
-}
+DeviceTable::DeviceTable(uint32_t Count)
+    : Words(static_cast<uint32_t *>(heap::mapPages(Count * sizeof(uint32_t)))),
+      Capacity(Count), RecordsEnd(Count / 2) {}
 
 DeviceTable::~DeviceTable() {
-  if (Words)
-    munmap(Words, Capacity * sizeof(uint32_t));
+  heap::unmapPages(Words, Capacity * sizeof(uint32_t));
 }
 
 TableRecord &DeviceTable::record(uint32_t Index) const {
@@ -54,11 +50,11 @@ void DeviceTable::dropShortcut(uint32_t Index) {
 }
 
 bool DeviceTable::addPart(uint32_t Index, uint64_t Lo, uint64_t Length) {
-  uint64_t First = Lo;
+  const auto *Around =
+      findRange(Parts, Lo, [](const auto &Each) { return Each.second; });
+  uint64_t First = Around ? Around->first : Lo;
   uint64_t End = Lo + Length;
-  auto It = Parts.upper_bound(Lo);
-  if (It != Parts.begin() && std::prev(It)->second > Lo)
-    First = (--It)->first;
+  auto It = Parts.lower_bound(First);
   bool WasNarrower = false;
   if (It != Parts.end() && It->first == First && It->second >= End) {
     End = It->second;

@@ -13,12 +13,10 @@ void addManagedVariable(const abi::Global &Variable) {
   const abi::HostVariable &Given = *Variable.Variable;
   if (!Variable.Address || !Given.Size)
     return;
-  auto New = std::make_shared<WithDescription>();
+  auto New = makeAllocation<WithDescription>(
+      Memory::Managed, addressOf(Variable.Address), Given.Size);
   New->Description = {intern(Given.Name), intern(Given.File), Given.Line,
                       Given.Column, Given.Size};
-  New->Base = addressOf(Variable.Address);
-  New->Size = Given.Size;
-  New->Kind = Memory::Managed;
   New->BufferId = bufferIdAt(New->Base).value_or(0);
   New->Name = New->Description.Name;
   New->Variable = &New->Description;

@@ -1,4 +1,6 @@
-#include "core/memory/UncheckedCode.h"
+// Finds out whether the program has host code of its own that cucheck did not
+// compile: `main`, or a function that checked code calls and that is declared
+// outside the system's and CUDA's headers.
 
 #include "core/memory/BiasedPointers.h"
 #include "support/Basics.h"

@@ -14,10 +14,7 @@ static AllocationRef fromHeap(const HeapBlock &Block) {
   struct WithStack : Allocation {
     CallStack FreedBy;
   };
-  auto Found = std::make_shared<WithStack>();
-  Found->Base = Block.Base;
-  Found->Size = Block.Size;
-  Found->Kind = Memory::Heap;
+  auto Found = makeAllocation<WithStack>(Memory::Heap, Block.Base, Block.Size);
   Found->State = Block.Freed ? Life::Quarantined : Life::Live;
   Found->Allocated.Site = static_cast<const abi::Site *>(Block.Tag);
   if (Block.FreedAt) {
@@ -28,10 +25,8 @@ static AllocationRef fromHeap(const HeapBlock &Block) {
 }
 
 static AllocationRef fromVariable(const abi::Global &Variable, Memory Kind) {
-  auto Found = std::make_shared<Allocation>();
-  Found->Base = addressOf(Variable.Address);
-  Found->Size = Variable.Variable->Size;
-  Found->Kind = Kind;
+  auto Found = makeAllocation(Kind, addressOf(Variable.Address),
+                              Variable.Variable->Size);
   Found->Name = Variable.Variable->Name;
   Found->Variable = Variable.Variable;
   return Found;
@@ -70,13 +65,11 @@ AllocationRef askDriver(uintptr_t Address) {
   if (Pool && !holds(Base, Size, Address, 1))
     driver().cuMemGetAddressRange(&Base, &Size, Address);
 
-  auto Found = std::make_shared<Allocation>();
+  auto Found = makeAllocation(IsManaged                    ? Memory::Managed
+                              : Type == CU_MEMORYTYPE_HOST ? Memory::Pinned
+                                                           : Memory::Device,
+                              Base, Size);
   Found->Foreign = true;
-  Found->Base = Base;
-  Found->Size = Size;
-  Found->Kind = IsManaged                    ? Memory::Managed
-                : Type == CU_MEMORYTYPE_HOST ? Memory::Pinned
-                                             : Memory::Device;
   Found->BufferId = Id;
   Found->IsPooled = Pool != nullptr;
   bool IsSound = holds(Base, Size, Address, 1);

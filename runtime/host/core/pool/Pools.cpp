@@ -87,10 +87,9 @@ void addSlice(const SliceRequest &Request, LazyPlace At) {
   if (Request.Start >= Whole->end())
     return;
 
-  auto New = std::make_shared<Slice>();
-  New->Base = Request.Start;
-  New->Size = std::min(Request.Size, Whole->end() - Request.Start);
-  New->Kind = Whole->Kind;
+  auto New = makeAllocation<Slice>(
+      Whole->Kind, Request.Start,
+      std::min(Request.Size, Whole->end() - Request.Start));
   New->IsSlice = true;
   New->Allocated = At();
   if (Request.Name)

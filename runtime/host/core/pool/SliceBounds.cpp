@@ -30,10 +30,7 @@ AllocationRef findFootprint(const AllocationRef &Whole, uintptr_t Start,
     return Whole;
   SliceRef Latest =
       Whole->Slices->match(Start, abi::Lineage::Slice, Whole->Base).Object;
-  auto Found = std::make_shared<Slice>();
-  Found->Base = Start;
-  Found->Size = Size;
-  Found->Kind = Whole->Kind;
+  auto Found = makeAllocation<Slice>(Whole->Kind, Start, Size);
   Found->IsSlice = true;
   Found->Whole = Whole;
   if (Latest && Latest->Base == Start) {

@@ -16,11 +16,9 @@ void markReleased(Slice &Old, const Place &At) {
 }
 
 SliceRef SliceSet::containing(uintptr_t Address) const {
-  auto After = ByStart.upper_bound(Address);
-  if (After == ByStart.begin())
-    return nullptr;
-  const SliceRef &Found = std::prev(After)->second;
-  return Address < Found->end() ? Found : nullptr;
+  const auto *Found = findRange(
+      ByStart, Address, [](const auto &Each) { return Each.second->end(); });
+  return Found ? Found->second : nullptr;
 }
 
 /// A pool that hands out the bytes of its own slice again has taken it back.

@@ -1,4 +1,5 @@
 #include "support/heap/Allocator.h"
+#include "support/Basics.h"
 
 #include <atomic>
 #include <cerrno>
@@ -51,7 +52,7 @@ template <typename Function> void resolve(Function *&Slot, const char *Name) {
   if (!Resolver.compare_exchange_strong(First, pthread_self()) &&
       pthread_equal(First, pthread_self()))
     return Bootstrap;
-  int SavedErrno = errno;
+  ErrnoGuard Guard;
   Allocator Found = Bootstrap;
   resolve(Found.Malloc, "malloc");
   resolve(Found.Calloc, "calloc");
@@ -64,7 +65,6 @@ template <typename Function> void resolve(Function *&Slot, const char *Name) {
   resolve(Found.Valloc, "valloc");
   resolve(Found.Pvalloc, "pvalloc");
   resolve(Found.UsableSize, "malloc_usable_size");
-  errno = SavedErrno;
 
   std::scoped_lock Lock(PublishMutex);
   if (!Resolved.load(std::memory_order_relaxed)) {

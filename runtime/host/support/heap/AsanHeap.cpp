@@ -42,10 +42,10 @@ std::optional<HeapBlock> findAsanBlock(uintptr_t Address) {
   std::string_view Kind =
       __asan_locate_address(toPointer(Address), nullptr, 0, &Base, &Size);
   // An address in a red zone is given the nearest block.
-  if (Kind != "heap" || Address - toAddress(Base) >= Size)
+  if (Kind != "heap" || Address - addressOf(Base) >= Size)
     return std::nullopt;
 
-  HeapBlock Block{toAddress(Base), Size};
+  HeapBlock Block{addressOf(Base), Size};
   int Freer = NoThread;
   std::array<void *, 2> Trace{};
   size_t Depth =
@@ -53,7 +53,7 @@ std::optional<HeapBlock> findAsanBlock(uintptr_t Address) {
   Block.Freed = Freer != NoThread;
   // The trace starts in free itself, and points before each return address.
   if (Depth == Trace.size())
-    Block.FreedAt = toAddress(Trace.back()) + 1;
+    Block.FreedAt = addressOf(Trace.back()) + 1;
   return Block;
 }
 

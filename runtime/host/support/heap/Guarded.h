@@ -9,14 +9,18 @@
 #include <mutex>
 #include <new>
 #include <sys/types.h>
+#include <unistd.h>
 
 namespace cucheck::heap {
 
 /// The process that any thread is forking from, or 0 outside fork.
-extern std::atomic<pid_t> ForkingFrom;
+inline std::atomic<pid_t> ForkingFrom;
 
 /// Whether this thread is running the fork handlers of a new child.
-bool inForkChild();
+inline bool inForkChild() {
+  pid_t Parent = ForkingFrom;
+  return Parent && Parent != getpid();
+}
 
 /// Holding the mutex across fork could deadlock: fork goes on to take the locks
 /// of stdio and of other handlers, whose owners may be waiting in malloc. So a

@@ -13,7 +13,7 @@ std::optional<HeapBlock> findHeapBlock(uintptr_t Address) {
 
 void tagHeapBlock(const void *Base, const void *Tag) {
   if (heap::TrackedHeap *Heap = heap::processHeap())
-    Heap->tag(heap::toAddress(Base), Tag);
+    Heap->tag(addressOf(Base), Tag);
 }
 
 void setForeignFreeHook(ForeignFreeHook Hook) { heap::ProcessFreeHook = Hook; }

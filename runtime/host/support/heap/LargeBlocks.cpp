@@ -40,10 +40,8 @@ std::optional<HeapBlock> LargeBlocks::markFreed(uintptr_t Base,
 
 std::optional<HeapBlock> LargeBlocks::atOrBefore(uintptr_t Address) {
   return Records.with([&](Table &T) -> std::optional<HeapBlock> {
-    auto After = T.ByBase.upper_bound(Address);
-    if (After == T.ByBase.begin())
-      return std::nullopt;
-    return std::prev(After)->second;
+    const auto *Found = cucheck::atOrBefore(T.ByBase, Address);
+    return Found ? std::optional(Found->second) : std::nullopt;
   });
 }
 

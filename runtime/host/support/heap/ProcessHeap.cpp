@@ -1,5 +1,6 @@
 #include "support/heap/ProcessHeap.h"
 
+#include "support/Basics.h"
 #include "support/heap/Guarded.h"
 #include "support/heap/Interposition.h"
 #include "support/heap/System.h"
@@ -36,7 +37,7 @@ static bool installForkHandlers() {
 }
 
 void startTracking() {
-  int SavedErrno = errno;
+  ErrnoGuard Guard;
   bool IsLate = !interposesOnGlibc();
   // Never destroyed: free is called until the process is gone.
   if ((!IsLate || interposeLate()) && installForkHandlers())
@@ -44,7 +45,6 @@ void startTracking() {
       ProcessHeap = new (Storage) TrackedHeap(nextAllocator(), ProcessFreeHook,
                                               /*MayMissFrees=*/IsLate);
   dlerror();
-  errno = SavedErrno;
 }
 
 int allocateAligned(void **Result, size_t Alignment, size_t Size) {
@@ -64,7 +64,7 @@ void *allocatePages(size_t Size) {
 
 void deallocate(void *Pointer, const void *Caller) {
   if (TrackedHeap *Heap = processHeap()) {
-    Heap->deallocate(Pointer, toAddress(Caller));
+    Heap->deallocate(Pointer, addressOf(Caller));
     return;
   }
   noteFreeArrived();
@@ -73,7 +73,7 @@ void deallocate(void *Pointer, const void *Caller) {
 
 void *reallocate(void *Pointer, size_t Size, const void *Caller) {
   if (TrackedHeap *Heap = processHeap())
-    return Heap->reallocate(Pointer, Size, toAddress(Caller));
+    return Heap->reallocate(Pointer, Size, addressOf(Caller));
   return nextAllocator().Realloc(Pointer, Size);
 }
 

@@ -33,11 +33,11 @@ public:
 
   /// Does nothing unless this is the object that defines the function.
   bool redirectDefinition(const Rebinding &Function) const {
-    if (!segmentAt(toAddress(Function.Old), PT_LOAD))
+    if (!segmentAt(addressOf(Function.Old), PT_LOAD))
       return true;
     ElfW(Sym) *Symbol = findDefinition(Function);
     return Symbol && overwrite(Symbol->st_value,
-                               toAddress(Function.New) - Info.dlpi_addr);
+                               addressOf(Function.New) - Info.dlpi_addr);
   }
 
 private:
@@ -75,8 +75,8 @@ private:
     auto &Word = *static_cast<uintptr_t *>(toPointer(Address));
     for (const Rebinding &Function : Functions)
       if (!std::strcmp(Names + Symbols[Index].st_name, Function.Name) &&
-          Word == toAddress(Function.Old))
-        return overwrite(Word, toAddress(Function.New));
+          Word == addressOf(Function.Old))
+        return overwrite(Word, addressOf(Function.New));
     return true;
   }
 
@@ -95,7 +95,7 @@ private:
       Hash = (Hash * 33) + static_cast<unsigned char>(*Letter);
 
     for (uint32_t I = Buckets[Hash % NumBuckets]; I >= FirstSymbol; ++I) {
-      if (Info.dlpi_addr + Symbols[I].st_value == toAddress(Function.Old) &&
+      if (Info.dlpi_addr + Symbols[I].st_value == addressOf(Function.Old) &&
           !std::strcmp(Names + Symbols[I].st_name, Function.Name))
         return &Symbols[I];
       bool EndsChain = Chains[I - FirstSymbol] & 1;
@@ -116,8 +116,8 @@ private:
 
   /// Other threads may be calling through \p Word meanwhile.
   bool overwrite(uintptr_t &Word, uintptr_t Value) const {
-    void *Page = toPointer(toAddress(&Word) & -pageSize());
-    int Protection = protectionOf(toAddress(&Word));
+    void *Page = toPointer(addressOf(&Word) & -pageSize());
+    int Protection = protectionOf(addressOf(&Word));
     if (mprotect(Page, pageSize(), Protection | PROT_WRITE) != 0)
       return false;
     __atomic_store_n(&Word, Value, __ATOMIC_RELEASE);

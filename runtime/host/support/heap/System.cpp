@@ -1,4 +1,5 @@
 #include "support/heap/System.h"
+#include "support/Basics.h"
 
 #include <cerrno>
 #include <sys/mman.h>
@@ -9,10 +10,9 @@ namespace cucheck::heap {
 size_t pageSize() { return static_cast<size_t>(getpagesize()); }
 
 void *mapPages(size_t Bytes) {
-  int SavedErrno = errno;
+  ErrnoGuard Guard;
   void *Pages = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  errno = SavedErrno;
   return Pages == MAP_FAILED ? nullptr : Pages;
 }
 
@@ -27,10 +27,8 @@ bool discardPages(uintptr_t Base, size_t Bytes) {
   uintptr_t End = (Base + Bytes) & ~Mask;
   if (Begin >= End)
     return true;
-  int SavedErrno = errno;
-  bool Discarded = madvise(toPointer(Begin), End - Begin, MADV_DONTNEED) == 0;
-  errno = SavedErrno;
-  return Discarded;
+  ErrnoGuard Guard;
+  return madvise(toPointer(Begin), End - Begin, MADV_DONTNEED) == 0;
 }
 
 } // namespace cucheck::heap

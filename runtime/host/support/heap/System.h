@@ -6,14 +6,12 @@
 #ifndef CUCHECK_HOST_SUPPORT_HEAP_SYSTEM_H
 #define CUCHECK_HOST_SUPPORT_HEAP_SYSTEM_H
 
+#include "support/Basics.h"
+
 #include <cstddef>
 #include <cstdint>
 
 namespace cucheck::heap {
-
-inline uintptr_t toAddress(const void *Pointer) {
-  return reinterpret_cast<uintptr_t>(Pointer);
-}
 
 inline void *toPointer(uintptr_t Address) {
   return reinterpret_cast<void *>(Address);

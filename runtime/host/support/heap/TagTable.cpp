@@ -9,7 +9,7 @@ uint32_t TagTable::intern(const void *Tag) {
   constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
   if (!Tag)
     return 0;
-  uint64_t Hash = (toAddress(Tag) * GoldenRatio) >> (64 - IndexBits);
+  uint64_t Hash = (addressOf(Tag) * GoldenRatio) >> (64 - IndexBits);
   for (unsigned Probe = 0; Probe != MaxProbes; ++Probe) {
     auto Index = static_cast<uint32_t>((Hash + Probe) % Slots.size());
     if (Index == 0)

@@ -66,17 +66,17 @@ bool TrackedHeap::keptByHook(void *Pointer) {
   ForeignFreeHook Current = Hook.load(std::memory_order_acquire);
   if (!Current || InHook.exchange(true))
     return false;
-  int SavedErrno = errno;
+  ErrnoGuard Guard;
   bool Kept = Current(Pointer);
   InHook = false;
-  errno = SavedErrno;
+
   return Kept;
 }
 
 void TrackedHeap::deallocate(void *Pointer, uintptr_t FreedAt) {
   if (!Pointer)
     return;
-  uintptr_t Base = toAddress(Pointer);
+  uintptr_t Base = addressOf(Pointer);
   std::optional<HeapBlock> Block = Small.at(Base);
   if (Block && !Block->Freed) {
     Small.markFreed(Base);
@@ -107,7 +107,7 @@ void *TrackedHeap::reallocate(void *Pointer, size_t Size, uintptr_t FreedAt) {
     return nullptr;
   }
 
-  std::optional<HeapBlock> Old = blockAt(toAddress(Pointer));
+  std::optional<HeapBlock> Old = blockAt(addressOf(Pointer));
   if (!Old && keptByHook(Pointer)) {
     errno = ENOMEM;
     return nullptr;
@@ -129,7 +129,7 @@ void *TrackedHeap::reallocate(void *Pointer, size_t Size, uintptr_t FreedAt) {
 
 size_t TrackedHeap::usableSize(void *Pointer) {
   size_t Usable = Real.UsableSize(Pointer);
-  std::optional<HeapBlock> Block = blockAt(toAddress(Pointer));
+  std::optional<HeapBlock> Block = blockAt(addressOf(Pointer));
   if (Block && !Block->Freed && Block->Size < Usable) {
     forget(*Block);
     record(Block->Base, Usable);

@@ -36,7 +36,7 @@ public:
       Pointer = Allocate(Real);
     }
     if (Pointer)
-      record(toAddress(Pointer), Size);
+      record(addressOf(Pointer), Size);
     return Pointer;
   }
 
