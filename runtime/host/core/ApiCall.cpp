@@ -15,7 +15,7 @@ const abi::Argument &ApiCall::argument(unsigned Index) const {
   return Place{intern(*Source->Where)}.argument(Index);
 }
 
-uintptr_t ApiCall::baseOf(uintptr_t Pointer) const {
+uintptr_t ApiCall::rootOf(uintptr_t Pointer) const {
   for (uint64_t I = 0; I < Source->NumOrigins; ++I)
     if (addressOf(Source->Origins[I].Value) == Pointer &&
         !abi::isLineage(addressOf(Source->Origins[I].Base)))
@@ -23,8 +23,8 @@ uintptr_t ApiCall::baseOf(uintptr_t Pointer) const {
   return Pointer;
 }
 
-abi::Lineage ApiCall::lineageOf(uintptr_t Pointer, unsigned Count) const {
-  uintptr_t Origin = baseOf(Pointer);
+abi::Lineage ApiCall::sliceEvidenceOf(uintptr_t Pointer, unsigned Count) const {
+  uintptr_t Root = rootOf(Pointer);
   unsigned Described = 0;
   unsigned Slices = 0;
   for (uint64_t I = 0; I < Source->NumOrigins; ++I) {
@@ -33,12 +33,12 @@ abi::Lineage ApiCall::lineageOf(uintptr_t Pointer, unsigned Count) const {
     uintptr_t Base = addressOf(Source->Origins[I].Base);
     if (Base == static_cast<uintptr_t>(abi::Lineage::Slice))
       ++Slices;
-    else if (Base == Origin)
+    else if (Base == Root)
       ++Described;
     else
       return abi::Lineage::Pool;
   }
-  if (Origin != Pointer && Described < Count)
+  if (Root != Pointer && Described < Count)
     return abi::Lineage::Pool;
   return Slices >= std::max(Described, Count) ? abi::Lineage::Slice
                                               : abi::Lineage::Unknown;

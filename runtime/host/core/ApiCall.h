@@ -51,10 +51,10 @@ public:
   abi::Site &site() const { return *Source->Where; }
 
   /// The pointer that the argument \p Pointer was computed from.
-  uintptr_t baseOf(uintptr_t Pointer) const;
+  uintptr_t rootOf(uintptr_t Pointer) const;
   /// Whether the arguments with the value \p Pointer, of which there are at
   /// least \p Count, are all known to be slices that a pool handed out.
-  abi::Lineage lineageOf(uintptr_t Pointer, unsigned Count = 1) const;
+  abi::Lineage sliceEvidenceOf(uintptr_t Pointer, unsigned Count = 1) const;
 
   /// \p Stream, with the default stream spelled out if it is per thread.
   cudaStream_t resolve(cudaStream_t Stream) const;

@@ -28,8 +28,8 @@ Context::Context(CUcontext Handle, uint64_t Id) : Handle(Handle), Id(Id) {
 
 // The context's own end frees what is on the device.
 Context::~Context() {
-  if (Mail)
-    returnMailbox(*Mail);
+  if (Mailbox)
+    returnMailbox(*Mailbox);
 }
 
 bool Context::createState() {
@@ -41,13 +41,14 @@ bool Context::createState() {
     if (D.cuMemAlloc(&State, StateBytes + 4 * Words) != CUDA_SUCCESS)
       return false;
   }
-  Mail = takeMailbox();
-  CUdeviceptr MailOnDevice = Mail ? mapToDevice(Mail, sizeof(abi::Mailbox)) : 0;
-  if (!MailOnDevice)
+  Mailbox = takeMailbox();
+  CUdeviceptr MailboxOnDevice =
+      Mailbox ? mapToDevice(Mailbox, sizeof(abi::Mailbox)) : 0;
+  if (!MailboxOnDevice)
     return false;
 
   auto Initial = std::make_unique<abi::DeviceState>();
-  Initial->Mail = reinterpret_cast<abi::Mailbox *>(MailOnDevice);
+  Initial->Mail = reinterpret_cast<abi::Mailbox *>(MailboxOnDevice);
   Initial->HaltOnError = kernelsStopAtErrors();
   Initial->Suppressed.AreGiven = answerKernels();
   Initial->HostBias.AreIncomplete = areBiasRecordsIncomplete();
@@ -92,16 +93,17 @@ void Context::publish(DeviceTable &Table) {
     awaitUploads();
 }
 
-/// A GPU has only a few queues. If the program has more streams, this one may
-/// be stuck behind work that waits for the host, so the wait must end.
+/// Waits for the uploads, but only briefly. A GPU has few hardware queues, so
+/// this stream may be stuck behind one of the program's that waits for the
+/// host.
 void Context::awaitUploads() {
-  constexpr std::chrono::milliseconds Patience(20);
+  constexpr std::chrono::milliseconds Timeout(20);
   const Driver &D = driver();
   if (!Uploaded)
     D.cuEventCreate(&Uploaded, CU_EVENT_DISABLE_TIMING);
   bool WasBehind = IsBehind && D.cuEventQuery(Uploaded) == CUDA_ERROR_NOT_READY;
   D.cuEventRecord(Uploaded, Stream);
-  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  auto Deadline = std::chrono::steady_clock::now() + Timeout;
   do
     IsBehind = D.cuEventQuery(Uploaded) == CUDA_ERROR_NOT_READY;
   while (IsBehind && !WasBehind && std::chrono::steady_clock::now() < Deadline);
@@ -170,16 +172,16 @@ void Context::provideHeap() {
   D.cuStreamSynchronize(Stream);
 }
 
-int Context::takeWatch() {
+int Context::takeTailFlag() {
   if (!State)
     return -1;
-  if (UnusedWatch < static_cast<int>(abi::NumTailFlags))
-    return UnusedWatch++;
-  if (FreeWatches.empty())
+  if (NextTailFlag < static_cast<int>(abi::NumTailFlags))
+    return NextTailFlag++;
+  if (FreeTailFlags.empty())
     return -1;
-  int Index = FreeWatches.front();
-  FreeWatches.pop_front();
-  Mail->TailWritten[Index] = 0;
+  int Index = FreeTailFlags.front();
+  FreeTailFlags.pop_front();
+  Mailbox->TailWritten[Index] = 0;
   return Index;
 }
 

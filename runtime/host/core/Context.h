@@ -1,4 +1,4 @@
-// What the runtime keeps on a device, once for each CUDA context.
+// What the runtime keeps for each CUDA context, on the device and on the host.
 
 #ifndef CUCHECK_HOST_CORE_CONTEXT_H
 #define CUCHECK_HOST_CORE_CONTEXT_H
@@ -47,7 +47,8 @@ public:
   /// pointers, up to date.
   void publish(DeviceTable &Table);
 
-  /// Has \p On wait for what publish() could not wait for, if anything.
+  /// If publish() gave up waiting for its upload, makes the stream \p On wait
+  /// for it.
   void orderAfterUploads(CUstream On);
 
   /// Has the copy's record \p Index changed when the stream \p On gets there.
@@ -60,8 +61,8 @@ public:
   void provideHeap();
 
   /// An index into abi::Mailbox::TailWritten that is clear, or -1.
-  int takeWatch();
-  void returnWatch(int Index) { FreeWatches.push_back(Index); }
+  int takeTailFlag();
+  void returnTailFlag(int Index) { FreeTailFlags.push_back(Index); }
 
   CUctx_st *const Handle;
   const uint64_t Id;
@@ -70,7 +71,7 @@ public:
   /// Whether kernels can use memory from malloc.
   bool ReachesPageableMemory = false;
   /// Stays readable after the context has died. Null unless isReady().
-  abi::Mailbox *Mail = nullptr;
+  abi::Mailbox *Mailbox = nullptr;
   DeviceTable::Changes TableChanges;
   /// By stub. Null for a kernel that cannot run here.
   std::map<const void *, std::shared_ptr<const Kernel>> Kernels;
@@ -95,12 +96,13 @@ private:
   bool HasWholeTable = false;
   bool HasHeap = false;
   uint64_t BiasVersion = 0;
-  /// Follows the latest change of the table; IsBehind if it was not awaited.
+  /// Recorded after the latest upload of the table. IsBehind if the host gave
+  /// up waiting for it.
   CUevent Uploaded = nullptr;
   bool IsBehind = false;
   std::set<CUmodule> Bound;
-  std::deque<int> FreeWatches;
-  int UnusedWatch = 0;
+  std::deque<int> FreeTailFlags;
+  int NextTailFlag = 0;
 };
 
 /// Makes a context current for its own lifetime.

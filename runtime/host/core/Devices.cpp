@@ -9,7 +9,7 @@ namespace cucheck {
 
 void beforeForeignCall() {
   forgetUsage();
-  serveExposedKernels();
+  prepareExposedKernels();
 }
 
 void op::prepare(ApiCall &, UnseenLaunch &) { beforeForeignCall(); }
@@ -34,7 +34,7 @@ void op::perform(ApiCall &C, Synchronize &Op) {
 
 void op::perform(ApiCall &C, CallHost &) {
   if (C.run())
-    noteHostFunction();
+    recordHostFunction();
 }
 
 void op::prepare(ApiCall &C, ResetDevice &Op) {

@@ -49,8 +49,8 @@ static void finishDevices() {
 }
 
 void watchForExit() {
-  // Handlers run in reverse, and cudart adds its own as it starts up: at the
-  // first call, and again with the first context.
+  // Exit handlers run in reverse, and cudart adds its own at the first call and
+  // again with the first context. Ours is added after each, to run before them.
   static std::atomic<int> Stage{0};
   if (Stage == 2)
     return;

@@ -10,11 +10,11 @@ namespace cucheck {
 /// When the library is loaded.
 void start();
 
-/// After a CUDA call. Arranges for a last look at the devices, at exit and
-/// before cudart shuts down.
+/// After a CUDA call. Arranges to wait for the kernels and collect their faults
+/// at exit, before cudart shuts down.
 void watchForExit();
 
-/// Whether that look has been taken, so that CUDA may be gone.
+/// Whether that has happened, so that CUDA may be gone.
 bool isExiting();
 
 /// Before dlclose takes \p Module away: waits for its kernels, and reports what

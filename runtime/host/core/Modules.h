@@ -38,7 +38,7 @@ std::string kernelName(const void *Stub);
 /// The kernel's name in device code; empty if cucheck did not compile it.
 std::string mangledKernelName(const void *Stub);
 
-/// Notes that the cudaKernel_t \p Handle may stand for \p Stub from now on.
+/// Records that the cudaKernel_t \p Handle may stand for \p Stub from now on.
 void addKernelHandle(const void *Handle, const void *Stub);
 /// \p Kernel is a stub or a cudaKernel_t.
 const void *stubOf(const void *Kernel);
@@ -46,7 +46,8 @@ const void *stubOf(const void *Kernel);
 /// The fat binary with the kernel's code, or null.
 const void *kernelImage(const void *Stub);
 
-/// One kernel from each module whose kernels unchecked code might launch.
+/// One kernel from each module that has exposed kernels: those whose address
+/// the program takes, so that unchecked code might launch them.
 std::vector<const void *> exposedKernels();
 
 } // namespace cucheck

@@ -9,7 +9,7 @@ extern "C" {
 
 void __cucheck_derived(uintptr_t Base, uintptr_t Pointer) {
   if (isWatched(Base) || isWatched(Pointer))
-    noteDerivedPointer(Base, Pointer);
+    recordDerivedPointer(Base, Pointer);
 }
 
 void __cucheck_add_linkage(const abi::bias::Linkage *Unit) {

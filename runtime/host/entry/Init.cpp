@@ -10,19 +10,19 @@ using namespace cucheck;
 extern "C" {
 
 uint64_t __cucheck_host_loaded(uintptr_t Address, size_t Size) {
-  return noteHostLoad(Address, Size);
+  return recordHostLoad(Address, Size);
 }
 
 void __cucheck_host_stored(uintptr_t Address, size_t Size, uint64_t Shadow) {
-  noteHostStore(Address, Size, Shadow);
+  recordHostStore(Address, Size, Shadow);
 }
 
 void __cucheck_host_copied(uintptr_t To, uintptr_t From, size_t Size) {
-  noteHostCopy(To, From, Size);
+  recordHostCopy(To, From, Size);
 }
 
 void __cucheck_host_passes(uint64_t Bits, size_t Size, uint64_t Shadow) {
-  notePassedValue(Bits, Size, Shadow);
+  recordPassedValue(Bits, Size, Shadow);
 }
 
 uint64_t __cucheck_host_received(uint64_t Bits, size_t Size) {
@@ -30,12 +30,12 @@ uint64_t __cucheck_host_received(uint64_t Bits, size_t Size) {
 }
 
 void __cucheck_host_passes_struct(size_t Number, uintptr_t Address) {
-  notePassedStruct(Number, Address);
+  recordPassedStruct(Number, Address);
 }
 
 void __cucheck_host_received_struct(size_t Number, uintptr_t Address,
                                     size_t Size) {
-  noteReceivedStruct(Number, Address, Size);
+  recordReceivedStruct(Number, Address, Size);
 }
 
 void __cucheck_host_uses(uint64_t Shadow, abi::Site *Site) {

@@ -27,17 +27,17 @@ void __cucheck_host_write(uintptr_t Address, size_t Size, abi::Site *Site) {
 
 void __cucheck_host_flag(uintptr_t Address, uint32_t Reads) {
   ErrnoGuard Guard;
-  order::noteHostFlag(Address, Reads);
+  order::recordHostFlag(Address, Reads);
 }
 
 void __cucheck_host_calls(abi::order::Callee *Function) {
   ErrnoGuard Guard;
-  order::noteCallOf(*Function);
+  order::recordCallOf(*Function);
 }
 
 void __cucheck_host_calls_address(const void *Function) {
   ErrnoGuard Guard;
-  order::noteCallAt(Function);
+  order::recordCallAt(Function);
 }
 
 void __cucheck_host_ends() { order::finishRaces(); }

@@ -14,8 +14,8 @@ namespace cucheck {
 
 /// Keeps errno, and is safe in a signal handler.
 inline bool isHostReadable(uintptr_t Address) {
-  // The kernel fetches the signal set, and fails where a load would crash,
-  // before it finds that the operation is none that it knows.
+  // Linux reads the signal set, and fails with EFAULT where a load would crash,
+  // before it rejects the invalid operation.
   constexpr int NoOperation = -1;
   constexpr uintptr_t SetBytes = 8;
   uintptr_t Word = Address & -SetBytes;

@@ -23,9 +23,10 @@ struct WatchedSignal {
 
 static std::array<WatchedSignal, NSIG> WatchedSignals;
 
-/// Each covered handler has a slot for good, and each slot its own entry point.
-/// Unchecked code that is handed an entry point as the previous action can thus
-/// call it, or put it back, at any time. Odd slots are for SA_SIGINFO actions.
+/// Each handler of the program's that is covered keeps a slot for good, and
+/// each slot has its own entry point. Unchecked code that gets an entry point
+/// as the previous action can thus call it, or put it back, at any time. Odd
+/// slots are for SA_SIGINFO actions.
 static constexpr size_t NumSlots = 64;
 /// A handler's address plus one, because SIG_DFL is 0; or 0 for a free slot.
 static std::array<std::atomic<uintptr_t>, NumSlots> CoveredHandlers;

@@ -25,9 +25,9 @@ static std::string directionName(bool FromDevice, bool ToDevice) {
              ToDevice ? "Device" : "Host");
 }
 
-/// Whether the pointers are a likelier mistake than the direction: as they
-/// stand, the copy would overwrite a kernel's output, or fetch a buffer before
-/// anything can have written it.
+/// Whether the two pointers are more likely swapped than the direction wrong.
+/// That is so if the copy as written would overwrite a kernel's output, or
+/// fetch a buffer that nothing can have written.
 static bool areSwapped(const Transfer &T) {
   const Allocation &Device = *(T.To.isOnDevice() ? T.To : T.From).Object;
   if (T.To.isOnDevice())

@@ -47,9 +47,9 @@ struct FailedAssert {
 std::optional<FailedAssert> findFailedAssert() {
   StateLock Lock;
   for (const auto &Each : registry().contexts()) {
-    if (!Each->Mail)
+    if (!Each->Mailbox)
       continue;
-    const abi::AssertRecord &Record = Each->Mail->Assert;
+    const abi::AssertRecord &Record = Each->Mailbox->Assert;
     if (unsigned Line = __atomic_load_n(&Record.Line, __ATOMIC_ACQUIRE))
       return FailedAssert{
           {std::filesystem::path(Record.File).lexically_normal(), Line},
@@ -59,8 +59,8 @@ std::optional<FailedAssert> findFailedAssert() {
   return std::nullopt;
 }
 
-/// What is known of a kernel's end, at the time that it is noticed.
-struct Death {
+/// What is known of a kernel's failure at the time that it is noticed.
+struct KernelFailure {
   cudaError_t Error;
   std::string Text;
   /// Empty at exit.
@@ -93,8 +93,9 @@ static void notePeerMemory(Report &R, const Launch &L) {
   }
 }
 
-/// The blame goes to the assert, or to the launch if only one can be the cause.
-static Report beginDeath(const Death &D, bool WasIgnored) {
+/// The report is placed at the assert, or at the launch if only one can be the
+/// cause.
+static Report beginFailureReport(const KernelFailure &D, bool WasIgnored) {
   bool IsAlone = D.Suspects.size() == 1;
   std::string Message = cat(IsAlone ? D.Suspects.front().name() : "a kernel",
                             " failed with ", D.Text, outcome(WasIgnored));
@@ -111,8 +112,8 @@ static Report beginDeath(const Death &D, bool WasIgnored) {
   return R;
 }
 
-static Report explainDeath(const Death &D, bool WasIgnored) {
-  Report R = beginDeath(D, WasIgnored);
+static Report explainKernelFailure(const KernelFailure &D, bool WasIgnored) {
+  Report R = beginFailureReport(D, WasIgnored);
   R.detail(D.Assert ? cat("an assert failed in ", D.Assert->Thread)
                     : whyKernelStopped(D.Error));
   R.detail("its results are incomplete, and every later CUDA call fails too");
@@ -165,8 +166,8 @@ Explanation explainError(const ApiCall &C, cudaError_t Error,
   Place At = C.place();
   std::string Text = errorText(C, Error);
   if (killsContext(Error))
-    return [D = Death{Error, Text, At, IsCopy}](bool WasIgnored) {
-      return explainDeath(D, WasIgnored);
+    return [D = KernelFailure{Error, Text, At, IsCopy}](bool WasIgnored) {
+      return explainKernelFailure(D, WasIgnored);
     };
   return [=](bool WasIgnored) {
     bool IsLaunch = !std::strcmp(At.callee(), "<<<>>>");
@@ -185,8 +186,9 @@ Explanation explainError(const ApiCall &C, cudaError_t Error,
 }
 
 Report explainFailureAtExit(cudaError_t Error) {
-  return explainDeath({Error, cat("error ", static_cast<int>(Error)), {}},
-                      /*WasIgnored=*/true);
+  return explainKernelFailure(
+      {Error, cat("error ", static_cast<int>(Error)), {}},
+      /*WasIgnored=*/true);
 }
 
 } // namespace cucheck

@@ -38,7 +38,7 @@ void ErrorCheck::conclude(const ApiCall &C, const op::Allocate &Op) {
                ? explainShortage(C, Op.Size)
                : explainError(C, C.Result);
   };
-  noteFailure(C, Explain, Op.Out);
+  recordFailure(C, Explain, Op.Out);
 }
 
 static std::optional<Cause>
@@ -84,7 +84,7 @@ static std::optional<Cause> findHostTarget(const CopyRequest &Request) {
 void ErrorCheck::conclude(const ApiCall &C, const op::Copy &Op) {
   if (C.succeeded())
     return;
-  noteFailure(C, [&] {
+  recordFailure(C, [&] {
     std::optional<Cause> Found;
     if (!Op.IsBatch && rejectsArguments(C.Result) &&
         !(Found = findCause(Op.Requests.front())))
@@ -96,20 +96,20 @@ void ErrorCheck::conclude(const ApiCall &C, const op::Copy &Op) {
 
 void ErrorCheck::conclude(const ApiCall &C, const op::LaunchKernel &Op) {
   if (!C.succeeded())
-    noteFailure(C, [&] {
+    recordFailure(C, [&] {
       return explainLaunchError(C, Op.Request, Op.Code.get(), C.Result);
     });
 }
 
 void ErrorCheck::conclude(const ApiCall &C, const op::SetKernelAttribute &Op) {
   if (!C.succeeded())
-    noteFailure(C, [&] {
+    recordFailure(C, [&] {
       return explainAttributeError(C, Op.Which, Op.Value, C.Result);
     });
 }
 
 void ErrorCheck::conclude(const ApiCall &C, const op::FetchError &) {
-  noteFetch(C, C.Result);
+  recordFetch(C, C.Result);
 }
 
 void ErrorCheck::kernelsFailed(cudaError_t Error) {

@@ -18,7 +18,7 @@ struct ErrorCheck : Check {
 
   template <typename Op> static void conclude(const ApiCall &C, const Op &) {
     if (!C.succeeded())
-      noteFailure(C, [&] { return explainError(C, C.Result); });
+      recordFailure(C, [&] { return explainError(C, C.Result); });
   }
   static void conclude(const ApiCall &, const op::Allocate &);
   static void conclude(const ApiCall &, const op::Copy &);

@@ -25,7 +25,8 @@ struct Failure {
   bool IsInLibrary;
   /// Each copy of cudart keeps its own last error, which this returns.
   cudaError_t (*Peek)();
-  /// Whether only a fetch can have cleared that.
+  /// Whether a clear last error would prove that the program has fetched this
+  /// one.
   bool MayPeek;
   /// What an allocation left in the program's pointer.
   std::optional<uintptr_t> Unallocated;
@@ -75,7 +76,7 @@ static bool answersThroughArgument(std::string_view Callee) {
   return false;
 }
 
-/// Whether a call that returns \p Later tells the program of \p F.
+/// Whether a program that sees the error \p Later has thereby learnt of \p F.
 static bool tellsOf(cudaError_t Later, const Failure &F) {
   if (Later == cudaErrorStreamCaptureInvalidated)
     return F.Thread == thisThread() &&
@@ -166,8 +167,8 @@ static bool isNews(cudaError_t Error, bool Learns) {
   return Learns ? All.Known.insert(Error).second : !All.Known.count(Error);
 }
 
-void noteFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
-                 void *const *Allocated) {
+void recordFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
+                   void *const *Allocated) {
   cudaError_t Error = C.Result;
   if (C.IsFailureReported || Error == cudaErrorNotReady ||
       Error == cudaErrorCudartUnloading)
@@ -187,7 +188,7 @@ void noteFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
     holdFailure(C, Error, Explain(), Allocated);
 }
 
-void noteFetch(const ApiCall &C, cudaError_t Error) {
+void recordFetch(const ApiCall &C, cudaError_t Error) {
   if (Error == cudaSuccess)
     return noticeUncheckedFetches();
   bool WasReported = killsContext(Error) && reportHardwareFault(Error);
@@ -256,7 +257,7 @@ void reportIgnoredFailures() {
 }
 
 void reportCausesOf(const Report &Effect) {
-  // Those are failures themselves.
+  // These reports are about ignored failures themselves.
   if (Effect.What == Kind::ApiError || Effect.What == Kind::LaunchConfig ||
       Effect.What == Kind::ArchMismatch)
     return;

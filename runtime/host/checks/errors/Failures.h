@@ -14,17 +14,17 @@ namespace cucheck {
 /// Holds the failure of \p C against this thread, unless the program is
 /// looking.
 /// \p Allocated is where an allocation would have put its pointer.
-void noteFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
-                 void *const *Allocated = nullptr);
+void recordFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
+                   void *const *Allocated = nullptr);
 
 /// For cudaGetLastError and cudaPeekAtLastError.
-void noteFetch(const ApiCall &C, cudaError_t Error);
+void recordFetch(const ApiCall &C, cudaError_t Error);
 
 /// Drops the failures of this thread that unchecked code has fetched, which
 /// shows in that the last error is clear again.
 void noticeUncheckedFetches();
-/// Stops that for the failures so far: a library has dropped the last error,
-/// or a cudart is being unloaded.
+/// Turns that inference off for the failures so far, because a library has
+/// dropped the last error, or a cudart is being unloaded.
 void distrustLastErrors();
 
 /// Whether any thread has a failure that it has not looked at.

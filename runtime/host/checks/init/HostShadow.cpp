@@ -74,9 +74,9 @@ static bool isUnwritten(const CopiedRange &In, uintptr_t Address) {
          (Source.IsExact || HoldsPattern(Word - 4) || HoldsPattern(Word + 4));
 }
 
-/// Whether the byte at \p Address, which looks unwritten, may as well be the
-/// last that unchecked code has written: one time in 256 that is the pattern's.
-/// In a struct, it is more likely a member.
+/// Whether the byte at \p Address, which looks unwritten, may be the last byte
+/// that unchecked code wrote: one time in 256, that equals the pattern's first
+/// byte. In a struct, an unwritten member is the likelier explanation.
 static bool mayEndUnseenWrite(const CopiedRange &In, uintptr_t Address) {
   const ElementType &Element = In.Source->Element;
   return (Element.Size <= 1 || Element.Class != abi::TypeClass::Other) &&

@@ -13,8 +13,9 @@
 namespace cucheck {
 namespace {
 
-/// Shadows say which bits are unwritten, and not where they come from. That is
-/// taken to be the thread's latest read of unwritten bytes.
+/// A value's shadow says which bits are unwritten, but not where they came
+/// from. Reports assume that it was the thread's latest read of unwritten
+/// bytes.
 struct LatestRead {
   UnwrittenBytes Bytes;
   /// For values of two bytes, and for wider ones.
@@ -45,7 +46,7 @@ static uint64_t patternIn(uint64_t Bits, size_t Size) {
          (Bits >> 32 == Pattern ? ~Low : 0);
 }
 
-uint64_t noteHostLoad(uintptr_t Address, size_t Size) {
+uint64_t recordHostLoad(uintptr_t Address, size_t Size) {
   if (!HostShadow::mayHoldUnwritten(Address, Size))
     return 0;
   UnwrittenBytes Found;
@@ -58,7 +59,7 @@ uint64_t noteHostLoad(uintptr_t Address, size_t Size) {
   return Shadow;
 }
 
-void noteHostStore(uintptr_t Address, size_t Size, uint64_t Shadow) {
+void recordHostStore(uintptr_t Address, size_t Size, uint64_t Shadow) {
   if (!HostShadow::mayHoldUnwritten(Address, Size))
     return;
   HostShadow Host;
@@ -73,12 +74,12 @@ void noteHostStore(uintptr_t Address, size_t Size, uint64_t Shadow) {
               Latest->Bytes.SourceAddress);
 }
 
-void noteHostCopy(uintptr_t To, uintptr_t From, size_t Size) {
+void recordHostCopy(uintptr_t To, uintptr_t From, size_t Size) {
   if (HostShadow::mayHoldUnwritten(To, Size))
     HostShadow().copy(To, From, Size);
 }
 
-void notePassedValue(uint64_t Bits, size_t Size, uint64_t Shadow) {
+void recordPassedValue(uint64_t Bits, size_t Size, uint64_t Shadow) {
   if (uint64_t Alike = patternIn(Bits, Size); Alike && Latest)
     Latest->WasPassedOn[Size > 2] = (Shadow & Alike) == Alike;
 }
@@ -87,14 +88,14 @@ uint64_t shadowOfReceivedValue(uint64_t Bits, size_t Size) {
   return Latest && Latest->WasPassedOn[Size > 2] ? patternIn(Bits, Size) : 0;
 }
 
-void notePassedStruct(size_t Number, uintptr_t Address) {
+void recordPassedStruct(size_t Number, uintptr_t Address) {
   PassedStructs[Number % PassedStructs.size()] = Address;
 }
 
-void noteReceivedStruct(size_t Number, uintptr_t Address, size_t Size) {
-  noteHostCopy(Address,
-               std::exchange(PassedStructs[Number % PassedStructs.size()], 0),
-               Size);
+void recordReceivedStruct(size_t Number, uintptr_t Address, size_t Size) {
+  recordHostCopy(Address,
+                 std::exchange(PassedStructs[Number % PassedStructs.size()], 0),
+                 Size);
 }
 
 /// "element 3 of 'out'"

@@ -23,8 +23,9 @@ static void freeAll(const std::vector<CUdeviceptr> &Unused) {
     driver().cuMemFree(Address);
 }
 
-/// Where unchecked code has written, only two unwritten words in a row count.
-/// A word of the padding makes that hold of the last element too.
+/// How many bytes of \p A are filled with the pattern. In memory that may be
+/// written unseen, only two pattern words in a row count as unwritten, so a
+/// word of the padding is filled too, for the last element's sake.
 static size_t markedBytes(const Allocation &A) {
   constexpr size_t Word = 4;
   bool HasRoom = A.OwnsTail && A.Size % Word == 0 &&
@@ -32,8 +33,9 @@ static size_t markedBytes(const Allocation &A) {
   return A.Size + (HasRoom ? Word : 0);
 }
 
-/// A kernel that fills the device may be waiting for what is in \p Stream, and
-/// a job ahead of that would never get to run. The default stream waits anyway.
+/// Whether a job in \p Stream might never run: another stream's kernel may fill
+/// the device and wait for what follows the job. The default stream waits for
+/// such a kernel anyway.
 static bool mayBeStarved(cudaStream_t Stream, const Context &Current) {
   return Stream && Stream != cudaStreamLegacy &&
          isBusyElsewhere(
@@ -156,8 +158,8 @@ static std::vector<Region> findUnwrittenUploads(const Transfer &T) {
     Host.dropOverwritten(From, T.From.Bytes.Width);
     Host.forEachRun(From, T.From.Bytes.Width, /*EachByte=*/true,
                     [&](const UnwrittenBytes &Run) {
-                      // The pattern is known again only at the same place in a
-                      // word.
+                      // The device recognises the pattern only in aligned
+                      // words.
                       uintptr_t Target = To + (Run.Address - From);
                       if (Target % 4 == 0)
                         Parts.push_back({Target, Run.Size});

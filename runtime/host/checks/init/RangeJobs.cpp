@@ -83,7 +83,7 @@ bool launchRangeJob(CUfunction Kernel, RangeJob Job, CUstream Stream) {
 }
 
 bool canRunOwnJobs(CUfunction Kernel) {
-  constexpr std::chrono::seconds Patience(2);
+  constexpr std::chrono::seconds Timeout(2);
   constexpr unsigned Threads = 256;
   const Driver &D = driver();
   RelaxedCapture Relaxed;
@@ -107,7 +107,7 @@ bool canRunOwnJobs(CUfunction Kernel) {
     return false;
   D.cuLaunchKernel(Kernel, 1, 1, 1, Threads, 1, 1, 0, Own, Parameters, nullptr);
   D.cuEventRecord(Done, Own);
-  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  auto Deadline = std::chrono::steady_clock::now() + Timeout;
   bool IsStuck = false;
   while (!IsStuck && D.cuEventQuery(Done) == CUDA_ERROR_NOT_READY) {
     std::this_thread::yield();

@@ -59,7 +59,7 @@ static void reportLeaks(const std::vector<AllocationRef> &Allocations) {
 }
 
 void LeakCheck::processEnds() {
-  // A free that was refused has left a leak of cucheck's own making.
+  // After an error, a leak may be only a free that cucheck refused.
   if (!options().DetectLeaks || hadErrors())
     return;
   StateLock Lock;

@@ -1,4 +1,4 @@
-// Vector clocks. Each stream counts its work on a line of its own.
+// Vector clocks. Each stream has a component, which counts its operations.
 
 #ifndef CUCHECK_HOST_CHECKS_ORDER_CLOCK_H
 #define CUCHECK_HOST_CHECKS_ORDER_CLOCK_H
@@ -9,33 +9,33 @@
 
 namespace cucheck::order {
 
-struct Moment {
-  unsigned Line = 0;
+struct Timestamp {
+  unsigned Component = 0;
   uint64_t Tick = 0;
 };
 
-/// The work that is ordered before some point.
+/// The operations that happen before some point.
 class Clock {
 public:
-  uint64_t at(unsigned Line) const {
-    return Line < Ticks.size() ? Ticks[Line] : 0;
+  uint64_t at(unsigned Component) const {
+    return Component < Ticks.size() ? Ticks[Component] : 0;
   }
-  bool covers(Moment M) const { return M.Tick <= at(M.Line); }
+  bool covers(Timestamp M) const { return M.Tick <= at(M.Component); }
   bool covers(const Clock &Other) const {
-    for (unsigned Line = 0; Line < Other.Ticks.size(); ++Line)
-      if (Other.Ticks[Line] > at(Line))
+    for (unsigned Component = 0; Component < Other.Ticks.size(); ++Component)
+      if (Other.Ticks[Component] > at(Component))
         return false;
     return true;
   }
 
-  void join(Moment M) {
-    Ticks.resize(std::max<size_t>(Ticks.size(), M.Line + 1));
-    Ticks[M.Line] = std::max(Ticks[M.Line], M.Tick);
+  void join(Timestamp M) {
+    Ticks.resize(std::max<size_t>(Ticks.size(), M.Component + 1));
+    Ticks[M.Component] = std::max(Ticks[M.Component], M.Tick);
   }
   void join(const Clock &Other) {
     Ticks.resize(std::max(Ticks.size(), Other.Ticks.size()));
-    for (unsigned Line = 0; Line < Other.Ticks.size(); ++Line)
-      Ticks[Line] = std::max(Ticks[Line], Other.Ticks[Line]);
+    for (unsigned Component = 0; Component < Other.Ticks.size(); ++Component)
+      Ticks[Component] = std::max(Ticks[Component], Other.Ticks[Component]);
   }
 
 private:

@@ -1,4 +1,5 @@
-// Bytes that work is certain to touch, and the search for one that two share.
+// The bytes that an operation is certain to read or write, and the search for a
+// byte that two such sets share.
 
 #ifndef CUCHECK_HOST_CHECKS_ORDER_FOOTPRINT_H
 #define CUCHECK_HOST_CHECKS_ORDER_FOOTPRINT_H
@@ -49,7 +50,8 @@ public:
 private:
   Span Hull;
   Region Rows;
-  /// They are sorted when first needed: most hulls meet no other.
+  /// They are sorted when first needed, since most footprints are far from any
+  /// other.
   mutable std::vector<Piece> Pieces;
   mutable bool IsSorted = false;
 };

@@ -11,7 +11,7 @@ namespace cucheck::order {
 
 /// The nodes of a larger graph are not followed.
 static constexpr size_t MaxNodes = 256;
-/// So many launches of a graph are followed without fail.
+/// So many launches of a graph are all checked. Later ones are sampled.
 static constexpr uint64_t FollowedLaunches = 8;
 
 namespace {
@@ -19,10 +19,10 @@ namespace {
 using NodeSet = std::bitset<MaxNodes>;
 
 /// One launch of a graph whose nodes are known.
-class Replay {
+class GraphLaunch {
 public:
   /// Fills \p Batch with a copy of what each node does.
-  Replay(const Graph &G, const Place &At, std::vector<WorkRef> &Batch)
+  GraphLaunch(const Graph &G, const Place &At, std::vector<OperationRef> &Batch)
       : Batch(Batch) {
     for (const Graph::Node &N : G.Nodes) {
       NodeSet Earlier;
@@ -32,9 +32,9 @@ public:
         else
           (Earlier |= After[Each]).set(Each);
       After.push_back(Earlier);
-      Batch.push_back(std::make_shared<Work>(
-          *std::any_cast<std::shared_ptr<const Work>>(N.Operation)));
-      Batch.back()->Replayed = At;
+      Batch.push_back(std::make_shared<Operation>(
+          *std::any_cast<std::shared_ptr<const Operation>>(N.Description)));
+      Batch.back()->GraphLaunched = At;
     }
     // Launches with one key cannot be told apart, and share a trace.
     Alike.resize(Batch.size());
@@ -53,19 +53,19 @@ public:
   }
 
   void trace(Races &All, Tracer &Kernels) {
-    std::vector<WorkRef> Traced;
+    std::vector<OperationRef> Traced;
     for (size_t I = 0; I < Batch.size(); ++I) {
-      Work &W = *Batch[I];
+      Operation &W = *Batch[I];
       if (size_t First = firstOf(Alike[I]); First < I) {
         W.Traced = Batch[First]->Traced;
-        W.Touches = Batch[First]->Touches;
+        W.Accesses = Batch[First]->Accesses;
         continue;
       }
-      Kernels.consider(All, W);
+      Kernels.maybeTrace(All, W);
       if (W.Traced)
         Traced.push_back(Batch[I]);
     }
-    Kernels.arm(All, Traced);
+    Kernels.traceByKey(All, Traced);
   }
 
   void submit(Races &All, const StreamRef &S) {
@@ -92,15 +92,16 @@ private:
     return Index;
   }
 
-  /// Whether a race between the traces of two unordered nodes is one between
-  /// unordered nodes, whichever of those that share a trace made the accesses.
+  /// Nodes with the same key share a trace, so a byte in it may have been
+  /// accessed by any of them. Returns whether a byte in the traces of both the
+  /// unordered nodes \p I and \p J is a race all the same.
   bool canTellApart(size_t I, size_t J) const {
     if (Alike[I][J]) {
-      const Work &W = *Batch[I];
+      const Operation &W = *Batch[I];
       return Alike[I].count() == 2 &&
              W.Code->has(abi::order::TraceInfo::HasWholeKey) &&
-             std::all_of(W.Touches.begin(), W.Touches.end(),
-                         [](const Touch &T) { return T.How < Mode::Atomic; });
+             std::all_of(W.Accesses.begin(), W.Accesses.end(),
+                         [](const Access &T) { return T.How < Mode::Atomic; });
     }
     if (Alike[I].count() == 1 && Alike[J].count() == 1)
       return true;
@@ -113,7 +114,7 @@ private:
     return true;
   }
 
-  std::vector<WorkRef> &Batch;
+  std::vector<OperationRef> &Batch;
   /// For each node, those that it waits for, however indirectly.
   std::vector<NodeSet> After;
   std::vector<NodeSet> Alike;
@@ -126,13 +127,13 @@ static void submitUnseen(Races &All, const Graph *G, const StreamRef &S,
                          const Place &At) {
   if (!S || !G || G->coverage() == Coverage::Nothing) {
     if (S)
-      All.Order.enqueue(*S, /*IsGate=*/true);
+      All.Order.enqueue(*S, /*MayBlock=*/true);
     return All.assumeAll();
   }
-  auto Whole = std::make_shared<Work>();
+  auto Whole = std::make_shared<Operation>();
   Whole->At = At;
-  Whole->Touches =
-      G->UsesFlags ? unknownTouches() : std::vector<Touch>{{Mode::Write}};
+  Whole->Accesses =
+      G->UsesFlags ? unknownAccesses() : std::vector<Access>{{Mode::Write}};
   All.submit({Whole}, S);
 }
 
@@ -156,7 +157,7 @@ void OrderCheck::before(const ApiCall &C, const op::LaunchGraph &Op) {
       submitUnseen(*All, G, S, At);
     } else {
       Submitted = std::make_shared<Submission>();
-      Replay Nodes(*G, At, Submitted->Batch);
+      GraphLaunch Nodes(*G, At, Submitted->Batch);
       Nodes.trace(
           *All, Submitted->Tracing.emplace(Op.Stream, S, Nodes.hasBranches()));
       Nodes.submit(*All, S);

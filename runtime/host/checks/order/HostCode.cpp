@@ -14,17 +14,17 @@ struct HostFunction {
   cudaHostFn_t Plain = nullptr;
   cudaStreamCallback_t Callback = nullptr;
   void *Data = nullptr;
-  /// As abi::order::InertMark has it.
+  /// The function cannot signal to another thread, nor wait for one.
   bool IsInert = false;
-  bool IsGated = false;
-  Moment When = {};
+  bool MayBeBlocked = false;
+  Timestamp When = {};
   Position Reached = {};
 };
 
 namespace {
 
 /// Stretches of memory in which this thread has found nothing to race with.
-struct Gaps {
+struct SafeRanges {
   uint64_t Generation;
   std::array<Span, 4> Known;
   unsigned Next;
@@ -46,11 +46,12 @@ struct Gaps {
 
 /// Whether Races::BeforeInertFunctions has grown since a thread last read a
 /// flag.
-static std::atomic<bool> HasOffer{false};
+static std::atomic<bool> HasInertProgress{false};
 static thread_local const HostFunction *RunningFunction;
-static thread_local Gaps GapsFor[2];
+static thread_local SafeRanges SafeRangesFor[2];
 
-/// The host and a stream may have told each other anything.
+/// After the host has accessed a flag that a kernel may use too. That may have
+/// ordered anything, so all pending operations count as finished.
 static void passSignal(Races &All) {
   All.forgetRuns();
   All.assumeAll();
@@ -64,25 +65,27 @@ public:
       : Bytes(Bytes), IsWrite(IsWrite), Site(Site), Frame(Frame) {}
 
   void check() {
-    // A flag may be polled with a fence in place of volatile.
-    if (any([&](const WorkRef &W, unsigned I) {
-          return W->Touches[I].isFlag() && !avoid(W->Touches[I].Within);
+    // A plain access to a kernel's flag counts as a signal too: a program may
+    // poll with a fence in place of volatile.
+    if (any([&](const OperationRef &W, unsigned I) {
+          return W->Accesses[I].isFlag() && !avoid(W->Accesses[I].Within);
         }))
       return passSignal(*All);
-    if (any([&](const WorkRef &W, unsigned I) {
-          return !W->Touches[I].isFlag() && meet(W, I);
+    if (any([&](const OperationRef &W, unsigned I) {
+          return !W->Accesses[I].isFlag() && checkAgainst(W, I);
         }))
       return;
     if (!RunningFunction && !Gap.isEmpty())
-      GapsFor[IsWrite].add(Gap);
+      SafeRangesFor[IsWrite].add(Gap);
   }
 
 private:
-  /// Whether \p Matches holds of a pending touch that concerns this access.
-  bool any(FunctionRef<bool(const WorkRef &, unsigned)> Matches) const {
+  /// Whether \p Matches holds of an access of a pending operation that could
+  /// conflict with this one.
+  bool any(FunctionRef<bool(const OperationRef &, unsigned)> Matches) const {
     for (const auto &[W, When, Known, UsesFlags] : All->pending())
-      for (unsigned I = 0; !W->IsExcused && I < W->Touches.size(); ++I)
-        if (const Touch &T = W->Touches[I];
+      for (unsigned I = 0; !W->IsIgnored && I < W->Accesses.size(); ++I)
+        if (const Access &T = W->Accesses[I];
             T.isWatched() && (IsWrite || T.writes()) && Matches(W, I))
           return true;
     return false;
@@ -92,7 +95,8 @@ private:
     return {Site ? intern(*Site) : nullptr, walkFrames(Frame)};
   }
 
-  /// Narrows the gap to leave \p Other out. False if the access meets it.
+  /// Shrinks Gap so that it excludes \p Other. Returns false if this access
+  /// overlaps \p Other.
   bool avoid(const Span &Other) {
     if (Other.meets(Bytes))
       return false;
@@ -103,7 +107,8 @@ private:
     return true;
   }
 
-  /// For a kernel that may touch any memory that the host shares.
+  /// The same for all pinned and managed memory, which a kernel may reach
+  /// through pointers that it loads.
   bool avoidHostMemory() {
     auto After = All->HostMemory.lower_bound(Bytes.Hi);
     if (After != All->HostMemory.end())
@@ -112,9 +117,9 @@ private:
     return !Before || avoid({Before->first, Before->second});
   }
 
-  /// True if that has found a race.
-  bool meet(const WorkRef &W, unsigned Index) {
-    const Touch &T = W->Touches[Index];
+  /// Returns true if this access races with the access \p Index of \p W.
+  bool checkAgainst(const OperationRef &W, unsigned Index) {
+    const Access &T = W->Accesses[Index];
     if (T.Object ? avoid(T.Within) : avoidHostMemory())
       return false;
     if (RunningFunction && (RunningFunction->Reached.Order.covers(W->When) ||
@@ -123,7 +128,7 @@ private:
     const Footprint *Known = W->footprintOf(Index);
     if (!Known) {
       Gap = {};
-      keepEvidence(W, Index);
+      deferUntilTraced(W, Index);
       return false;
     }
     if (avoid(Known->hull()))
@@ -137,7 +142,7 @@ private:
     return true;
   }
 
-  void keepEvidence(const WorkRef &Kernel, unsigned Index) {
+  void deferUntilTraced(const OperationRef &Kernel, unsigned Index) {
     constexpr size_t MaxRuns = 2048;
     constexpr size_t LatestRuns = 8;
     constexpr unsigned AccessesBetweenPolls = 1024;
@@ -146,7 +151,7 @@ private:
     uintptr_t Code = returnAddress(Frame);
     auto Oldest = Runs.rbegin() + std::min(Runs.size(), LatestRuns);
     auto Same = std::find_if(Runs.rbegin(), Oldest, [&](const HostRun &Run) {
-      return Run.Code == Code && Run.Kernel == Kernel && Run.Touch == Index &&
+      return Run.Code == Code && Run.Kernel == Kernel && Run.Index == Index &&
              Run.Lo <= Bytes.Hi && Bytes.Lo <= Run.Hi;
     });
     if (Same != Oldest)
@@ -154,7 +159,8 @@ private:
     else if (Runs.size() < MaxRuns)
       Runs.push_back({Bytes, Kernel, Index, Code, place(), IsWrite});
 
-    // Once the trace is known, the bytes outside it are cheap again.
+    // Look now and then whether the kernel has finished. Once its trace is
+    // known, accesses outside it no longer come here.
     static unsigned Accesses = 0;
     if (RunningFunction || !(IsFirst || ++Accesses % AccessesBetweenPolls == 0))
       return;
@@ -166,7 +172,8 @@ private:
   bool IsWrite;
   abi::Site *Site;
   const void *Frame;
-  /// What is known to be as harmless as the access.
+  /// The range around the access in which nothing has been found to race with.
+  /// Later accesses in it skip the check.
   Span Gap = Anywhere;
 };
 
@@ -174,8 +181,8 @@ private:
 
 void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
                      const void *Frame) {
-  if (Bytes.isEmpty() || GapsFor[IsWrite].hold(Bytes) || RaceLock::isHeld() ||
-      (RunningFunction && RunningFunction->IsGated))
+  if (Bytes.isEmpty() || SafeRangesFor[IsWrite].hold(Bytes) ||
+      RaceLock::isHeld() || (RunningFunction && RunningFunction->MayBeBlocked))
     return;
   if (RuntimeScope Scope; !Scope.isNested())
     HostAccess(Bytes, IsWrite, Site, Frame).check();
@@ -190,28 +197,28 @@ static bool kernelsReachAllMemory() {
 /// Whether a kernel that is pending may be using a flag in pageable memory.
 static bool mayUsePageableFlag(const Races &All) {
   for (const auto &[W, When, Known, UsesFlags] : All.pending())
-    for (const Touch &T : W->Touches)
+    for (const Access &T : W->Accesses)
       if (!T.Object && T.writes() && !T.Within.isEmpty())
         return true;
   return false;
 }
 
-static void acceptOffer() {
-  if (!HasOffer)
+static void assumeInertProgress() {
+  if (!HasInertProgress)
     return;
   RaceLock All;
-  HasOffer = false;
+  HasInertProgress = false;
   All->Order.assume(All->BeforeInertFunctions);
   All->retire();
 }
 
-void noteHostFlag(uintptr_t Address, bool Reads) {
+void recordHostFlag(uintptr_t Address, bool Reads) {
   constexpr uintptr_t PageSize = 4096;
-  static thread_local Gaps Private;
+  static thread_local SafeRanges Private;
   if (RaceLock::isHeld())
     return;
   if (Reads)
-    acceptOffer();
+    assumeInertProgress();
   if (Private.hold({Address, Address + 1}))
     return;
   RaceLock All;
@@ -232,12 +239,13 @@ void noteHostFlag(uintptr_t Address, bool Reads) {
 
 bool isInHostFunction() { return RunningFunction; }
 
-/// One that may signal orders its stream's earlier work before all threads.
+/// Runs a host function. Unless it is inert, it may tell any thread that its
+/// stream has got this far, so the host counts as having waited for that.
 static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {
   std::unique_ptr<HostFunction> F(static_cast<HostFunction *>(Erased));
   if (RaceLock All; F->IsInert) {
     All->BeforeInertFunctions.join(F->Reached.Order);
-    HasOffer = true;
+    HasInertProgress = true;
   } else {
     All->Order.assume(F->Reached.Order);
     All->retire();
@@ -272,13 +280,13 @@ void OrderCheck::before(ApiCall &C, const op::CallHost &Op) {
   RaceLock All;
   StreamRef S = All->Order.find(Handle);
   if (!S) {
-    All->Order.blind();
+    All->Order.blockAll();
     return All->assumeAll();
   }
   Wrapped = new HostFunction{Op.Function, Op.Callback, Op.Data, IsInert};
   All->Order.enqueue(*S);
-  Wrapped->IsGated = All->Order.isGated(*S);
-  Wrapped->When = All->Order.enqueue(*S, /*IsGate=*/!IsInert);
+  Wrapped->MayBeBlocked = All->Order.mayBeBlocked(*S);
+  Wrapped->When = All->Order.enqueue(*S, /*MayBlock=*/!IsInert);
   Wrapped->Reached = S->End;
   if (Op.Function)
     C.setArgument<cudaHostFn_t>(1, runPlain);

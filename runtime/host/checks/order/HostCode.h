@@ -1,4 +1,5 @@
-// What host code does while streams are at work.
+// Checks what host code does while streams run: its accesses to memory that a
+// pending operation uses, and its calls of code that may synchronise unseen.
 
 #ifndef CUCHECK_HOST_CHECKS_ORDER_HOSTCODE_H
 #define CUCHECK_HOST_CHECKS_ORDER_HOSTCODE_H
@@ -14,7 +15,7 @@ void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
                      const void *Frame);
 
 /// For a volatile or atomic access.
-void noteHostFlag(uintptr_t Address, bool Reads);
+void recordHostFlag(uintptr_t Address, bool Reads);
 
 /// Whether a stream has called the code that this thread is running.
 bool isInHostFunction();
@@ -24,11 +25,12 @@ bool isInHostFunction();
 /// stream memory operation, or the like.
 void addCheckedModule(const char *Functions, bool LooksUpBlocking);
 
-/// Before and after a call.
-void noteCallOf(abi::order::Callee &Function);
-void noteCallAt(const void *Function);
+/// Checked code calls these before and after each call that may leave it.
+void recordCallOf(abi::order::Callee &Function);
+void recordCallAt(const void *Function);
 
-/// The word before \p Function, or 0 if that is not readable.
+/// The word before \p Function, where the plugin marks checked functions, or 0
+/// if that is not readable.
 uint64_t markOf(const void *Function);
 
 } // namespace cucheck::order

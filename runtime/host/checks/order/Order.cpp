@@ -153,10 +153,10 @@ bool OrderCheck::kernelsMayWait() {
 }
 
 static void settleWhile(FunctionRef<bool(const Races &)> IsOpen) {
-  constexpr std::chrono::seconds Patience(5);
+  constexpr std::chrono::seconds Timeout(5);
   if (!hasRaceCheck() || RaceLock::isHeld() || isInHostFunction())
     return;
-  for (auto Deadline = std::chrono::steady_clock::now() + Patience;
+  for (auto Deadline = std::chrono::steady_clock::now() + Timeout;
        std::chrono::steady_clock::now() < Deadline;
        std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
     RaceLock All;
@@ -168,13 +168,13 @@ static void settleWhile(FunctionRef<bool(const Races &)> IsOpen) {
 }
 
 void finishRaces() {
-  settleWhile([](const Races &All) { return All.hasOpenCases(); });
+  settleWhile([](const Races &All) { return All.hasUndecided(); });
 }
 
 void finishRacesOver(uintptr_t Address, size_t Size) {
   settleWhile([&](const Races &All) {
-    return !All.Order.hasShutGates() &&
-           All.hasSuspectsOver({Address, Address + Size});
+    return !All.Order.hasLiveBlockers() &&
+           All.hasCandidatesOver({Address, Address + Size});
   });
 }
 

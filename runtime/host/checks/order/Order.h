@@ -10,11 +10,11 @@
 
 namespace cucheck::order {
 
-/// Judges what is left, with some patience for kernels that still run.
+/// Decides all candidate races, and waits a few seconds for kernels that still
+/// run.
 void finishRaces();
 
-/// The same for the suspects that may share one of these bytes. Call it before
-/// reporting them as unwritten: their reader may have overtaken their writer.
+/// The same for the candidates that may involve one of these bytes.
 void finishRacesOver(uintptr_t Address, size_t Size);
 
 struct OrderCheck : Check {
@@ -64,7 +64,8 @@ struct OrderCheck : Check {
   static void reportPending() { finishRaces(); }
 
 private:
-  /// Applies the call's side effect, and judges the kernels that have finished.
+  /// Applies the call's side effect, and decides the candidate races of kernels
+  /// that have finished.
   static void finishCall(const ApiCall &);
 
   /// What `before` leaves for `after`; null if there is nothing to do.

@@ -10,14 +10,16 @@
 
 namespace cucheck::order {
 
-static const Touch &touchOf(const Party &P) { return P.By->Touches[P.Touch]; }
+static const Access &accessOf(const Party &P) {
+  return P.By->Accesses[P.Index];
+}
 
 static bool writes(const Party &P) {
-  return P.By ? touchOf(P).writes() : P.Writes;
+  return P.By ? accessOf(P).writes() : P.Writes;
 }
 
 static const char *verbOf(const Party &P, bool IsOngoing = false) {
-  if (P.By && touchOf(P).How == Mode::Atomic)
+  if (P.By && accessOf(P).How == Mode::Atomic)
     return IsOngoing ? "updating" : "updates";
   if (writes(P))
     return IsOngoing ? "writing" : "writes";
@@ -38,12 +40,13 @@ static std::string withoutParameters(const std::string &Name) {
 static std::string actorOf(const Party &P) {
   if (!P.By)
     return "host code";
-  if (P.By->What == Work::Kind::Kernel)
+  if (P.By->What == Operation::Kind::Kernel)
     return cat("kernel ",
                inQuotes(withoutParameters(shortName(kernelName(P.By->Stub)))));
-  if (!P.By->Replayed)
+  if (!P.By->GraphLaunched)
     return P.By->At.callee();
-  return P.By->What == Work::Kind::Copy ? "a graph's copy" : "a graph's memset";
+  return P.By->What == Operation::Kind::Copy ? "a graph's copy"
+                                             : "a graph's memset";
 }
 
 /// The variable that the stream was created in, or "".
@@ -69,11 +72,11 @@ public:
         Object(std::move(Object)) {
     for (const Party *P : {&First, &Second})
       if (!*Name && !*this->Object->Name && P->By)
-        Name = touchOf(*P).Name;
+        Name = accessOf(*P).Name;
   }
 
   Report explain() const {
-    bool IsFree = Second.By && Second.By->What == Work::Kind::Free;
+    bool IsFree = Second.By && Second.By->What == Operation::Kind::Free;
     Report R(IsFree ? Kind::UseAfterFree : Kind::AsyncRace, linesOf(Second),
              cat(actorOf(Second), " ", IsFree ? "frees" : verbOf(Second), " ",
                  nameOf(*Object, Name), " while ", actorOf(First),
@@ -98,16 +101,16 @@ private:
   bool isByHost() const { return !Second.By || !Second.By->In; }
 
   /// Empty unless the access is at a line of the user's in a kernel.
-  static Location accessOf(const Party &P) {
+  static Location kernelLineOf(const Party &P) {
     return P.Site && P.Site <= P.By->Code->Sites.size()
                ? P.By->Code->Sites[P.Site - 1]
                : Location();
   }
 
   static std::vector<Location> linesOf(const Party &P) {
-    if (Location Access = accessOf(P)) {
-      Access.Function = kernelName(P.By->Stub);
-      return {Access};
+    if (Location Line = kernelLineOf(P)) {
+      Line.Function = kernelName(P.By->Stub);
+      return {Line};
     }
     return (P.By ? P.By->At : P.At).resolve();
   }
@@ -159,13 +162,13 @@ private:
   }
 
   void noteFirst(Report &R) const {
-    const char *Own = touchOf(First).Name;
+    const char *Own = accessOf(First).Name;
     std::string Text = cat(actorOf(First), " ", verbOf(First), " it here",
                            *Own && inQuotes(Own) != nameOf(*Object, Name)
                                ? cat(", as ", inQuotes(Own))
                                : "");
-    if (Location Access = accessOf(First))
-      R.note(Access, Text);
+    if (Location Line = kernelLineOf(First))
+      R.note(Line, Text);
     else
       R.note(First.By->At, Text);
   }
@@ -173,12 +176,12 @@ private:
   void noteLaunch(Report &R, const Party &P) const {
     if (!P.By)
       return;
-    if (accessOf(P))
+    if (kernelLineOf(P))
       R.note(P.By->At,
-             cat(actorOf(P), P.By->Replayed ? " put into the graph here"
-                                            : " launched here"));
+             cat(actorOf(P), P.By->GraphLaunched ? " put into the graph here"
+                                                 : " launched here"));
     if (&P == &First || !isWithinGraph())
-      R.note(P.By->Replayed, "the graph is launched here");
+      R.note(P.By->GraphLaunched, "the graph is launched here");
   }
 
   void noteStreams(Report &R) const {
@@ -221,11 +224,12 @@ private:
 
 } // namespace
 
-/// Null for memory that may have changed hands unseen, as the device's heap.
+/// The allocation that holds the byte. Null for memory that may have been freed
+/// and reused unseen, such as the device heap; no race is reported there.
 static AllocationRef findObject(const Race &Found) {
   AllocationRef Best;
   for (const Party *P : {&Found.First, &Found.Second})
-    if (AllocationRef Own = P->By ? touchOf(*P).Object : nullptr;
+    if (AllocationRef Own = P->By ? accessOf(*P).Object : nullptr;
         Own && holds(Own->Base, Own->Size, Found.Byte, 1) &&
         (!Best || Own->Variable))
       Best = Own;

@@ -3,16 +3,17 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_RACEREPORTS_H
 #define CUCHECK_HOST_CHECKS_ORDER_RACEREPORTS_H
 
-#include "checks/order/Work.h"
+#include "checks/order/Operations.h"
 
 namespace cucheck::order {
 
-/// One of the two that touch a byte.
+/// One of the two sides of a race.
 struct Party {
   /// Null for host code.
-  WorkRef By;
-  unsigned Touch = 0;
-  /// In a kernel, from 1 on.
+  OperationRef By;
+  /// Into its Accesses.
+  unsigned Index = 0;
+  /// For a kernel, an index into its Sites plus 1; 0 if it is not known.
   unsigned Site = 0;
   /// For host code.
   Place At = {};

@@ -7,9 +7,10 @@ __attribute__((
 
 namespace cucheck::order {
 
-/// Older work is forgotten, and further suspects of a launch are let go.
+/// Beyond these limits, the oldest operations and a launch's further candidate
+/// races go unchecked.
 static constexpr size_t MaxPending = 1024;
-static constexpr size_t MaxSuspects = 512;
+static constexpr size_t MaxCandidates = 512;
 
 static std::mutex RaceMutex;
 static thread_local bool HoldsRaceLock;
@@ -44,9 +45,9 @@ static void store(abi::order::Hull &To, const Span &From) {
                    __ATOMIC_RELAXED);
 }
 
-void Races::watch(const Work &W, Span &Written, Span &Touched) const {
-  for (const Touch &T : W.Touches) {
-    if (!T.isWatched() || W.IsExcused)
+void Races::watch(const Operation &W, Span &Written, Span &Touched) const {
+  for (const Access &T : W.Accesses) {
+    if (!T.isWatched() || W.IsIgnored)
       continue;
     Span Within = T.Within;
     if (!T.Object && HostMemory.empty())
@@ -76,13 +77,13 @@ static Span spanOf(const abi::order::Hull &H) {
                   : Span();
 }
 
-bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
-  Moment Now = Order.enqueue(
+bool Races::submit(const std::vector<OperationRef> &Batch, const StreamRef &S) {
+  Timestamp Now = Order.enqueue(
       *S, std::any_of(Batch.begin(), Batch.end(),
-                      [](const WorkRef &W) { return W->waits(); }));
-  for (const WorkRef &W : Batch)
+                      [](const OperationRef &W) { return W->waits(); }));
+  for (const OperationRef &W : Batch)
     SawUnchecked |= W->Stub && !W->Code;
-  if (Order.isGated(*S))
+  if (Order.mayBeBlocked(*S))
     return false;
 
   std::vector<const Entry *> Beside;
@@ -91,14 +92,15 @@ bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
       if (!S->End.Order.covers(Each.When))
         Beside.push_back(&Each);
   bool Signals = false;
-  for (const WorkRef &New : Batch) {
+  for (const OperationRef &New : Batch) {
     bool UsesFlags = New->usesFlags();
     for (const Entry *Earlier : Beside)
       if ((UsesFlags || Earlier->UsesFlags) &&
           maySynchronize(*Earlier->Does, *New))
-        Signals = Earlier->Does->IsExcused = true;
+        Signals = Earlier->Does->IsIgnored = true;
   }
-  if (Signals || !std::all_of(Batch.begin(), Batch.end(), [](const WorkRef &W) {
+  if (Signals ||
+      !std::all_of(Batch.begin(), Batch.end(), [](const OperationRef &W) {
         return W->isFromCheckedCode();
       })) {
     assumeAll();
@@ -107,7 +109,7 @@ bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
 
   Span Written = spanOf(__cucheck_pending.Written);
   Span Touched = spanOf(__cucheck_pending.Touched);
-  for (const WorkRef &New : Batch) {
+  for (const OperationRef &New : Batch) {
     New->In = S;
     New->When = Now;
     New->After = S->End.Order;
@@ -128,46 +130,47 @@ bool Races::submit(const std::vector<WorkRef> &Batch, const StreamRef &S) {
   return true;
 }
 
-static bool conflict(const Touch &A, const Touch &B) {
+static bool conflict(const Access &A, const Access &B) {
   return A.isKnown() && B.isKnown() &&
          (A.How != B.How || A.How == Mode::Write) && A.Within.meets(B.Within);
 }
 
-void Races::compare(const WorkRef &Earlier, const WorkRef &Later) {
-  // What comes after a free is for the checks of memory.
-  if (Earlier->What == Work::Kind::Free)
+void Races::compare(const OperationRef &Earlier, const OperationRef &Later) {
+  // An access after a free is a use after free, which the bounds check reports.
+  if (Earlier->What == Operation::Kind::Free)
     return;
-  for (unsigned I = 0; I < Earlier->Touches.size(); ++I)
-    for (unsigned J = 0; J < Later->Touches.size(); ++J)
-      if (conflict(Earlier->Touches[I], Later->Touches[J]))
-        judge(Race{{Earlier, I}, {Later, J}, 0});
+  for (unsigned I = 0; I < Earlier->Accesses.size(); ++I)
+    for (unsigned J = 0; J < Later->Accesses.size(); ++J)
+      if (conflict(Earlier->Accesses[I], Later->Accesses[J]))
+        decide(Race{{Earlier, I}, {Later, J}, 0});
 }
 
-Races::Case &Races::caseOf(const WorkRef &Kernel) {
-  Case &Found = Open[Kernel->Traced.get()];
+Races::Undecided &Races::undecidedOf(const OperationRef &Kernel) {
+  Undecided &Found = Open[Kernel->Traced.get()];
   if (!Found.Kernel)
     Found.Kernel = Kernel;
   return Found;
 }
 
-void Races::judge(const Race &Suspect) {
+void Races::decide(const Race &Candidate) {
   const Footprint *Sides[2];
   for (unsigned I : {1, 0}) {
-    const Party &P = I ? Suspect.Second : Suspect.First;
-    if (P.By->IsExcused)
+    const Party &P = I ? Candidate.Second : Candidate.First;
+    if (P.By->IsIgnored)
       return;
-    if ((Sides[I] = P.By->footprintOf(P.Touch)))
+    if ((Sides[I] = P.By->footprintOf(P.Index)))
       continue;
-    // The other's trace has to be saved too, should its memory be needed first.
-    if (I && Suspect.First.By->Traced && !Suspect.First.By->Traced->isSettled())
-      caseOf(Suspect.First.By);
-    if (std::vector<Race> &Waiting = caseOf(P.By).Suspects;
-        Waiting.size() < MaxSuspects)
-      Waiting.push_back(Suspect);
+    // The other side's trace must be fetched too before its memory is reused.
+    if (I && Candidate.First.By->Traced &&
+        !Candidate.First.By->Traced->isSettled())
+      undecidedOf(Candidate.First.By);
+    if (std::vector<Race> &Waiting = undecidedOf(P.By).Candidates;
+        Waiting.size() < MaxCandidates)
+      Waiting.push_back(Candidate);
     return;
   }
   if (std::optional<Witness> Shared = Sides[0]->share(*Sides[1])) {
-    Race Found = Suspect;
+    Race Found = Candidate;
     Found.Byte = Shared->Byte;
     Found.First.Site = Shared->Sites[0];
     Found.Second.Site = Shared->Sites[1];
@@ -175,40 +178,40 @@ void Races::judge(const Race &Suspect) {
   }
 }
 
-bool Races::hasSuspectsOver(const Span &Bytes) const {
-  auto MayTouch = [&](const Party &P) {
-    return P.By->Touches[P.Touch].Within.meets(Bytes);
+bool Races::hasCandidatesOver(const Span &Bytes) const {
+  auto MayAccess = [&](const Party &P) {
+    return P.By->Accesses[P.Index].Within.meets(Bytes);
   };
   for (const auto &[Key, Each] : Open)
-    for (const Race &Suspect : Each.Suspects)
-      if (MayTouch(Suspect.First) && MayTouch(Suspect.Second))
+    for (const Race &Candidate : Each.Candidates)
+      if (MayAccess(Candidate.First) && MayAccess(Candidate.Second))
         return true;
   return false;
 }
 
-bool Races::isSuspect(const Trace &Unsettled) const {
+bool Races::hasCandidates(const Trace &Unsettled) const {
   auto Found = Open.find(&Unsettled);
-  return Found != Open.end() && !Found->second.Suspects.empty();
+  return Found != Open.end() && !Found->second.Candidates.empty();
 }
 
 void Races::save(Trace &Finished) {
-  if (Order.hasShutGates())
+  if (Order.hasLiveBlockers())
     Open.erase(&Finished);
   settle(Finished);
 }
 
-void Races::judge(Case &Closed) {
-  for (const HostRun &Run : Closed.Runs) {
-    const Footprint *Bytes = Run.Kernel->footprintOf(Run.Touch);
-    if (Run.Kernel->IsExcused || !Bytes || !Bytes->hull().meets(Run))
+void Races::decide(Undecided &Finished) {
+  for (const HostRun &Run : Finished.Runs) {
+    const Footprint *Bytes = Run.Kernel->footprintOf(Run.Index);
+    if (Run.Kernel->IsIgnored || !Bytes || !Bytes->hull().meets(Run))
       continue;
     if (std::optional<Piece> Hit = Bytes->next(Run.Lo); Hit && Hit->Lo < Run.Hi)
-      addRace({{Run.Kernel, Run.Touch, Hit->Site},
+      addRace({{Run.Kernel, Run.Index, Hit->Site},
                {nullptr, 0, 0, Run.At, Run.IsWrite},
                Hit->Lo});
   }
-  for (const Race &Suspect : Closed.Suspects)
-    judge(Suspect);
+  for (const Race &Candidate : Finished.Candidates)
+    decide(Candidate);
 }
 
 void Races::settle(Trace &Finished) {
@@ -216,15 +219,16 @@ void Races::settle(Trace &Finished) {
   if (!Entry)
     return;
   Finished.fetch();
-  judge(Entry.mapped());
+  decide(Entry.mapped());
 }
 
-// Streams can share a hardware queue. A fetch that ended up behind a gate would
-// keep the host from opening it.
+// Nothing is fetched while a stream may be blocked. Streams can share a
+// hardware queue, so the fetch could end up behind an operation that waits for
+// the host.
 void Races::settle(bool All) {
-  if (Open.empty() || (!All && Order.hasShutGates()))
+  if (Open.empty() || (!All && Order.hasLiveBlockers()))
     return;
-  std::vector<WorkRef> Likely;
+  std::vector<OperationRef> Likely;
   for (const auto &[Key, Each] : Open)
     if (All || Order.host().covers(Each.Kernel->When) || !Each.Runs.empty())
       Likely.push_back(Each.Kernel);
@@ -233,8 +237,8 @@ void Races::settle(bool All) {
   });
   // A stream's launches finish in order.
   Clock Unfinished;
-  for (const WorkRef &Kernel : Likely) {
-    if (!All && Unfinished.at(Kernel->When.Line))
+  for (const OperationRef &Kernel : Likely) {
+    if (!All && Unfinished.at(Kernel->When.Component))
       continue;
     if (Kernel->Traced->isFinished())
       settle(*Kernel->Traced);
@@ -245,8 +249,8 @@ void Races::settle(bool All) {
     publish();
 }
 
-std::vector<HostRun> &Races::runsAgainst(const WorkRef &Kernel) {
-  return caseOf(Kernel).Runs;
+std::vector<HostRun> &Races::runsAgainst(const OperationRef &Kernel) {
+  return undecidedOf(Kernel).Runs;
 }
 
 void Races::forgetRuns() {

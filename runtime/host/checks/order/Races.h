@@ -1,4 +1,8 @@
-// The work that the host has not waited for, and the races that it is in.
+// The operations that the host has not waited for, and the races between them.
+//
+// Two unordered operations whose accesses overlap are a candidate race. For
+// copies, it is decided at once. For a kernel, that takes its trace, and so
+// waits until the kernel has finished.
 
 #ifndef CUCHECK_HOST_CHECKS_ORDER_RACES_H
 #define CUCHECK_HOST_CHECKS_ORDER_RACES_H
@@ -14,8 +18,9 @@ namespace cucheck::order {
 
 /// Bytes that host code has touched while a kernel may have been running.
 struct HostRun : Span {
-  WorkRef Kernel;
-  unsigned Touch;
+  OperationRef Kernel;
+  /// Into its Accesses.
+  unsigned Index;
   /// The address of the code.
   uintptr_t Code;
   Place At;
@@ -24,24 +29,24 @@ struct HostRun : Span {
 
 class Races {
 public:
-  /// Work, and what a search needs of it without following the pointer.
+  /// An operation, with copies of the fields that a search of Pending reads.
   struct Entry {
-    WorkRef Does;
-    Moment When;
+    OperationRef Does;
+    Timestamp When;
     Span Known;
     bool UsesFlags;
   };
 
   Streams Order;
 
-  /// Puts \p Batch, which has one piece of work or the nodes of a graph, into
-  /// \p S, and compares it with what runs beside it. False if nothing can be
-  /// said of it.
-  bool submit(const std::vector<WorkRef> &Batch, const StreamRef &S);
-  /// For two that nothing orders.
-  void compare(const WorkRef &Earlier, const WorkRef &Later);
+  /// Puts \p Batch, which is one operation or the nodes of a graph, into \p S,
+  /// and compares it with the operations that are not ordered before it.
+  /// Returns false if it cannot be checked.
+  bool submit(const std::vector<OperationRef> &Batch, const StreamRef &S);
+  /// Looks for a race between two unordered operations.
+  void compare(const OperationRef &Earlier, const OperationRef &Later);
 
-  /// Forgets the work that the host has waited for.
+  /// Forgets the operations that the host has waited for.
   void retire();
   /// After what may have waited for any work.
   void assumeAll() {
@@ -50,43 +55,45 @@ public:
   }
   /// After what may also have made any stream or graph wait for later work.
   void blockAllStreams() {
-    Order.blind();
+    Order.blockAll();
     ++Graph::Epoch;
     assumeAll();
   }
 
-  /// Judges the launches that have finished. Unless \p All, it looks only at
-  /// the likely ones.
+  /// Decides the candidates of the launches that have finished. Unless \p All,
+  /// it asks the driver only about those that have probably finished.
   void settle(bool All = false);
-  /// For a trace whose memory is needed.
+  /// Decides the candidates of \p Finished, whose memory is about to be reused.
   void save(Trace &Finished);
-  bool hasOpenCases() const { return !Open.empty(); }
-  /// Whether unordered work that has yet to be judged may share some of \p
-  /// Bytes.
-  bool hasSuspectsOver(const Span &Bytes) const;
-  /// Whether the launch that \p Unsettled traces is among such work.
-  bool isSuspect(const Trace &Unsettled) const;
+  bool hasUndecided() const { return !Open.empty(); }
+  /// Whether an undecided candidate may involve some of \p Bytes.
+  bool hasCandidatesOver(const Span &Bytes) const;
+  /// Whether the launch that \p Unsettled traces has such candidates.
+  bool hasCandidates(const Trace &Unsettled) const;
 
   void addRace(Race Found) { Findings.push_back(std::move(Found)); }
   /// The runs that wait for the trace of \p Kernel.
-  std::vector<HostRun> &runsAgainst(const WorkRef &Kernel);
+  std::vector<HostRun> &runsAgainst(const OperationRef &Kernel);
   void forgetRuns();
 
   const std::deque<Entry> &pending() const { return Pending; }
   /// Whether work that has not finished may be waiting for later work.
-  bool mayHaveWaiters() const { return SawUnchecked || Order.hasShutGates(); }
+  bool mayHaveWaiters() const {
+    return SawUnchecked || Order.hasLiveBlockers();
+  }
 
   /// Pinned, registered and managed allocations: the end of each, by its start.
   std::map<uintptr_t, uintptr_t> HostMemory;
   /// By context.
   std::map<uint64_t, TracePool> Pools;
-  /// Whether a call of the driver through a pointer may put up a gate.
+  /// Whether a call of the driver through a pointer may block a stream.
   bool DriverMayBlock = false;
 
   /// The functions that modules with the race check define.
   std::unordered_set<std::string> CheckedFunctions;
-  /// What the host functions that cannot signal have come after. One may yet
-  /// set a flag with a plain store, for another thread to poll.
+  /// The operations that precede an inert host function that has run. Even such
+  /// a function may set a flag with a plain store, so these count as finished
+  /// once another thread reads a flag.
   Clock BeforeInertFunctions;
 
   /// How often each executable graph was launched, and where last.
@@ -108,36 +115,37 @@ public:
            std::array<SlotOwner, abi::order::TraceInfo::NumLanes>>
       SlotOwners;
 
-  /// Tells host code what to watch, after a change to the above.
+  /// Updates __cucheck_pending, the ranges that host code tests its accesses
+  /// against, after a change to the above.
   void publish() const;
 
 private:
   friend class RaceLock;
 
-  /// What cannot be judged before a launch has finished.
-  struct Case {
-    WorkRef Kernel;
-    std::vector<Race> Suspects;
+  /// The candidates that wait for a kernel's trace.
+  struct Undecided {
+    OperationRef Kernel;
+    std::vector<Race> Candidates;
     std::vector<HostRun> Runs;
   };
 
-  Case &caseOf(const WorkRef &Kernel);
+  Undecided &undecidedOf(const OperationRef &Kernel);
   void settle(Trace &Finished);
-  void judge(const Race &Suspect);
-  void judge(Case &Closed);
-  void watch(const Work &W, Span &Written, Span &Touched) const;
+  void decide(const Race &Candidate);
+  void decide(Undecided &Finished);
+  void watch(const Operation &W, Span &Written, Span &Touched) const;
 
   /// Oldest first.
   std::deque<Entry> Pending;
-  std::map<const Trace *, Case> Open;
+  std::map<const Trace *, Undecided> Open;
   std::vector<Race> Findings;
   /// A kernel has been launched of which nothing is known.
   bool SawUnchecked = false;
 };
 
-/// Guards all of this folder's state, and reports the races that were found
-/// once it ends. The state lock must not be taken under it, and nothing may be
-/// put into the program's streams: their host functions need it.
+/// Guards all of this folder's state, and on release reports the races that
+/// were found. Under it, do not take the state lock or put anything into the
+/// program's streams: their host functions need this lock.
 class RaceLock {
 public:
   RaceLock();
@@ -148,7 +156,8 @@ public:
   Races *operator->() const { return &singleton<Races>(); }
   Races &operator*() const { return singleton<Races>(); }
 
-  /// Whether this thread holds it. A replaced operator new is checked code.
+  /// Whether this thread holds it. The program's replacement of operator new is
+  /// checked code, and so can re-enter this folder.
   static bool isHeld();
 };
 

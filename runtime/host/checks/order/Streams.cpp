@@ -4,8 +4,8 @@
 
 namespace cucheck::order {
 
-/// Any more streams share lines, and so seem more ordered than they are.
-static constexpr size_t MaxLines = 256;
+/// Further streams share components, and so seem more ordered than they are.
+static constexpr size_t MaxComponents = 256;
 
 StreamRef Streams::add(Stream::Kind What, uint64_t ContextId) {
   auto New = std::make_shared<Stream>();
@@ -13,15 +13,15 @@ StreamRef Streams::add(Stream::Kind What, uint64_t ContextId) {
   New->ContextId = ContextId;
   NumStreams += What != Stream::Kind::Legacy;
   NumNonBlocking += What == Stream::Kind::NonBlocking;
-  auto Free = std::find_if(Lines.begin(), Lines.end(),
+  auto Free = std::find_if(Components.begin(), Components.end(),
                            [](const auto &Owner) { return Owner.expired(); });
-  New->Line = Free - Lines.begin();
-  if (Free != Lines.end())
+  New->Component = Free - Components.begin();
+  if (Free != Components.end())
     *Free = New;
-  else if (Lines.size() < MaxLines)
-    Lines.push_back(New);
+  else if (Components.size() < MaxComponents)
+    Components.push_back(New);
   else
-    New->Line = NumStreams % MaxLines;
+    New->Component = NumStreams % MaxComponents;
   return New;
 }
 
@@ -75,15 +75,15 @@ void Streams::publish(const Stream &S) {
     Owner.Blocking.join(S.End);
 }
 
-Moment Streams::enqueue(Stream &S, bool IsGate) {
-  Moment Now{S.Line, All.at(S.Line) + 1};
+Timestamp Streams::enqueue(Stream &S, bool MayBlock) {
+  Timestamp Now{S.Component, All.at(S.Component) + 1};
   All.join(Now);
   S.End = endOf(S);
   S.End.Order.join(Host);
   S.End.Order.join(Now);
-  if (IsGate) {
-    S.End.Gates.join(Now);
-    Gates.join(Now);
+  if (MayBlock) {
+    S.End.Blockers.join(Now);
+    Blockers.join(Now);
   }
   publish(S);
   return Now;
@@ -105,10 +105,10 @@ void Streams::wait(Stream &S, cudaEvent_t Event) {
 }
 
 void Streams::await(const Position &Reached) {
-  // Any work may have been what opened the gate.
-  if (!Passed.covers(Reached.Gates))
+  // The blocker has finished, and it may have waited for any other operation.
+  if (!FinishedBlockers.covers(Reached.Blockers))
     assumeAll();
-  Passed.join(Reached.Gates);
+  FinishedBlockers.join(Reached.Blockers);
   Host.join(Reached.Order);
 }
 
@@ -121,12 +121,12 @@ void Streams::await(cudaEvent_t Event) {
 }
 
 void Streams::awaitDevice() {
-  if (std::exchange(IsBlind, false))
+  if (std::exchange(AllMayBeBlocked, false))
     assumeAll();
   await(Devices[currentContextId()].Whole);
 }
 
-bool Streams::hasRival(const Stream &S) const {
+bool Streams::hasConcurrentStream(const Stream &S) const {
   return Devices.size() > 1 || S.What == Stream::Kind::NonBlocking ||
          (S.What == Stream::Kind::Legacy ? NumNonBlocking > 0 : NumStreams > 1);
 }

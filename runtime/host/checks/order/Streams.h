@@ -17,13 +17,15 @@ namespace cucheck::order {
 /// A point in a stream.
 struct Position {
   Clock Order;
-  /// The gates before it. A gate is work that may wait for anything at all,
-  /// even for what is yet to come, so nothing behind it can be accused.
-  Clock Gates;
+  /// The blockers before it. A blocker is an operation that may wait for
+  /// anything, even for a later one, such as a kernel that spins on a flag.
+  /// What follows it in its stream may thus be ordered after anything, and is
+  /// not checked.
+  Clock Blockers;
 
   void join(const Position &Other) {
     Order.join(Other.Order);
-    Gates.join(Other.Gates);
+    Blockers.join(Other.Blockers);
   }
 };
 
@@ -36,14 +38,14 @@ struct Stream {
   Place Created;
   /// Among those created at that place, from 1 on.
   unsigned Ordinal = 0;
-  unsigned Line = 0;
+  unsigned Component = 0;
   Position End;
 };
 
 using StreamRef = std::shared_ptr<Stream>;
 
-/// All threads share one clock: a mutex or a join, which cannot be seen, may
-/// pass on what any of them has waited for.
+/// All host threads share one clock. A mutex or a join, which the runtime
+/// cannot see, may order any thread after what another has waited for.
 class Streams {
 public:
   /// Null if the thread has no context to tell the stream by.
@@ -54,36 +56,40 @@ public:
   void dropContext(uint64_t Id);
 
   /// Adds work to \p S.
-  Moment enqueue(Stream &S, bool IsGate = false);
-  /// Whether the latest work of \p S is behind a gate that may be shut.
-  bool isGated(const Stream &S) const {
-    return IsBlind || !Passed.covers(S.End.Gates);
+  Timestamp enqueue(Stream &S, bool MayBlock = false);
+  /// Whether the latest operation of \p S follows a blocker that may be
+  /// unfinished.
+  bool mayBeBlocked(const Stream &S) const {
+    return AllMayBeBlocked || !FinishedBlockers.covers(S.End.Blockers);
   }
   bool followsAll(const Stream &S) const { return S.End.Order.covers(All); }
-  /// Whether any stream may be held up by one.
-  bool hasShutGates() const { return IsBlind || !Passed.covers(Gates); }
+  /// Whether that holds of any stream.
+  bool hasLiveBlockers() const {
+    return AllMayBeBlocked || !FinishedBlockers.covers(Blockers);
+  }
   /// Where work given to \p S now would start.
   Position endOf(const Stream &S);
 
-  /// An event that is not known may be recorded by others.
+  /// Only these events are followed. Unchecked code or another process may
+  /// record any other, so a wait for one counts as a wait for everything.
   void createEvent(cudaEvent_t Event) { Events[Event] = {}; }
   void forgetEvent(cudaEvent_t Event) { Events.erase(Event); }
   void record(cudaEvent_t Event, Stream &S);
   void wait(Stream &S, cudaEvent_t Event);
 
-  /// The host has seen these end.
+  /// The host has waited for these.
   void await(const Position &Reached);
   void await(cudaEvent_t Event);
   void awaitDevice();
   /// The host may have waited for that, or for all the work there is.
   void assume(const Clock &Reached) { Host.join(Reached); }
   void assumeAll() { Host.join(All); }
-  /// Puts a gate into every stream, until the host waits for a device.
-  void blind() { IsBlind = true; }
+  /// Treats every stream as blocked until the host waits for a device.
+  void blockAll() { AllMayBeBlocked = true; }
 
   const Clock &host() const { return Host; }
   /// Whether the program has had a stream that runs beside \p S.
-  bool hasRival(const Stream &S) const;
+  bool hasConcurrentStream(const Stream &S) const;
 
 private:
   struct Device {
@@ -100,11 +106,12 @@ private:
   std::unordered_map<cudaStream_t, StreamRef> Named;
   std::unordered_map<cudaEvent_t, Position> Events;
   std::map<const abi::Site *, unsigned> Creations;
-  /// A line is free once nothing refers to its stream.
-  std::vector<std::weak_ptr<Stream>> Lines;
-  /// All work and what the host has waited for; all gates and those now open.
-  Clock All, Host, Gates, Passed;
-  bool IsBlind = false;
+  /// The stream of each component, which is free once nothing refers to that.
+  std::vector<std::weak_ptr<Stream>> Components;
+  /// All operations, and those that the host has waited for; the same for
+  /// blockers.
+  Clock All, Host, Blockers, FinishedBlockers;
+  bool AllMayBeBlocked = false;
   uint64_t NumStreams = 0;
   uint64_t NumNonBlocking = 0;
 };

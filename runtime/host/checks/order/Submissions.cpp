@@ -19,13 +19,14 @@ bool abandonCapture(cudaStream_t Stream) {
 }
 
 /// Keeps \p Does in the node, for GraphLaunches.cpp.
-static void describeNode(NodeEdit &Edit, const WorkRef &Does) {
+static void describeNode(NodeEdit &Edit, const OperationRef &Does) {
   Edit.New.UsesFlags = Does->usesFlags();
   if (!Does->waits())
-    Edit.New.Operation = std::shared_ptr<const Work>(Does);
+    Edit.New.Description = std::shared_ptr<const Operation>(Does);
 }
 
-/// Null, with all work taken for finished, if the stream cannot be told.
+/// If the stream cannot be told, returns null and counts all operations as
+/// finished.
 static StreamRef findOrGiveUp(Races &All, cudaStream_t Handle) {
   StreamRef S = All.Order.find(Handle);
   if (!S)
@@ -33,9 +34,10 @@ static StreamRef findOrGiveUp(Races &All, cudaStream_t Handle) {
   return S;
 }
 
-/// CUDA's rules of API synchronization behavior. An upload from pageable memory
-/// may return a moment before it has landed, which programs rely on not to see.
-static bool waitsForStream(const CopyWork &W, const CopyRequest &Request,
+/// Whether the call waits for its stream, by CUDA's "API synchronization
+/// behavior". A blocking upload from pageable memory may return just before the
+/// data has arrived, but counts as waiting: programs widely rely on that.
+static bool waitsForStream(const CopyOperation &W, const CopyRequest &Request,
                            bool IsBlocking) {
   auto IsHosts = [](Residence R) {
     return R == Residence::Pinned || R == Residence::Pageable;
@@ -57,19 +59,20 @@ void OrderCheck::before(const ApiCall &C, op::Copy &Op) {
       return;
     Submitted = std::make_shared<Submission>();
     for (const CopyRequest &Request : Op.Requests) {
-      auto W = std::make_shared<CopyWork>(describeCopy(C, Request));
+      auto W = std::make_shared<CopyOperation>(describeCopy(C, Request));
       Submitted->Waits |= waitsForStream(*W, Request, /*IsBlocking=*/false);
       // Its attributes may have a source read before the call returns.
-      W->Touches.erase(
-          std::remove_if(W->Touches.begin(), W->Touches.end(),
-                         [](const Touch &T) { return !T.writes(); }),
-          W->Touches.end());
+      W->Accesses.erase(
+          std::remove_if(W->Accesses.begin(), W->Accesses.end(),
+                         [](const Access &T) { return !T.writes(); }),
+          W->Accesses.end());
       Submitted->Batch.push_back(std::move(W));
     }
     return;
   }
 
-  auto W = std::make_shared<CopyWork>(describeCopy(C, Op.Requests.front()));
+  auto W =
+      std::make_shared<CopyOperation>(describeCopy(C, Op.Requests.front()));
   if (Op.Node)
     return describeNode(*Op.Node, W);
   if (isCapturing(Handle))
@@ -115,7 +118,8 @@ static bool canRunClone(const TracedKernel &Traced,
   const Clone &T = Traced.Tracing;
   auto Threads =
       static_cast<int>(Request.Block.x * Request.Block.y * Request.Block.z);
-  // It may fit fewer blocks at once, but none that is traced waits for another.
+  // The clone may fit fewer blocks at once. That is safe, since a kernel whose
+  // blocks wait for each other is never traced.
   return Chosen && T.Function && Threads <= T.MaxThreads;
 }
 
@@ -134,7 +138,7 @@ static std::vector<cudaEvent_t> eventsOf(const cudaLaunchConfig_t *Config) {
 
 void OrderCheck::before(const ApiCall &C, op::LaunchKernel &Op) {
   const LaunchRequest &Request = Op.Request;
-  auto W = std::make_shared<Work>(describeLaunch(C, Request, Op.Code));
+  auto W = std::make_shared<Operation>(describeLaunch(C, Request, Op.Code));
   if (Op.Node || isCapturing(Request.Stream)) {
     if (Op.Node || (Op.Node = capturedNode(Request.Stream)))
       describeNode(*Op.Node, W);
@@ -147,13 +151,13 @@ void OrderCheck::before(const ApiCall &C, op::LaunchKernel &Op) {
       return;
     Submitted = std::make_shared<Submission>();
     Tracer &Tracing = Submitted->Tracing.emplace(Request.Stream, S);
-    Tracing.consider(*All, *W);
+    Tracing.maybeTrace(*All, *W);
     CloneChoice &Clone = Op.Clone;
     if (W->Traced && canRunClone(*W->Code, Request, Clone.Function)) {
       Clone.Function = W->Code->Tracing.Function;
       Clone.ExtraWords = Tracer::wordsOf(*W);
     } else if (W->Traced && (!Clone.Function || !Op.Code->General.Function)) {
-      Tracing.arm(*All, {W});
+      Tracing.traceByKey(*All, {W});
     }
     All->submit({W}, S);
     for (cudaEvent_t Event : eventsOf(Request.Config))
@@ -173,7 +177,8 @@ void OrderCheck::before(const ApiCall &C, const op::Free &Op) {
   if (!Op.Pointer || Op.With == op::Deallocator::Close ||
       (Op.IsCaptured && abandonCapture(*Stream)))
     return;
-  WorkRef W = Freed ? std::make_shared<Work>(describeFree(C, Freed)) : nullptr;
+  OperationRef W =
+      Freed ? std::make_shared<Operation>(describeFree(C, Freed)) : nullptr;
   RaceLock All;
   if (Freed)
     All->HostMemory.erase(Freed->Base);
@@ -191,7 +196,7 @@ void OrderCheck::before(const ApiCall &C, const op::Free &Op) {
   All->assumeAll();
 }
 
-static void noteAllocation(const Allocation &New) {
+static void recordAllocation(const Allocation &New) {
   if (!New.Base || !New.Size)
     return;
   RaceLock All;
@@ -199,13 +204,13 @@ static void noteAllocation(const Allocation &New) {
   auto &Shared = All->HostMemory;
   Shared.erase(Shared.lower_bound(Bytes.Lo), Shared.lower_bound(Bytes.Hi));
   if (New.Kind == Memory::Managed)
-    noteManagedMemory();
+    recordManagedMemory();
   if (!New.isDeviceOnly())
     Shared[Bytes.Lo] = Bytes.Hi;
   renewWatch();
   // An allocator orders the reuse of memory after its free.
   for (const auto &[W, When, Known, UsesFlags] : All->pending())
-    if (W->What == Work::Kind::Free && W->Touches[0].Within.meets(Bytes))
+    if (W->What == Operation::Kind::Free && W->Accesses[0].Within.meets(Bytes))
       All->Order.assume(W->After);
   All->retire();
 }
@@ -214,12 +219,12 @@ void OrderCheck::after(const ApiCall &C, const op::Allocate &Op) {
   if (Op.Stream && Op.New)
     after(C, op::Enqueue{*Op.Stream});
   if (Op.New)
-    noteAllocation(*Op.New);
+    recordAllocation(*Op.New);
 }
 
 void OrderCheck::after(const ApiCall &, const op::Adopt &Op) {
   if (Op.New)
-    noteAllocation(*Op.New);
+    recordAllocation(*Op.New);
 }
 
 } // namespace cucheck::order

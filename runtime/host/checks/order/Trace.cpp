@@ -9,7 +9,7 @@ using abi::order::EndBuckets;
 using abi::order::Table;
 
 static constexpr size_t PoolBytes = 32 << 20;
-/// No trace starts at 0, which in a lane means none.
+/// No trace starts at offset 0, which in a key slot means that there is none.
 static constexpr size_t TraceAlignment = 256;
 
 size_t Trace::Tables::bytes() const {
@@ -45,7 +45,8 @@ void Trace::begin(CUstream Stream) const {
 
 void Trace::end(CUstream Stream) {
   RelaxedCapture Relaxed;
-  // If the stream was refused, so was the memset, and the tables are another's.
+  // If the stream is bad, begin() has not cleared the tables, and they still
+  // hold an older trace.
   if (driver().cuEventRecord(Done, Stream) != CUDA_SUCCESS)
     AccessGroups.clear();
   HasEnded = true;
@@ -59,7 +60,7 @@ bool Trace::isFinished() {
   RelaxedCapture Relaxed;
   CUresult State = Pool->isAlive() ? driver().cuEventQuery(Done)
                                    : CUDA_ERROR_CONTEXT_IS_DESTROYED;
-  // A host function may not ask.
+  // CUDA does not permit the query in a host function.
   if (State == CUDA_ERROR_NOT_READY || State == CUDA_ERROR_NOT_PERMITTED)
     return false;
   if (State != CUDA_SUCCESS)

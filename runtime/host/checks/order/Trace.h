@@ -18,9 +18,9 @@ class TracePool;
 /// One launch's part of a pool.
 class Trace {
 public:
-  /// The tables of one channel.
+  /// The hash tables of one access group.
   struct Tables {
-    /// 0 if the channel is not traced.
+    /// 0 if the group is not traced.
     unsigned LogBuckets = 0;
     /// What its addresses count from.
     uintptr_t Base = 0;
@@ -35,7 +35,7 @@ public:
   size_t offset() const { return Offset; }
   /// Orders traces by age.
   uint64_t number() const { return Number; }
-  /// One for each channel.
+  /// What the kernel is told of each group's tables.
   std::vector<uint64_t> descriptors() const;
 
   /// These go around the launch. They may block, so hold no lock.

@@ -9,10 +9,12 @@ namespace cucheck::order {
 
 using abi::order::TraceInfo;
 
-/// So many launches of a site get tables that can hold every element. Small
-/// ones are also traced in case another stream turns up later.
+/// The first launches at a site get tables that can hold every element. Small
+/// ones are traced even with no concurrent stream, in case one is created
+/// later.
 static constexpr uint64_t EarlyLaunches = 4;
-/// How many are traced without fail: of a site, and with the same arguments.
+/// How many launches are all traced before sampling starts: at a site, and with
+/// the same arguments.
 static constexpr uint64_t SiteLaunches = 1024;
 static constexpr uint64_t SmallRepeats = 256;
 static constexpr uint64_t LargeRepeats = 16;
@@ -25,12 +27,13 @@ static constexpr unsigned MaxLogBucketsRead = 16;
 
 static constexpr size_t MaxKeys = 1 << 14;
 
-// Bursts keep the two sides of a race together, where a loop launches both.
+// It samples runs of launches, so that where a loop launches both sides of a
+// race, both are traced.
 bool isSampled(uint64_t Count, uint64_t Always) {
   return Count < Always || Count % 128 < 4;
 }
 
-static unsigned logBucketsToHold(const Touch &T) {
+static unsigned logBucketsToHold(const Access &T) {
   size_t Element = T.Object->Element.Size;
   size_t Count = T.Object->Size / (Element == 1 || Element == 2 ? Element : 4);
   unsigned Log = MinLogBuckets;
@@ -41,20 +44,20 @@ static unsigned logBucketsToHold(const Touch &T) {
   return Log;
 }
 
-void Tracer::consider(Races &All, Work &Kernel) {
-  if (!Kernel.Code || Kernel.waits() || All.Order.isGated(*In) ||
+void Tracer::maybeTrace(Races &All, Operation &Kernel) {
+  if (!Kernel.Code || Kernel.waits() || All.Order.mayBeBlocked(*In) ||
       In->ContextId != currentContextId())
     return;
 
   uint64_t AtSite = All.LaunchesBySite[{Kernel.At.Site, Kernel.Stub}]++;
   bool IsEarly = AtSite < EarlyLaunches;
   bool IsSmall = Kernel.Threads <= SmallLaunch;
-  bool HasRival = IsContested || All.Order.hasRival(*In) ||
-                  (IsSmall ? IsEarly : AtSite == 0);
-  auto IsWanted = [&](const Touch &T) {
-    return !T.isFlag() && !T.Within.isEmpty() && (HasRival || T.IsOnHost);
+  bool MayOverlap = HasBranches || All.Order.hasConcurrentStream(*In) ||
+                    (IsSmall ? IsEarly : AtSite == 0);
+  auto IsWanted = [&](const Access &T) {
+    return !T.isFlag() && !T.Within.isEmpty() && (MayOverlap || T.IsOnHost);
   };
-  if (std::none_of(Kernel.Touches.begin(), Kernel.Touches.end(), IsWanted))
+  if (std::none_of(Kernel.Accesses.begin(), Kernel.Accesses.end(), IsWanted))
     return;
   if (All.LaunchesByKey.size() > MaxKeys)
     All.LaunchesByKey.clear();
@@ -66,10 +69,10 @@ void Tracer::consider(Races &All, Work &Kernel) {
     return;
 
   TracePool &Pool = All.Pools[In->ContextId];
-  std::vector<Trace::Tables> AccessGroups(Kernel.Touches.size());
+  std::vector<Trace::Tables> AccessGroups(Kernel.Accesses.size());
   size_t Bytes = 0;
   for (size_t I = 0; I < AccessGroups.size(); ++I) {
-    const Touch &T = Kernel.Touches[I];
+    const Access &T = Kernel.Accesses[I];
     const AccessGroup &From = Kernel.Code->AccessGroups[I];
     if (!IsWanted(T))
       continue;
@@ -86,10 +89,10 @@ void Tracer::consider(Races &All, Work &Kernel) {
     return;
   Traces.push_back(Kernel.Traced);
   for (size_t I = 0; I < AccessGroups.size(); ++I)
-    Kernel.Touches[I].IsTraced = AccessGroups[I].LogBuckets != 0;
+    Kernel.Accesses[I].IsTraced = AccessGroups[I].LogBuckets != 0;
 }
 
-std::vector<uint64_t> Tracer::wordsOf(const Work &Kernel) {
+std::vector<uint64_t> Tracer::wordsOf(const Operation &Kernel) {
   constexpr uint64_t WholeBudget = 1 << 23;
   std::vector<uint64_t> Words = Kernel.Traced->descriptors();
   Words.insert(
@@ -98,14 +101,14 @@ std::vector<uint64_t> Tracer::wordsOf(const Work &Kernel) {
   return Words;
 }
 
-void Tracer::arm(Races &All, const TracedKernel &Code,
-                 std::vector<uint64_t> Entries) {
+void Tracer::traceByKey(Races &All, const TracedKernel &Code,
+                        std::vector<uint64_t> Entries) {
   auto &Owners = All.SlotOwners[{In->ContextId, Code.Info}];
-  auto *Free = std::find_if(Owners.begin(), Owners.end(), [&](auto &Lane) {
-    TraceRef Last = Lane.Entries.lock();
-    return !Last || Lane.In == In.get() || Last->isFinished();
+  auto *Free = std::find_if(Owners.begin(), Owners.end(), [&](auto &KeySlot) {
+    TraceRef Last = KeySlot.Entries.lock();
+    return !Last || KeySlot.In == In.get() || Last->isFinished();
   });
-  if (Free == Owners.end() || All.Order.hasShutGates())
+  if (Free == Owners.end() || All.Order.hasLiveBlockers())
     return;
   Entries.push_back(0);
   size_t Bytes = Entries.size() * sizeof(uint64_t);
@@ -119,48 +122,48 @@ void Tracer::arm(Races &All, const TracedKernel &Code,
       Pool.write(Code.Info + offsetof(TraceInfo, Pool), &Base, sizeof(Base)) &&
       Pool.write(List->address(), Entries.data(), Bytes);
   *Free = {List, In.get()};
-  Lanes.push_back(
+  KeySlots.push_back(
       {IsReady ? Code.Info + sizeof(uint32_t) * (Free - Owners.begin()) : 0,
        List});
 }
 
-void Tracer::arm(Races &All, const std::vector<WorkRef> &Kernels) {
+void Tracer::traceByKey(Races &All, const std::vector<OperationRef> &Kernels) {
   std::map<const TracedKernel *, std::vector<uint64_t>> Lists;
-  for (const WorkRef &Kernel : Kernels) {
+  for (const OperationRef &Kernel : Kernels) {
     std::vector<uint64_t> &Entries = Lists[Kernel->Code.get()];
     std::vector<uint64_t> Words = wordsOf(*Kernel);
     Entries.push_back(Kernel->Key);
     Entries.insert(Entries.end(), Words.begin(), Words.end());
   }
   for (auto &[Code, Entries] : Lists)
-    arm(All, *Code, std::move(Entries));
+    traceByKey(All, *Code, std::move(Entries));
 }
 
-void Tracer::spareSuspects() const {
-  auto HasSuspect = [&] {
+void Tracer::warnInitCheck() const {
+  auto AnyCandidate = [&] {
     RaceLock All;
     return std::any_of(Traces.begin(), Traces.end(),
-                       [&](auto &Each) { return All->isSuspect(*Each); });
+                       [&](auto &Each) { return All->hasCandidates(*Each); });
   };
-  if (Traces.empty() || !hasInitCheck() || !HasSuspect())
+  if (Traces.empty() || !hasInitCheck() || !AnyCandidate())
     return;
   StateLock Lock;
   if (Context *Owner = registry().findContext(In->ContextId);
-      Owner && Owner->Mail)
-    __atomic_store_n(&Owner->Mail->HasSuspects, 1, __ATOMIC_RELEASE);
+      Owner && Owner->Mailbox)
+    __atomic_store_n(&Owner->Mailbox->HasSuspects, 1, __ATOMIC_RELEASE);
 }
 
 void Tracer::begin() const {
-  spareSuspects();
+  warnInitCheck();
   for (const TraceRef &Each : Traces)
     Each->begin(Handle);
-  for (const Lane &Each : Lanes)
+  for (const KeySlot &Each : KeySlots)
     if (RelaxedCapture Relaxed; Each.Word)
       driver().cuMemsetD32Async(Each.Word, Each.Entries->offset(), 1, Handle);
 }
 
 void Tracer::end() const {
-  for (const Lane &Each : Lanes) {
+  for (const KeySlot &Each : KeySlots) {
     if (RelaxedCapture Relaxed; Each.Word)
       driver().cuMemsetD32Async(Each.Word, 0, 1, Handle);
     Each.Entries->end(Handle);

@@ -10,41 +10,46 @@ namespace cucheck::order {
 /// For the kernels of one launch, or of one launch of a graph.
 class Tracer {
 public:
-  /// \p IsContested says that other work may run beside them in any case.
-  Tracer(cudaStream_t Handle, StreamRef In, bool IsContested = false)
-      : Handle(Handle), In(std::move(In)), IsContested(IsContested) {}
+  /// \p HasBranches says that they are in a graph whose nodes can run side by
+  /// side.
+  Tracer(cudaStream_t Handle, StreamRef In, bool HasBranches = false)
+      : Handle(Handle), In(std::move(In)), HasBranches(HasBranches) {}
 
   /// Gives \p Kernel a trace, if that is worth it and there is room.
-  void consider(Races &All, Work &Kernel);
+  void maybeTrace(Races &All, Operation &Kernel);
 
   /// The budget and the descriptors of \p Kernel, which has a trace.
-  static std::vector<uint64_t> wordsOf(const Work &Kernel);
+  static std::vector<uint64_t> wordsOf(const Operation &Kernel);
 
-  /// Lets \p Kernels, which have traces and no clone, find those by their keys.
-  void arm(Races &All, const std::vector<WorkRef> &Kernels);
+  /// For kernels that run without a tracing clone, as in a graph: lists their
+  /// traces on the device, where each finds its own by the key of its
+  /// arguments.
+  void traceByKey(Races &All, const std::vector<OperationRef> &Kernels);
 
   /// These go around the launch. Call them without a lock.
   void begin() const;
   void end() const;
 
 private:
-  struct Lane {
-    /// On the device.
+  struct KeySlot {
+    /// The address of one of TraceInfo's slots, or 0.
     CUdeviceptr Word;
     TraceRef Entries;
   };
 
-  void arm(Races &All, const TracedKernel &Code, std::vector<uint64_t> Entries);
-  void spareSuspects() const;
+  void traceByKey(Races &All, const TracedKernel &Code,
+                  std::vector<uint64_t> Entries);
+  void warnInitCheck() const;
 
   cudaStream_t Handle;
   StreamRef In;
-  bool IsContested;
+  bool HasBranches;
   std::vector<TraceRef> Traces;
-  std::vector<Lane> Lanes;
+  std::vector<KeySlot> KeySlots;
 };
 
-/// Whether the \p Count th of many like launches is among those looked at.
+/// Whether launch number \p Count of many is checked. The first \p Always all
+/// are.
 bool isSampled(uint64_t Count, uint64_t Always);
 
 /// An operation whose call is under way.
@@ -52,7 +57,7 @@ struct Submission {
   /// Null if the stream cannot be told.
   StreamRef In;
   /// One, or the copies of a batch, or the nodes of a graph.
-  std::vector<WorkRef> Batch;
+  std::vector<OperationRef> Batch;
   std::optional<Tracer> Tracing;
   /// For copies: whether the call waits for the stream, and whether it is
   /// ordered with all the work of two devices.
@@ -60,8 +65,8 @@ struct Submission {
   bool JoinsDevices = false;
 
   void discard() const {
-    for (const WorkRef &W : Batch)
-      W->IsExcused = true;
+    for (const OperationRef &W : Batch)
+      W->IsIgnored = true;
   }
 };
 

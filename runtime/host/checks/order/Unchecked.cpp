@@ -14,7 +14,7 @@
 namespace cucheck::order {
 namespace {
 
-enum Verdict : uint32_t { Unjudged, Harmless, MaySynchronize, MayBlock };
+enum Behavior : uint32_t { Unclassified, Harmless, MaySynchronize, MayBlock };
 
 } // namespace
 
@@ -25,7 +25,8 @@ void addCheckedModule(const char *Functions, bool LooksUpBlocking) {
   std::istringstream Lines(Functions);
   for (std::string Name; std::getline(Lines, Name);)
     All->CheckedFunctions.insert(Name);
-  // A child has no streams, and the lock may belong to a thread that it lacks.
+  // A forked child has no streams, and the lock may be held by a thread that it
+  // lacks.
   if (!AnyRaceCheck.exchange(true))
     pthread_atfork(nullptr, nullptr, watchNothing);
 }
@@ -61,17 +62,17 @@ static bool knowsNothingOfCuda(std::string_view Library) {
   return false;
 }
 
-static void actOn(uint32_t Judged) {
-  if (Judged == Harmless)
+static void actOn(uint32_t Does) {
+  if (Does == Harmless)
     return;
   RaceLock All;
-  if (Judged == MayBlock)
+  if (Does == MayBlock)
     All->blockAllStreams();
   else
     All->assumeAll();
 }
 
-static Verdict judgeByName(const abi::order::Callee &Function) {
+static Behavior classifyByName(const abi::order::Callee &Function) {
   if (Function.Flags & abi::order::Callee::Blocks)
     return MayBlock;
   if (RaceLock()->CheckedFunctions.count(Function.Name))
@@ -82,18 +83,18 @@ static Verdict judgeByName(const abi::order::Callee &Function) {
   return knowsNothingOfCuda(libraryOf(Found)) ? Harmless : MaySynchronize;
 }
 
-void noteCallOf(abi::order::Callee &Function) {
+void recordCallOf(abi::order::Callee &Function) {
   if (RaceLock::isHeld())
     return;
-  uint32_t Judged = __atomic_load_n(&Function.Verdict, __ATOMIC_RELAXED);
-  if (Judged == Unjudged) {
-    Judged = judgeByName(Function);
-    __atomic_store_n(&Function.Verdict, Judged, __ATOMIC_RELAXED);
+  uint32_t Does = __atomic_load_n(&Function.Verdict, __ATOMIC_RELAXED);
+  if (Does == Unclassified) {
+    Does = classifyByName(Function);
+    __atomic_store_n(&Function.Verdict, Does, __ATOMIC_RELAXED);
   }
-  actOn(Judged);
+  actOn(Does);
 }
 
-static Verdict judgeByAddress(const void *Function) {
+static Behavior classifyByAddress(const void *Function) {
   uint64_t Mark = markOf(Function);
   if (Mark == abi::order::CheckedMark || Mark == abi::order::InertMark)
     return Harmless;
@@ -103,16 +104,16 @@ static Verdict judgeByAddress(const void *Function) {
   return knowsNothingOfCuda(Library) ? Harmless : MaySynchronize;
 }
 
-void noteCallAt(const void *Function) {
+void recordCallAt(const void *Function) {
   if (RaceLock::isHeld())
     return;
-  static thread_local std::pair<const void *, Verdict> Recent[64];
-  auto &[Known, Judged] = Recent[addressOf(Function) / 16 % std::size(Recent)];
-  if (Known != Function || Judged == Unjudged) {
-    Judged = judgeByAddress(Function);
+  static thread_local std::pair<const void *, Behavior> Recent[64];
+  auto &[Known, Does] = Recent[addressOf(Function) / 16 % std::size(Recent)];
+  if (Known != Function || Does == Unclassified) {
+    Does = classifyByAddress(Function);
     Known = Function;
   }
-  actOn(Judged);
+  actOn(Does);
 }
 
 } // namespace cucheck::order

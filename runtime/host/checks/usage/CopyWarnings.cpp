@@ -39,7 +39,8 @@ Report sizeIsCount(const Place &At, size_t Count, const ElementType &Element,
   return R.hint(cat("multiply it by `sizeof(", Element.Name, ")`"));
 }
 
-/// 0x7f7f7f7f and 0xffff are how people spell out what a byte will turn into.
+/// Whether \p Value is a byte, or one byte repeated, such as 0x7f7f7f7f:
+/// programmers write that to show what the memset will produce.
 static bool isByte(int Value) {
   auto Bits = static_cast<uint32_t>(Value);
   uint32_t Low = Bits & 0xff;
@@ -69,7 +70,8 @@ static void checkFillValue(const ApiCall &C, const Transfer &T) {
   emit(R.hint("fill it with a kernel, or copy the values from the host"));
 }
 
-/// No kernel is needed to learn a symbol's type.
+/// A symbol's type is known from its declaration, so the copy alone shows a
+/// mismatch.
 static void checkSymbolType(const ApiCall &C, const CopySide &Symbol,
                             const CopySide &Other) {
   ElementType Own = Symbol.element();
@@ -96,7 +98,7 @@ void warnAboutCopy(const ApiCall &C, const Transfer &T) {
   else if (T.From.Form == CopyEnd::Form::Symbol)
     checkSymbolType(C, T.From, T.To);
 
-  // No one means to stop in the middle of an element.
+  // A size that ends in the middle of an element is evidence enough.
   const CopySide &Named = T.From.isOnDevice() ? T.From : T.To;
   if (mayBeCount(C, T) && Named.Span % Named.Source.TypeSize)
     emit(sizeIsCount(C.place(), Named.Span, pointeeOf(Named.Source),

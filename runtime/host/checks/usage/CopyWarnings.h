@@ -10,9 +10,9 @@ namespace cucheck {
 /// Needs the state lock.
 void warnAboutCopy(const ApiCall &C, const Transfer &T);
 
-/// Whether reading one type as the other gives nonsense. Bytes, vectors and
-/// unsigned integers are honest views of any data, and so is one integer type
-/// of another.
+/// Whether reading one type as the other gives nonsense. Programs commonly view
+/// any data as bytes, vectors or unsigned integers, and one integer type as
+/// another, so those never disagree.
 bool disagree(const ElementType &One, const ElementType &Other);
 
 /// Whether the size is the number of elements in the whole of each buffer, and

@@ -11,8 +11,8 @@
 
 namespace cucheck {
 
-/// Null for memory that the host can use behind the runtime's back, and for a
-/// pool, whose bytes go by several names.
+/// Null for memory whose uses the runtime cannot all see, and for a pool, whose
+/// bytes belong to several buffers.
 static Usage *usageOf(const AllocationRef &A) {
   if (!A || !A->isDeviceOnly() || A->Foreign || A->IsShared || A->isFreed() ||
       A->IsSlice || A->Slices)
@@ -53,7 +53,8 @@ static TypedUse hostUse(const ApiCall &C, const CopySide &Host,
           nullptr,   Device.offset(),        UsageEpoch};
 }
 
-/// Fetching a single element, such as the result of a reduction, is honest.
+/// Whether the copy fetches only the start of a buffer into one of the same
+/// size. A single element, such as the result of a reduction, does not count.
 static bool isPartialDownload(const CopySide &To, const CopySide &From) {
   size_t Element = std::max(To.element().Size, From.element().Size);
   return To.Object && !To.isOnDevice() && From.Bytes.isOneRow() &&
@@ -63,7 +64,7 @@ static bool isPartialDownload(const CopySide &To, const CopySide &From) {
          From.Span > (Element ? Element : sizeof(double));
 }
 
-static void noteRead(const ApiCall &C, const Transfer &T, Usage &Use) {
+static void recordRead(const ApiCall &C, const Transfer &T, Usage &Use) {
   TypedUse Download = hostUse(C, T.To, T.From);
   if (!T.To.isOnDevice() && disagree(Use.Output, Download))
     reportTypes(*T.From.Object, Use.Output, Download, /*IsUpload=*/false);
@@ -76,7 +77,7 @@ static void noteRead(const ApiCall &C, const Transfer &T, Usage &Use) {
   }
 }
 
-static void noteWrite(const ApiCall &C, const Transfer &T, Usage &Use) {
+static void recordWrite(const ApiCall &C, const Transfer &T, Usage &Use) {
   bool IsUpload = !T.Request.isFill() && !T.From.isOnDevice();
   Use.Output.Type = {};
   Use.Upload = IsUpload ? hostUse(C, T.From, T.To) : TypedUse();
@@ -99,9 +100,9 @@ void UsageCheck::before(const ApiCall &C, const op::Copy &Op) {
       continue;
     }
     if (Usage *Use = usageOf(T.From.Object); Use && Use->Output.At)
-      noteRead(C, T, *Use);
+      recordRead(C, T, *Use);
     if (Usage *Use = usageOf(T.To.Object))
-      noteWrite(C, T, *Use);
+      recordWrite(C, T, *Use);
   }
 }
 
@@ -112,8 +113,8 @@ static bool isSizedFor(const Launch &L, size_t Count) {
   return Threads >= Count && Threads - Count <= std::max(Block, Count / 2);
 }
 
-static void noteShortInput(const Launch &L, const LaunchArgument &A,
-                           Usage &Use) {
+static void recordShortInput(const Launch &L, const LaunchArgument &A,
+                             Usage &Use) {
   uint32_t Unit = Use.ShortWrite.Type.Size;
   if (!Use.ShortWrite.At || Use.ShortWriteReader)
     return;
@@ -149,7 +150,7 @@ void UsageCheck::launchResolved(const Launch &L) {
     if (A.Slot->Flags & abi::KernelSlot::Reads && disagree(Use->Upload, Kernel))
       reportTypes(*A.Object, Kernel, Use->Upload, true);
     Use->Upload = {};
-    noteShortInput(L, A, *Use);
+    recordShortInput(L, A, *Use);
     if (A.Slot->Flags & abi::KernelSlot::Writes) {
       Use->Output = Kernel;
       Use->WasWritten = true;
@@ -201,7 +202,7 @@ static void reportUsage(Allocation &A) {
       Use.ShortWrite.Epoch == UsageEpoch)
     reportShortInput(A, Use);
   if (Use.PartialBytes && !Use.RestWasRead && Use.Output.Epoch == UsageEpoch &&
-      Use.Watch >= 0 && Owner->Mail->TailWritten[Use.Watch])
+      Use.TailFlag >= 0 && Owner->Mailbox->TailWritten[Use.TailFlag])
     reportShortOutput(A, Use);
   Use.ShortWrite = {};
   Use.PartialBytes = 0;

@@ -26,27 +26,30 @@ static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
   auto Find = [&](uintptr_t At) {
     AllocationRef Own = findOwnAllocation(Graph, At);
     AllocationRef Found = Own ? Own : findCopyObject(At);
-    // The driver may be describing another turn at a graph's own address.
+    // The driver may be describing another of the graph's allocations at this
+    // address, so its size is not used.
     if (Graph && Found && Found->Foreign && !Found->IsReservation)
       Found->Open = true;
     return Found;
   };
   AllocationRef Object = Find(Address);
-  uintptr_t Origin = C.baseOf(Address);
-  if (Origin == Address ||
-      (Object && (Origin == Object->Base ||
-                  (Origin == Object->end() && !Object->isFreed()))))
+  uintptr_t Root = C.rootOf(Address);
+  if (Root == Address ||
+      (Object &&
+       (Root == Object->Base || (Root == Object->end() && !Object->isFreed()))))
     return Object;
-  // Variables lie end to end, so the start of one may be the end of another.
-  // An origin that is no object's start may itself have been out of bounds.
-  AllocationRef Meant = Find(Origin);
+  // The pointer was computed from another object than the one that it points
+  // into. That object is meant only if Root is clearly its pointer: variables
+  // lie end to end, so the start of one may be the end of another, and a root
+  // that is no object's start may itself be out of bounds.
+  AllocationRef Meant = Find(Root);
   if (!Meant || Meant->Open ||
       (Object && !Object->isFreed() &&
-       (Meant->Foreign || mayBeBiasedFrom(Origin, Object->Base))))
+       (Meant->Foreign || mayBeBiasedFrom(Root, Object->Base))))
     return Object;
   if (Meant->Variable)
     return !Object && Address == Meant->end() ? Meant : Object;
-  return Meant->Base == Origin || !Object ? Meant : Object;
+  return Meant->Base == Root || !Object ? Meant : Object;
 }
 
 AllocationRef findSymbol(const ApiCall &C, const void *Symbol, bool OnDevice) {
@@ -77,10 +80,13 @@ static AllocationRef narrowToSlice(const ApiCall &C, AllocationRef Whole,
   StateLock Lock;
   if (!Whole->Slices)
     return Whole;
-  SliceMatch Found = findSlice(*Whole, C.baseOf(Pointer), C.lineageOf(Pointer));
+  SliceMatch Found =
+      findSlice(*Whole, C.rootOf(Pointer), C.sliceEvidenceOf(Pointer));
   if (!Found)
     return Whole;
-  // The pointer may be the end of the slice before, or a mark in the pool.
+  // The pointer only happens to equal a slice's start if it is the end of the
+  // slice before, or a cursor of the pool. A copy that fits either reading is
+  // let go.
   if (Found.DoubtedIn && holds(Whole->Base, Whole->Size, Start, Span) &&
       (Start < Found.Object->Base
            ? holds(Found.Lo, Found.Length, Start, Span)
@@ -117,7 +123,8 @@ std::string CopySide::name() const {
 }
 
 ElementType CopySide::element() const {
-  // The source describes a symbol that is a pointer by what it points to.
+  // For a symbol that is a pointer, the site gives the type that it points to,
+  // which is not that of its bytes.
   if (Form == CopyEnd::Form::Symbol && Object && Object->Size == sizeof(void *))
     return {};
   return Source.TypeSize || !Object ? pointeeOf(Source) : Object->Element;

@@ -23,7 +23,7 @@ struct CopySide {
   CopyEnd::Form Form;
   bool IsWritten;
   abi::Argument Source;
-  /// For a symbol, in the host's stand-in for it.
+  /// For a symbol, relative to the host's placeholder for it.
   Region Bytes;
   size_t Span = 0;
   /// Null if nothing is known.

@@ -148,7 +148,8 @@ void FaultScene::findObject() {
   if (!Object && !F.Asked.Object.Lo)
     Object = findHostObject(Address);
   if (F.Asked.Object.Lo)
-    Object = findFootprint(Object, F.Asked.Object.Lo, F.Asked.Object.Length);
+    Object =
+        findSliceByBounds(Object, F.Asked.Object.Lo, F.Asked.Object.Length);
   if (Object && !Element.Size)
     Element = Object->Element;
 }

@@ -16,7 +16,7 @@
 namespace cucheck {
 
 /// A kernel that never ends must not keep the program from ending.
-static constexpr std::chrono::seconds Patience(5);
+static constexpr std::chrono::seconds Timeout(5);
 
 static bool isFilled(const abi::Fault &Slot) {
   abi::Problem What{};
@@ -25,42 +25,44 @@ static bool isFilled(const abi::Fault &Slot) {
 }
 
 static void reportSlot(Context &Owner, unsigned Index) {
-  const abi::Fault &Found = Owner.Mail->Slots[Index];
+  const abi::Fault &Found = Owner.Mailbox->Slots[Index];
   auto [Entry, IsNew] = Owner.ReportedFaults.try_emplace(Index);
   if (IsNew)
     Entry->second = &emit(reporterOf(Found.What)(Found));
 }
 
 void reportFaults() {
-  // A thread that has cleared a flag may still be on its way to ending the
-  // program, and the others must wait for that.
-  static std::atomic<bool> HasHadMail;
-  if (!hasMail() && !HasHadMail)
+  // Once there has been a fault, every call takes the lock. The thread that
+  // cleared the flag may be about to end the program, and the others must not
+  // run on.
+  static std::atomic<bool> WasEverFlagged;
+  if (!anyMailboxIsFlagged() && !WasEverFlagged)
     return;
-  HasHadMail = true;
+  WasEverFlagged = true;
   StateLock Lock;
   for (const auto &Each : registry().contexts()) {
-    abi::Mailbox *Mail = Each->Mail;
-    if (!Mail || !__atomic_load_n(&Mail->Flag, __ATOMIC_RELAXED))
+    abi::Mailbox *Mailbox = Each->Mailbox;
+    if (!Mailbox || !__atomic_load_n(&Mailbox->Flag, __ATOMIC_RELAXED))
       continue;
-    __atomic_store_n(&Mail->Flag, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&Mailbox->Flag, 0, __ATOMIC_SEQ_CST);
     std::vector<unsigned> Filled;
     for (unsigned I = 0; I < abi::NumFaults; ++I)
-      if (isFilled(Mail->Slots[I]))
+      if (isFilled(Mailbox->Slots[I]))
         Filled.push_back(I);
     std::sort(Filled.begin(), Filled.end(), [&](unsigned A, unsigned B) {
-      return Mail->Slots[A].Sequence < Mail->Slots[B].Sequence;
+      return Mailbox->Slots[A].Sequence < Mailbox->Slots[B].Sequence;
     });
     for (unsigned I : Filled)
       reportSlot(*Each, I);
   }
 }
 
-/// Whether \p Note is of an access that may have been the end of its kernel.
-static bool isSuspect(const abi::Fault &Note, const Context &Owner) {
-  if (!isFilled(Note) || Note.Survived || askDriver(Note.Asked.Address))
+/// Whether \p Access, an access to unknown memory, may be what killed its
+/// kernel.
+static bool isSuspect(const abi::Fault &Access, const Context &Owner) {
+  if (!isFilled(Access) || Access.Survived || askDriver(Access.Asked.Address))
     return false;
-  return !(Owner.ReachesPageableMemory && isHostReadable(Note.Asked.Address));
+  return !(Owner.ReachesPageableMemory && isHostReadable(Access.Asked.Address));
 }
 
 bool reportHardwareFault(cudaError_t Error) {
@@ -70,8 +72,8 @@ bool reportHardwareFault(cudaError_t Error) {
   for (const auto &Each : registry().contexts()) {
     std::optional<unsigned> Culprit;
     for (unsigned I = abi::NumFaults;
-         Each->Mail && I < abi::NumFaults + abi::NumUnknownAccesses; ++I) {
-      const abi::Fault *Slots = Each->Mail->Slots;
+         Each->Mailbox && I < abi::NumFaults + abi::NumUnknownAccesses; ++I) {
+      const abi::Fault *Slots = Each->Mailbox->Slots;
       if (isSuspect(Slots[I], *Each) &&
           (!Culprit || Slots[I].Sequence > Slots[*Culprit].Sequence))
         Culprit = I;
@@ -93,7 +95,7 @@ static CUresult awaitKernels(const Context &Target) {
     return Result;
   // An older driver can wait only for the blocking streams.
   bool CoversAll = D.cuCtxRecordEvent(Target.Handle, Event) == CUDA_SUCCESS;
-  auto Deadline = std::chrono::steady_clock::now() + Patience;
+  auto Deadline = std::chrono::steady_clock::now() + Timeout;
   while (
       (Result = CoversAll ? D.cuEventQuery(Event) : D.cuStreamQuery(nullptr)) ==
           CUDA_ERROR_NOT_READY &&

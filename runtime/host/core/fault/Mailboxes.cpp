@@ -9,7 +9,7 @@ namespace {
 
 /// They are reused and never unmapped, so that any thread may look at them.
 struct KeptMailbox {
-  abi::Mailbox *Mail;
+  abi::Mailbox *Mailbox;
   bool IsTaken;
   KeptMailbox *Next;
 };
@@ -22,32 +22,32 @@ abi::Mailbox *takeMailbox() {
   for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
     if (!Each->IsTaken) {
       Each->IsTaken = true;
-      return Each->Mail;
+      return Each->Mailbox;
     }
   void *Mapped = mmap(nullptr, sizeof(abi::Mailbox), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (Mapped == MAP_FAILED)
     return nullptr;
-  auto *Mail = static_cast<abi::Mailbox *>(Mapped);
-  FirstMailbox = new KeptMailbox{Mail, true, FirstMailbox};
-  return Mail;
+  auto *Mailbox = static_cast<abi::Mailbox *>(Mapped);
+  FirstMailbox = new KeptMailbox{Mailbox, true, FirstMailbox};
+  return Mailbox;
 }
 
 void returnMailbox(abi::Mailbox &Used) {
   if (madvise(&Used, sizeof(Used), MADV_REMOVE) != 0)
     std::memset(&Used, 0, sizeof(Used));
   for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
-    Each->IsTaken &= Each->Mail != &Used;
+    Each->IsTaken &= Each->Mailbox != &Used;
 }
 
 void forEachMailbox(FunctionRef<void(abi::Mailbox &)> Visit) {
   for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
-    Visit(*Each->Mail);
+    Visit(*Each->Mailbox);
 }
 
-bool hasMail() {
+bool anyMailboxIsFlagged() {
   for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
-    if (__atomic_load_n(&Each->Mail->Flag, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&Each->Mailbox->Flag, __ATOMIC_RELAXED))
       return true;
   return false;
 }

@@ -1,4 +1,5 @@
-// The host memory that kernels write their faults to.
+// Mailboxes: the mapped host memory that kernels report through, one for each
+// context.
 
 #ifndef CUCHECK_HOST_CORE_FAULT_MAILBOXES_H
 #define CUCHECK_HOST_CORE_FAULT_MAILBOXES_H
@@ -12,9 +13,8 @@ namespace cucheck {
 abi::Mailbox *takeMailbox();
 void returnMailbox(abi::Mailbox &Used);
 
-/// Whether any mailbox has its flag set. Every CUDA call asks, so it takes no
-/// lock.
-bool hasMail();
+/// Every CUDA call asks this, so it takes no lock.
+bool anyMailboxIsFlagged();
 
 /// Also those that are not in use. It takes no lock.
 void forEachMailbox(FunctionRef<void(abi::Mailbox &)> Visit);

@@ -14,8 +14,8 @@
 namespace cucheck {
 namespace {
 
-/// The thread that holds the state lock may be waiting for the kernel that
-/// asks, so the answers need none of what that guards.
+/// The answering thread has its own copy of the launches. It must not take the
+/// state lock, whose holder may be waiting for the kernel that asks.
 struct Answerer {
   static constexpr size_t MaxLaunches = 4096;
 
@@ -54,14 +54,14 @@ static uint32_t answerFor(const abi::Fault &Question) {
   constexpr std::chrono::microseconds Shortest(20);
   constexpr std::chrono::microseconds Longest(2000);
   for (auto Pause = Shortest;; Pause = std::min(Pause * 5 / 4, Longest)) {
-    forEachMailbox([&](abi::Mailbox &Mail) {
+    forEachMailbox([&](abi::Mailbox &Mailbox) {
       abi::Problem What{};
-      __atomic_load(&Mail.Question.What, &What, __ATOMIC_ACQUIRE);
+      __atomic_load(&Mailbox.Question.What, &What, __ATOMIC_ACQUIRE);
       if (What == abi::Problem::None)
         return;
-      uint32_t Answer = answerFor(Mail.Question);
-      Mail.Question.What = abi::Problem::None;
-      __atomic_store_n(&Mail.Answer, Answer, __ATOMIC_RELEASE);
+      uint32_t Answer = answerFor(Mailbox.Question);
+      Mailbox.Question.What = abi::Problem::None;
+      __atomic_store_n(&Mailbox.Answer, Answer, __ATOMIC_RELEASE);
       Pause = Shortest;
     });
     std::this_thread::sleep_for(Pause);

@@ -1,6 +1,7 @@
-// Lets a kernel carry out an access whose error is suppressed. The kernel asks
-// through its mailbox and waits, and a thread of the runtime's answers. That
-// thread exists only if there are suppressions for kernels.
+// Lets a kernel carry out an access whose error is suppressed. The kernel puts
+// the fault in its mailbox and waits, and a thread of the runtime answers
+// whether a suppression matches. That thread exists only if some suppression is
+// for kernels.
 
 #ifndef CUCHECK_HOST_CORE_FAULT_SUPPRESSEDACCESSES_H
 #define CUCHECK_HOST_CORE_FAULT_SUPPRESSEDACCESSES_H
@@ -12,9 +13,9 @@ namespace cucheck {
 /// Starts the thread if it is needed. Returns whether kernels are to ask.
 bool answerKernels();
 
-/// Keeps what the answers about \p L depend on. A compact kernel cannot ask
-/// about its library's accesses, so those of its arguments whose errors would
-/// be suppressed lose their bounds. Needs the state lock.
+/// Keeps what the answers about \p L depend on. A lean kernel cannot ask, so
+/// those of its arguments whose errors would be suppressed lose their bounds.
+/// Needs the state lock.
 void prepareSuppressions(Launch &L);
 
 /// Adds the accesses that kernels have suppressed without asking again to the

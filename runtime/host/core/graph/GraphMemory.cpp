@@ -40,8 +40,9 @@ AllocationRef describeInGraph(cudaGraph_t Graph, const AllocationNode &Node) {
   return extentLike(Node.Base, Node.Base + Node.Size, Nameless);
 }
 
-/// An older record may be of this graph or of one that is gone. Until
-/// trackGraphMemory tells which, the new one covers it.
+/// Enters \p New in the registry. An older record that overlaps it may be of
+/// this graph or of a destroyed one; until trackGraphMemory tells which, the
+/// new record covers both.
 static void widenExtent(const Allocation &New) {
   uintptr_t Lo = New.Base, Hi = New.end();
   const Allocation *Largest = &New;

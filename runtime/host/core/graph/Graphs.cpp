@@ -18,9 +18,9 @@ void Graph::limit(Coverage To) {
   UsesFlags = true;
 }
 
-static void noteContents(Graph &G, const NodeContents &New) {
+static void includeContents(Graph &G, const NodeContents &New) {
   G.UsesFlags |= New.UsesFlags;
-  if (!New.Operation.has_value())
+  if (!New.Description.has_value())
     G.limit(Coverage::Nothing);
 }
 
@@ -29,7 +29,7 @@ void Graph::add(cudaGraphNode_t Handle,
   // If the handle is known, its old node was destroyed unseen.
   if (replace(Handle, New))
     return limit(Coverage::CopiesAndKernels);
-  noteContents(*this, New);
+  includeContents(*this, New);
   Node &Added = Nodes.emplace_back(Node{std::move(New), Handle, {}});
   for (cudaGraphNode_t Each : After) {
     auto Found = Indices.find(Each);
@@ -43,7 +43,7 @@ bool Graph::replace(cudaGraphNode_t Handle, NodeContents &New) {
   auto Found = Indices.find(Handle);
   if (Found == Indices.end())
     return false;
-  noteContents(*this, New);
+  includeContents(*this, New);
   static_cast<NodeContents &>(Nodes[Found->second]) = std::move(New);
   return true;
 }
@@ -113,8 +113,8 @@ void Graphs::add(cudaGraph_t Into, cudaGraphNode_t Node,
 void Graphs::change(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                     NodeContents New, bool MayBeCopy) {
   auto ChangeUnknownNode = [&](Graph &In) {
-    In.limit(New.Operation.has_value() ? Coverage::CopiesAndKernels
-                                       : Coverage::Nothing);
+    In.limit(New.Description.has_value() ? Coverage::CopiesAndKernels
+                                         : Coverage::Nothing);
     if (MayBeCopy)
       In.forgetUnnamedAccesses();
   };
@@ -206,7 +206,7 @@ void applyEdit(NodeEdit Edit, bool IsCopy) {
     Node = Now.Latest.size() == 1 ? Now.Latest[0] : nullptr;
   }
   if (Edit.MayHaveEdgeData)
-    Edit.New.Operation.reset();
+    Edit.New.Description.reset();
   StateLock Lock;
   if (Edit.Into)
     graphs().add(Edit.Into, Node, Edit.After, std::move(Edit.New));

@@ -35,7 +35,7 @@ struct NodeContents {
   /// A kernel has none: it looks its pointers up as it runs.
   std::vector<NodeAccess> Accesses;
   /// The race check's description. Without one, the node may do anything.
-  std::any Operation;
+  std::any Description;
   /// Whether it may signal to other work through a flag in memory.
   bool UsesFlags = false;
 };

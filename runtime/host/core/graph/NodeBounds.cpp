@@ -27,9 +27,10 @@ static LaunchArgument asLookedUp(const KernelSlot &Slot, uintptr_t Value) {
   return {&Slot, Value, B, Found};
 }
 
-/// Holds \p A to the one of \p Visible that it points into. Returns whether
-/// that is stricter than the table.
-static bool narrowToTurn(LaunchArgument &A, cudaGraph_t Graph,
+/// Gives \p A the bounds of the one of \p Visible that it points into. Returns
+/// whether those are stricter than the table's.
+static bool
+narrowToLatestAllocation(LaunchArgument &A, cudaGraph_t Graph,
                          const std::vector<AllocationNode> &Visible) {
   const AllocationNode *Own = nullptr, *Before = nullptr;
   for (const AllocationNode &Each : Visible) {
@@ -92,7 +93,7 @@ static void giveBounds(cudaGraphExec_t Exec, cudaGraph_t Graph,
   bool IsStricter = false;
   for (LaunchArgument &A : L->Arguments) {
     A = asLookedUp(*A.Slot, A.Value);
-    IsStricter |= narrowToTurn(A, Graph, Visible);
+    IsStricter |= narrowToLatestAllocation(A, Graph, Visible);
   }
   if (!IsStricter || hasAttribute(Node, DeviceUpdatable))
     return;

@@ -40,42 +40,42 @@ static bool resolveGpuMemory(LaunchArgument &Result, uintptr_t Root,
 }
 
 LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
-                               uintptr_t Origin, const Context &Current,
+                               uintptr_t Root, const Context &Current,
                                bool Confirm) {
   LaunchArgument Result{
-      &Slot, Value, {0, 0, makeOrigin(OriginKind::Pointer, Origin)}, nullptr};
-  if (AllocationRef Known = Confirm ? nullptr : registry().find(Origin);
+      &Slot, Value, {0, 0, makeOrigin(OriginKind::Pointer, Root)}, nullptr};
+  if (AllocationRef Known = Confirm ? nullptr : registry().find(Root);
       Known && !Known->isFreed()) {
-    Result.Bounds = ofTracked(*Known, Origin);
+    Result.Bounds = ofTracked(*Known, Root);
     Result.Object = std::move(Known);
     return Result;
   }
-  if (Value < LowestAddress || resolveGpuMemory(Result, Origin, Current) ||
-      (Origin != Value && resolveGpuMemory(Result, Value, Current)))
+  if (Value < LowestAddress || resolveGpuMemory(Result, Root, Current) ||
+      (Root != Value && resolveGpuMemory(Result, Value, Current)))
     return Result;
   if (Current.ReachesPageableMemory) {
-    holdToHostObject(Result, Origin);
+    holdToHostObject(Result, Root);
     return Result;
   }
-  Result.Object = findHostObject(Origin);
-  if (!Result.Object && isHostReadable(Origin))
-    Result.Object = makeAllocation(Memory::OtherHost, Origin, 0);
+  Result.Object = findHostObject(Root);
+  if (!Result.Object && isHostReadable(Root))
+    Result.Object = makeAllocation(Memory::OtherHost, Root, 0);
   if (Result.Object)
-    Result.Bounds = {Origin, 0, makeOrigin(OriginKind::Unreachable, Origin)};
+    Result.Bounds = {Root, 0, makeOrigin(OriginKind::Unreachable, Root)};
   return Result;
 }
 
 /// Holds \p A to a slice of its allocation, if it points to one. In a graph,
 /// the table decides.
-static void narrowToSlice(LaunchArgument &A, uintptr_t Origin,
-                          abi::Lineage From, bool IsCaptured) {
-  SliceMatch Found = findSlice(*A.Object, Origin, From);
+static void narrowToSlice(LaunchArgument &A, uintptr_t Root, abi::Lineage From,
+                          bool IsCaptured) {
+  SliceMatch Found = findSlice(*A.Object, Root, From);
   // The kernel may look the argument up, and then goes by its value alone.
   if (!Found || A.Value - Found.Object->Base > Found.Object->Size ||
       (IsCaptured && Found.DoubtedIn))
-    noteWholeUse(*A.Object, A.Value);
+    recordWholeUse(*A.Object, A.Value);
   if (Found && !IsCaptured) {
-    A.Bounds = {Found.Lo, Found.Length, makeOrigin(OriginKind::Exact, Origin)};
+    A.Bounds = {Found.Lo, Found.Length, makeOrigin(OriginKind::Exact, Root)};
     A.Object = std::move(Found.Object);
   }
 }
@@ -86,20 +86,20 @@ void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
   for (const KernelSlot &Slot : L.Code->Slots) {
     uintptr_t Value = pointerAt(Values, Slot.Parameter, Slot.Offset);
     L.Arguments.push_back(
-        resolveArgument(Slot, Value, C.baseOf(Value), Current, Confirm));
-    settleOwner(L, L.Arguments.size() - 1, C.baseOf(Value), Values, Current);
+        resolveArgument(Slot, Value, C.rootOf(Value), Current, Confirm));
+    settleOwner(L, L.Arguments.size() - 1, C.rootOf(Value), Values, Current);
   }
   for (LaunchArgument &A : L.Arguments) {
     if (A.Object && A.Object->IsInGraph)
       resolveGraphMemory(A, L.IsCaptured, captureOf(L.Stream).Graph);
     if (A.Object && !A.Object->Slices)
-      noteWholeUse(*A.Object, A.Value);
+      recordWholeUse(*A.Object, A.Value);
     if (!A.Object || !A.Object->Slices)
       continue;
     auto Equal = std::count_if(
         L.Arguments.begin(), L.Arguments.end(),
         [&](const LaunchArgument &Other) { return Other.Value == A.Value; });
-    narrowToSlice(A, C.baseOf(A.Value), C.lineageOf(A.Value, Equal),
+    narrowToSlice(A, C.rootOf(A.Value), C.sliceEvidenceOf(A.Value, Equal),
                   L.IsCaptured);
   }
 }

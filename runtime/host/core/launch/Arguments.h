@@ -8,10 +8,11 @@
 
 namespace cucheck {
 
-/// \p Origin is the pointer that \p Value was computed from. Without
-/// \p Confirm, a live record is taken on trust. Needs the state lock.
+/// \p Root is the pointer that \p Value was computed from. Without \p Confirm,
+/// the driver is not asked whether a live record is stale. Needs the state
+/// lock.
 LaunchArgument resolveArgument(const KernelSlot &Slot, uintptr_t Value,
-                               uintptr_t Origin, const Context &Current,
+                               uintptr_t Root, const Context &Current,
                                bool Confirm);
 
 /// Fills in the arguments of \p L from \p Values, the kernel's parameters.
@@ -19,9 +20,9 @@ void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
                       const Context &Current, bool Confirm);
 
 /// Corrects the argument number \p Index of \p L, which resolveArgument has
-/// found by \p Origin. \p Values are the kernel's parameters. Needs the state
+/// found by \p Root. \p Values are the kernel's parameters. Needs the state
 /// lock.
-void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
+void settleOwner(Launch &L, size_t Index, uintptr_t Root, void *const *Values,
                  const Context &Current);
 
 /// For \p A, the driver's answer about \p Root.

@@ -32,8 +32,9 @@ static void copyAttributes(const Kernel &Code) {
     copyAttribute(Code, Which);
 }
 
-// Asking for all would slow each launch down. The others are hints, or make the
-// clone's launch fail, and then the kernel itself is launched.
+// Asking the driver for every attribute would slow each launch down. Those left
+// out are hints, or else make the clone's launch fail, and then the kernel
+// itself is launched.
 void catchUpWithAttributes(const Kernel &Code, size_t SharedBytes) {
   if (copyAttribute(Code, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
     copyAttributes(Code);

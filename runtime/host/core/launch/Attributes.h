@@ -1,4 +1,4 @@
-// What a program says of a kernel must reach each of its clones.
+// Copies the attributes that a program sets on a kernel to each of its clones.
 
 #ifndef CUCHECK_HOST_CORE_LAUNCH_ATTRIBUTES_H
 #define CUCHECK_HOST_CORE_LAUNCH_ATTRIBUTES_H

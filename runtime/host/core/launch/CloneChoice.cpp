@@ -42,8 +42,9 @@ static bool canUseFastClone(const Launch &L, void *const *Arguments,
   return true;
 }
 
-/// Bounds that are certain, or none. An algorithm is given the start of a range
-/// as a parameter of its own.
+/// A lean clone reports every access outside its bounds, so it gets bounds only
+/// where they are certain. That includes an interior pointer that is a whole
+/// parameter: CUB and Thrust pass the start of a range that way.
 static abi::Bounds boundsForLeanClone(const LaunchArgument &A) {
   if (isCertain(A.Bounds))
     return A.Bounds;
@@ -66,26 +67,27 @@ static int trackTail(Allocation &A, Context &Current) {
   if (!A.Use)
     A.Use = std::make_unique<Usage>();
   Usage &Use = *A.Use;
-  if (Use.RestWasRead || Use.WatchedLaunches == MaxTrackedPerBuffer)
+  if (Use.RestWasRead || Use.TailTrackedLaunches == MaxTrackedPerBuffer)
     return -1;
-  ++Use.WatchedLaunches;
-  if (Use.Watch < 0)
-    Use.Watch = Current.takeWatch();
-  return Use.Watch >= 0 && Current.Mail->TailWritten[Use.Watch] ? -1
-                                                                : Use.Watch;
+  ++Use.TailTrackedLaunches;
+  if (Use.TailFlag < 0)
+    Use.TailFlag = Current.takeTailFlag();
+  return Use.TailFlag >= 0 && Current.Mailbox->TailWritten[Use.TailFlag]
+             ? -1
+             : Use.TailFlag;
 }
 
 static abi::Bounds boundsForClone(const LaunchArgument &A, const Kernel &Code,
-                                  bool MayWatch, Context &Current) {
+                                  bool MayTrackTail, Context &Current) {
   if (Code.Info.Flags & abi::KernelInfo::IsLean)
     return boundsForLeanClone(A);
   bool IsOutput = A.Slot->Flags & abi::KernelSlot::Writes && A.Bounds.Length &&
                   abi::kindOf(A.Bounds.Origin) == abi::OriginKind::Exact;
-  int Watch = IsOutput && MayWatch ? trackTail(*A.Object, Current) : -1;
-  if (Watch < 0)
+  int TailFlag = IsOutput && MayTrackTail ? trackTail(*A.Object, Current) : -1;
+  if (TailFlag < 0)
     return A.Bounds;
   return {A.Bounds.Lo, A.Bounds.Length - 1,
-          abi::makeOrigin(abi::OriginKind::TailTracked, Watch)};
+          abi::makeOrigin(abi::OriginKind::TailTracked, TailFlag)};
 }
 
 void chooseClone(CloneChoice &Choice, const Launch &L, void *const *Arguments,
@@ -93,15 +95,15 @@ void chooseClone(CloneChoice &Choice, const Launch &L, void *const *Arguments,
   const Kernel &Code = *L.Code;
   Choice.Function = nullptr;
   Choice.Bounds.clear();
-  unsigned &Watched = Code.WatchedLaunches[L.At.Site];
-  bool IsWatched = false;
+  unsigned &Tracked = Code.TailTrackedLaunches[L.At.Site];
+  bool IsTracked = false;
   for (const LaunchArgument &A : L.Arguments) {
     Choice.Bounds.push_back(
-        boundsForClone(A, Code, Watched < MaxTrackedPerSite, Current));
-    IsWatched |= abi::kindOf(Choice.Bounds.back().Origin) ==
+        boundsForClone(A, Code, Tracked < MaxTrackedPerSite, Current));
+    IsTracked |= abi::kindOf(Choice.Bounds.back().Origin) ==
                  abi::OriginKind::TailTracked;
   }
-  Watched += IsWatched;
+  Tracked += IsTracked;
 
   auto Fits = [&](const Clone &T) {
     return canLaunch(T, L) &&

@@ -141,7 +141,7 @@ std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub) {
   return Current->Kernels[Stub] = K;
 }
 
-void serveExposedKernels(const ApiCall *C) {
+void prepareExposedKernels(const ApiCall *C) {
   std::unique_lock Lock(stateMutex());
   catchUpWithModules();
   std::vector<const void *> Exposed = exposedKernels();

@@ -54,7 +54,7 @@ struct Kernel {
   std::vector<KernelSlot> Slots;
   /// These change under the state lock.
   mutable LaunchProof Proof;
-  mutable std::map<const abi::Site *, unsigned> WatchedLaunches;
+  mutable std::map<const abi::Site *, unsigned> TailTrackedLaunches;
   mutable bool WasProved = false;
   /// The program may count on all blocks of a grid running at once.
   mutable bool WasSizedByOccupancy = false;
@@ -72,9 +72,10 @@ struct Kernel {
 /// module. Null if it cannot run there. Call it without the state lock.
 std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub);
 
-/// Readies the kernels that may be launched without the runtime seeing it.
-/// Their modules can be bound only with a call \p C at hand.
-void serveExposedKernels(const ApiCall *C = nullptr);
+/// Updates the device's table if there are exposed kernels, which unchecked
+/// code may launch at any time. With a call \p C, whose cudart can load them,
+/// it also binds their modules.
+void prepareExposedKernels(const ApiCall *C = nullptr);
 
 } // namespace cucheck
 

@@ -112,7 +112,7 @@ static Launch &logLaunch(const op::LaunchKernel &Op, const Place &At,
   L.ContextId = Current ? Current->Id : 0;
   L.IsCaptured = IsCaptured;
   if (IsCaptured)
-    registry().noteCapturedKernel();
+    registry().recordCapturedKernel();
   return L;
 }
 
@@ -205,7 +205,7 @@ void op::perform(ApiCall &C, LaunchKernel &Op) {
 
 void op::prepare(ApiCall &C, LaunchGraph &Op) {
   forgetUsage();
-  serveExposedKernels(&C);
+  prepareExposedKernels(&C);
   Place At = C.place();
   {
     StateLock Lock;

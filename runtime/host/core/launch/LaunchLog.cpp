@@ -111,7 +111,7 @@ bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks) {
   return false;
 }
 
-void noteHostFunction() { singleton<Log>().HasHostFunction = true; }
+void recordHostFunction() { singleton<Log>().HasHostFunction = true; }
 
 bool mayBeBusy() {
   Log &All = singleton<Log>();

@@ -59,7 +59,7 @@ void markFinished(uint64_t Number, std::optional<cudaStream_t> Stream);
 bool isBusyElsewhere(cudaStream_t Own, uint64_t Blocks);
 
 /// After a host function has been put in a stream.
-void noteHostFunction();
+void recordHostFunction();
 
 /// Whether a kernel, a graph or a host function may be unfinished. It might be
 /// waiting for this thread, so the runtime must not wait for the device.

@@ -7,7 +7,8 @@ using namespace cucheck::abi::proof;
 namespace cucheck {
 
 static constexpr size_t MaxRecent = 16;
-/// Once launches keep differing, a node has to pay for itself in threads.
+/// After this many evaluations with new inputs, the proof is evaluated only for
+/// launches with enough threads, for each of its nodes, to repay the time.
 static constexpr size_t FreeComputations = 2 * MaxRecent;
 static constexpr uint64_t ThreadsPerNode = 64;
 

@@ -15,7 +15,7 @@ public:
   struct Result {
     /// The values of the proof's inputs.
     std::vector<uint64_t> Inputs;
-    /// Whether the claims about variables of fixed size do.
+    /// Whether the obligations about variables of fixed size hold.
     bool Holds = true;
     abi::proof::Footprint Shared;
     std::vector<abi::proof::Footprint> Slots;

@@ -37,26 +37,26 @@ static bool isLiveAndHolds(const AllocationRef &Object, uintptr_t Pointer) {
          Pointer - Object->Base <= Object->Size;
 }
 
-/// An access outside \p Owner is left to the precise check, which goes by the
-/// records of \p Origin.
-static void prefer(LaunchArgument &A, AllocationRef Owner, uintptr_t Origin) {
+/// Gives \p A the bounds of \p Owner. An access outside them goes to the
+/// slow-path check, which consults the records of biased pointers for \p Root.
+static void prefer(LaunchArgument &A, AllocationRef Owner, uintptr_t Root) {
   A.Bounds = {Owner->Base, Owner->Size,
               abi::makeOrigin(Owner->TableIndex ? abi::OriginKind::Pointer
                                                 : abi::OriginKind::Lenient,
-                              Origin)};
+                              Root)};
   A.Object = std::move(Owner);
 }
 
-void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
+void settleOwner(Launch &L, size_t Index, uintptr_t Root, void *const *Values,
                  const Context &Current) {
   LaunchArgument &A = L.Arguments[Index];
-  uintptr_t Recorded = recordedOwner(Origin);
+  uintptr_t Recorded = recordedOwner(Root);
   bool HasSeveral = Recorded == abi::bias::AnyOwner;
   AllocationRef Owner =
       Recorded && !HasSeveral ? registry().findConfirmed(Recorded) : nullptr;
   if (Owner && Owner->Base != Recorded)
     Owner = nullptr;
-  bool IsInside = isLiveAndHolds(A.Object, Origin);
+  bool IsInside = isLiveAndHolds(A.Object, Root);
   if (Owner && !IsInside && !areBiasRecordsIncomplete()) {
     A = resolveArgument(*A.Slot, A.Value, Recorded, Current, /*Confirm=*/true);
     return;
@@ -64,8 +64,9 @@ void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
   if (Owner && (Owner->isFreed() || Owner == A.Object))
     Owner = nullptr;
 
-  // Reservations touch as a rule, so an overrun of one lands in the next.
-  if (!Owner && A.Object && A.Object->IsReservation && Origin == A.Object->Base)
+  // Reservations usually adjoin, so an overrun of one lands in the next. That
+  // is no sign of a biased pointer.
+  if (!Owner && A.Object && A.Object->IsReservation && Root == A.Object->Base)
     return;
 
   // Nothing records the pointers that are computed from an untracked object.
@@ -78,18 +79,18 @@ void settleOwner(Launch &L, size_t Index, uintptr_t Origin, void *const *Values,
       return;
     AllocationRef Holder = findHolder(A.Value, *Reached);
     if (Holder && (IsUntracked || !Holder->TableIndex ||
-                   mayBeBiasedFrom(Origin, Holder->Base)))
-      return prefer(A, std::move(Holder), Origin);
+                   mayBeBiasedFrom(Root, Holder->Base)))
+      return prefer(A, std::move(Holder), Root);
   }
   if (L.Code->Info.Flags & abi::KernelInfo::IsLean && (Owner || HasSeveral)) {
-    // It has no precise check.
+    // A lean kernel has no slow-path check to put a wrong guess right.
     A.Bounds = abi::Unbounded;
     A.Object = nullptr;
-  } else if (Owner && (!IsInside || Origin != A.Object->Base)) {
-    prefer(A, std::move(Owner), Origin);
+  } else if (Owner && (!IsInside || Root != A.Object->Base)) {
+    prefer(A, std::move(Owner), Root);
   } else if (IsInside && (!IsUntracked || Owner || HasSeveral) &&
              abi::kindOf(A.Bounds.Origin) == abi::OriginKind::Exact) {
-    A.Bounds.Origin = abi::makeOrigin(abi::OriginKind::Pointer, Origin);
+    A.Bounds.Origin = abi::makeOrigin(abi::OriginKind::Pointer, Root);
   }
 }
 

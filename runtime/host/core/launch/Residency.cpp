@@ -35,8 +35,9 @@ bool keepsResidency(const Launch &L, const Clone &T, bool IsCooperative,
   if (Code.has(abi::KernelInfo::Waits)) {
     int64_t Needed = blocksNeeded(L, Device);
     int Most = Resident(Code.Entry);
-    // The blocks of a larger grid cannot all count on running. A smaller one
-    // leaves as much room again, for a kernel that it may wait for.
+    // A grid that never fitted cannot count on all its blocks running. One that
+    // did must leave as much room again, for another kernel that it may wait
+    // for.
     return Needed > Most ||
            Resident(T.Function) >= std::min<int64_t>(2 * Needed, Most);
   }

@@ -1,6 +1,6 @@
 // How many blocks of a launch run at once. Checks cost registers, so a clone
-// may run fewer than the program counts on, and blocks that wait would then
-// hang.
+// may fit fewer than the program counts on. Blocks that wait for each other
+// would then hang.
 
 #ifndef CUCHECK_HOST_CORE_LAUNCH_RESIDENCY_H
 #define CUCHECK_HOST_CORE_LAUNCH_RESIDENCY_H

@@ -11,9 +11,9 @@ namespace cucheck {
 /// For the current context, if it has need. Needs the state lock.
 void widenStack(Context &Current);
 
-/// Makes room for the frames of all loaded kernels. Left to itself, CUDA does
-/// so when one is launched, and first waits for the running kernels to end: for
-/// ever, if one of them waits for that launch. Needs the state lock.
+/// Raises the stack limit for the frames of all loaded kernels. CUDA would do
+/// so at a launch, but first waits for the running kernels, which hangs if one
+/// of them waits for that launch. Needs the state lock.
 void reserveFrames(Context &Current);
 
 } // namespace cucheck

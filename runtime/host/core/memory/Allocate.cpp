@@ -12,8 +12,8 @@
 namespace cucheck {
 
 static constexpr size_t TailAlignment = abi::TableRecord::TailAlignment;
-/// Up to this many allocations, unchecked launchers are served at each one.
-static constexpr size_t MaxServedEagerly = 1024;
+/// Up to this many allocations, each is published at once for exposed kernels.
+static constexpr size_t MaxPublishedEagerly = 1024;
 /// What the driver rounds an allocation up by, and keeps for itself.
 static constexpr size_t DriverSlack = 64 << 20;
 
@@ -55,10 +55,10 @@ static void track(const ApiCall &C, const AllocationRef &New,
       registry().track(New, /*Hidden=*/true);
     else
       orderedFrees().track(New, Stream);
-    Eager = !New->IsPooled && registry().size() <= MaxServedEagerly;
+    Eager = !New->IsPooled && registry().size() <= MaxPublishedEagerly;
   }
   if (Eager)
-    serveExposedKernels(&C);
+    prepareExposedKernels(&C);
 }
 
 /// Emptying the quarantine waits for the device, where the program would not

@@ -33,8 +33,8 @@ enum class Life : uint8_t {
   Live,
   /// Freed, and held back, so that the address is still its own.
   Quarantined,
-  /// Freed in stream order. The address may be another's by now, but kernels
-  /// find it freed until that is known.
+  /// Freed in stream order. The address may have been reused, but kernels find
+  /// it freed until that is known.
   Returned,
   /// Freed, and the address may be another's by now.
   Released,
@@ -67,9 +67,9 @@ struct Usage {
   bool WasWritten = false;
   /// The size of that download may have been a count.
   bool PartialMayBeCount = false;
-  uint8_t WatchedLaunches = 0;
+  uint8_t TailTrackedLaunches = 0;
   /// An index into abi::Mailbox::TailWritten, or -1.
-  int Watch = -1;
+  int TailFlag = -1;
 };
 
 /// What was recorded in a Usage in an earlier epoch may no longer hold.
@@ -86,25 +86,29 @@ struct Allocation {
   size_t Size = 0;
   Memory Kind = Memory::Device;
   Life State = Life::Live;
-  /// The bytes up to the next multiple of 256 are no one else's.
+  /// No other allocation lies in the bytes up to the next multiple of 256, so a
+  /// pointer to its end still finds it.
   bool OwnsTail = false;
   /// From a stream-ordered allocator, or a graph's allocation node.
   bool IsPooled = false;
-  /// It stands for all that a graph allocates at these addresses.
+  /// One record for all the allocations that a graph makes at these addresses.
   bool IsInGraph = false;
   /// A range from cuMemAddressReserve, which may be mapped only in part.
   bool IsReservation = false;
-  /// Known only from the driver: unchecked code allocated it.
+  /// Unchecked code allocated it, and it is known only from the driver.
   bool Foreign = false;
-  /// It may be used as one array with its neighbour.
+  /// Its extent is uncertain, as for a registered part of a buffer, so an
+  /// access that runs past it is not reported.
   bool Open = false;
   /// A texture or another process can use it unseen.
   bool IsShared = false;
   /// It is a Slice: a part of another allocation, and in no map or table.
   bool IsSlice = false;
-  /// A pool has handed out all of it, so its base is no smaller slice's.
+  /// An allocator has returned all of it, so a pointer to its start is not held
+  /// to a smaller slice there.
   bool IsHandedOutWhole = false;
-  /// A kernel may compute pointers into it that are no slice's.
+  /// A kernel has been given the pool itself, so the table has no bounds for
+  /// its slices.
   bool IsUsedWhole = false;
   /// Its pages have a shadow for the init check.
   bool HasShadow = false;

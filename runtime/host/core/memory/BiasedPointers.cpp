@@ -16,7 +16,8 @@ __attribute__((visibility("default"))) std::atomic<uint8_t>
 namespace cucheck {
 namespace {
 
-/// The filter cannot name a pointer's owner, so these do while they last.
+/// The Bloom filter cannot name the allocation that a biased pointer belongs
+/// to. This hash table does, until it is full.
 struct OwnerEntry {
   std::atomic<uintptr_t> Pointer;
   std::atomic<uintptr_t> Owner;
@@ -76,14 +77,14 @@ static bool mayBeSliceStart(uintptr_t Pointer) {
   return isIn(SliceStarts, bias::hash(Pointer, bias::SomeOwner));
 }
 
-static uint8_t &makerIn(abi::Mailbox &Mail, uintptr_t Pointer) {
-  return Mail.BiasMakers.ByPointer[bias::Makers::indexOf(Pointer)];
+static uint8_t &makerIn(abi::Mailbox &Mailbox, uintptr_t Pointer) {
+  return Mailbox.BiasMakers.ByPointer[bias::Makers::indexOf(Pointer)];
 }
 
 static bool mayBeBiasedByKernel(uintptr_t Pointer) {
   bool Found = false;
-  forEachMailbox([&](abi::Mailbox &Mail) {
-    Found |= __atomic_load_n(&makerIn(Mail, Pointer), __ATOMIC_RELAXED) ==
+  forEachMailbox([&](abi::Mailbox &Mailbox) {
+    Found |= __atomic_load_n(&makerIn(Mailbox, Pointer), __ATOMIC_RELAXED) ==
              bias::Makers::Kernel;
   });
   return Found;
@@ -125,9 +126,9 @@ void recordBias(uintptr_t Pointer, uintptr_t Owner) {
   rememberOwner(Pointer, Owner);
   addToFilter(Pointer, Owner);
   addToFilter(Pointer, bias::SomeOwner);
-  forEachMailbox([&](abi::Mailbox &Mail) {
+  forEachMailbox([&](abi::Mailbox &Mailbox) {
     uint8_t Expected = bias::Makers::Nobody;
-    __atomic_compare_exchange_n(&makerIn(Mail, Pointer), &Expected,
+    __atomic_compare_exchange_n(&makerIn(Mailbox, Pointer), &Expected,
                                 bias::Makers::Host, false, __ATOMIC_RELAXED,
                                 __ATOMIC_RELAXED);
   });
@@ -144,8 +145,8 @@ uintptr_t recordedOwner(uintptr_t Pointer) {
   return Entry->Pointer == Pointer ? Entry->Owner.load() : 0;
 }
 
-void noteDerivedPointer(uintptr_t Base, uintptr_t Pointer) {
-  // Integers come this way too.
+void recordDerivedPointer(uintptr_t Base, uintptr_t Pointer) {
+  // Checked code also passes integers that may be no pointers.
   constexpr uintptr_t LowestPointer = 1 << 16;
   if (Pointer == Base || Pointer < LowestPointer ||
       Pointer >> abi::table::AddressBits)

@@ -11,7 +11,8 @@
 
 namespace cucheck {
 
-/// Has checked code tell of the pointers that it computes from these bytes.
+/// Makes checked code call recordDerivedPointer for the pointers that it
+/// computes from these bytes.
 void watchPointersInto(uintptr_t Base, size_t Size);
 bool isWatched(uintptr_t Address);
 
@@ -23,7 +24,7 @@ void watchSliceStart(uintptr_t Start);
 void recordBias(uintptr_t Pointer, uintptr_t Owner);
 
 /// Records \p Pointer if it has left the object that \p Base belongs to.
-void noteDerivedPointer(uintptr_t Base, uintptr_t Pointer);
+void recordDerivedPointer(uintptr_t Base, uintptr_t Pointer);
 
 /// The start of the one allocation that \p Pointer is a biased pointer of, or
 /// abi::bias::AnyOwner if there may be several. 0 if it has no record.
@@ -40,7 +41,8 @@ void setBiasRecordsIncomplete(bool AreIncomplete);
 const abi::bias::HostRecords &biasRecords();
 uint64_t biasRecordsVersion();
 
-/// Takes note of a checked translation unit.
+/// Records which functions a checked translation unit defines and calls, and
+/// from that, whether the records are incomplete.
 void addLinkage(const abi::bias::Linkage &Unit);
 
 } // namespace cucheck

@@ -112,16 +112,16 @@ bool DeviceTable::split(uint32_t Cell, unsigned Level, Span Covered) {
     return false;
   uint32_t Node = NodesEnd;
   NodesEnd += table::fanOut(Level + 1);
-  uint32_t Tenant = Words[Cell] >> 1;
+  uint32_t Occupant = Words[Cell] >> 1;
   bool IsPlaced = true;
-  if (Tenant) {
-    Span Own = spanOf(Tenant);
+  if (Occupant) {
+    Span Own = spanOf(Occupant);
     IsPlaced = place(
         Node, Level + 1,
         {std::max(Own.First, Covered.First), std::min(Own.Last, Covered.Last)},
-        Tenant);
+        Occupant);
   }
-  // Last, so that another thread finds the tenant throughout.
+  // Last, so that another thread can find the occupant at all times.
   setCell(Cell, Node << 1 | 1);
   return IsPlaced;
 }

@@ -37,10 +37,10 @@ public:
   uint32_t insert(const abi::TableRecord &Record);
   void erase(uint32_t Index);
 
-  /// Gives a pointer to the start of these bytes of an object their bounds, if
-  /// its shortcut is free. Parts that overlap become one, and one that starts
-  /// with the object has the object's bounds. Both return whether a copy may
-  /// now have bounds that are too narrow.
+  /// Gives a pointer to \p Lo the bounds of this part of an object, if the
+  /// shortcut entry for that address is free. Parts that overlap become one,
+  /// and one that starts with the object has the object's bounds. Both return
+  /// whether a device's copy may now have bounds that are too narrow.
   bool addPart(uint32_t Index, uint64_t Lo, uint64_t Length);
   bool dropParts(uint32_t Index);
   /// The parts that start in these bytes lose their bounds until they are added

@@ -20,7 +20,7 @@ bool OrderedFrees::overlapsPending(uintptr_t Lo, uintptr_t Hi) const {
                      [&](const Pending &P) { return P.Lo < Hi && Lo < P.Hi; });
 }
 
-/// A record that was taken over is wider than its buffer.
+/// A record that a new buffer has reused may be wider than that buffer.
 bool OrderedFrees::overlapsRecord(const Allocation &A) const {
   return std::any_of(Unsettled.begin(), Unsettled.end(), [&](const Waiting &W) {
     return W.Block->TableIndex && W.Block->Base < reachEnd(A) && A.Base < W.Hi;
@@ -64,7 +64,7 @@ void OrderedFrees::release(const AllocationRef &Block, const Place &At,
                            std::optional<CUstream> Stream) {
   settle();
   Registry &All = registry();
-  // No kernel can have found a record that was never published.
+  // No kernel can have found a record that was never published to a device.
   bool MayBeInUse = Stream && (!Block->TableIndex || All.isPublished(*Block));
   if (!Block->Foreign)
     All.markReturned(*Block, At);
@@ -95,15 +95,15 @@ void OrderedFrees::track(const AllocationRef &New,
   if (!isContested(*New))
     return All.track(New);
 
-  auto Heir = std::find_if(Unsettled.begin(), Unsettled.end(),
-                           [&](const Waiting &W) { return W.Block == Old; });
-  if (Stream && Heir != Unsettled.end() && All.isPublished(*Old) &&
-      Old->Base == New->Base && reachEnd(*New) <= Heir->Hi &&
+  auto Reused = std::find_if(Unsettled.begin(), Unsettled.end(),
+                             [&](const Waiting &W) { return W.Block == Old; });
+  if (Stream && Reused != Unsettled.end() && All.isPublished(*Old) &&
+      Old->Base == New->Base && reachEnd(*New) <= Reused->Hi &&
       Old->ContextId == New->ContextId) {
     uint32_t Index = std::exchange(Old->TableIndex, 0);
     All.track(New, /*Hidden=*/true);
     New->TableIndex = Index;
-    Heir->Block = New;
+    Reused->Block = New;
     addPending(*New, *Stream);
     return;
   }
@@ -149,7 +149,8 @@ void OrderedFrees::settle() {
     return;
   eraseIf(Unsettled,
           [](const Waiting &W) { return W.Block->State == Life::Released; });
-  // The wide records go first, and make room for the buffers that had none.
+  // The reused records are narrowed first, which makes room for the buffers
+  // that had none.
   for (bool HasRecord : {true, false})
     for (const Waiting &W : std::vector(Unsettled)) {
       Allocation &Block = *W.Block;

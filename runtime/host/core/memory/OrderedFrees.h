@@ -35,7 +35,8 @@ public:
   /// in, if any.
   void track(const AllocationRef &New, std::optional<CUstream> Stream);
 
-  /// Whether a kernel under way may know \p A's bytes as something else.
+  /// Whether a kernel that is under way may know the bytes of \p A as an
+  /// earlier buffer's.
   bool isContested(const Allocation &A) const;
 
   /// Before the table is published: catches up with the streams, and drops

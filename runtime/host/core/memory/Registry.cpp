@@ -89,8 +89,9 @@ void Registry::track(const AllocationRef &New, bool Hidden) {
 /// What kernels are to know of \p A; 0 for nothing.
 static uint64_t lengthAndFlags(const Allocation &A) {
   using abi::TableRecord;
-  // Unchecked code may be given any part of returned memory. The driver is
-  // asked about its first bytes before a launch, if the launch is seen.
+  // Unchecked code may be given any part of memory that went back to a pool.
+  // Before a launch, the driver is asked only about the start, so only the
+  // first bytes count as freed; and none do if kernels may be launched unseen.
   if (A.State == Life::Returned)
     return exposedKernels().empty()
                ? TableRecord::Freed |
@@ -117,8 +118,8 @@ void Registry::withdraw(Allocation &A) {
   HeldBytes -= A.Size;
   PaddingBytes -= A.PaddingBytes;
   if (Context *Owner = findContext(A.ContextId);
-      Owner && A.Use && A.Use->Watch >= 0)
-    Owner->returnWatch(A.Use->Watch);
+      Owner && A.Use && A.Use->TailFlag >= 0)
+    Owner->returnTailFlag(A.Use->TailFlag);
   A.Use.reset();
   if (!A.TableIndex)
     return;
@@ -200,7 +201,8 @@ AllocationRef Registry::findConfirmed(uintptr_t Address) {
 }
 
 void Registry::publish(Context &Target) {
-  // A kernel cannot ask the driver, so the records are confirmed in turn.
+  // A kernel cannot ask the driver whether a record is stale, so each launch
+  // has a few of them confirmed.
   for (size_t I = std::min(ConfirmationsPerLaunch, Map.size()); I > 0; --I)
     if (AllocationRef Next = Map.next(LastConfirmed)) {
       LastConfirmed = Next->Base;

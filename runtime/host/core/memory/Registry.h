@@ -68,10 +68,10 @@ public:
   /// Brings the table of \p Target up to date, for a kernel that may use it.
   void publish(Context &Target);
   void publishEverywhere();
-  /// The same, if unchecked code can launch a checked kernel: by its address,
-  /// or in a graph.
+  /// The same, if a checked kernel may run without the runtime seeing its
+  /// launch: because it is exposed, or is in a graph.
   void publishForUnseenLaunches();
-  void noteCapturedKernel() { HasCapturedKernels = true; }
+  void recordCapturedKernel() { HasCapturedKernels = true; }
   /// The kernels that come after this point in \p Stream find \p A as it is
   /// now. Its record must be pinned.
   void publishInOrder(const Allocation &A, Context &Current, CUstream Stream);

@@ -74,11 +74,11 @@ void addSlice(const SliceRequest &Request, LazyPlace At) {
       reportExcess(Request, *Whole, At());
     return;
   }
-  // As a wrapper of cudaMalloc does.
+  // The allocator returns a whole allocation, as a wrapper of cudaMalloc does.
   if (IsInferred && Request.Start == Whole->Base &&
       Request.Size >= Whole->Size) {
     Whole->IsHandedOutWhole = true;
-    noteWholeUse(*Whole, Whole->Base);
+    recordWholeUse(*Whole, Whole->Base);
     if (Whole->Slices &&
         !Whole->Slices->match(Whole->Base, abi::Lineage::Pool, Whole->Base))
       *Whole->Slices = {};
@@ -103,10 +103,10 @@ void addSlice(const SliceRequest &Request, LazyPlace At) {
   uint64_t Resets = Slices.resets();
   if (Slices.add(New)) {
     if (Slices.resets() != Resets)
-      hideFootprints(*Whole);
-    return addFootprint(*Whole, New->Base, New->Size);
+      hideSliceBounds(*Whole);
+    return addSliceBounds(*Whole, New->Base, New->Size);
   }
-  noteWholeUse(*Whole, Whole->Base);
+  recordWholeUse(*Whole, Whole->Base);
   announce(cat("a pool has more than ", SliceSet::MaxSlices,
                " slices; the others have the bounds of the whole pool"));
 }
@@ -121,7 +121,7 @@ void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At) {
   SliceRef Old = Whole->Slices->findOwned(Owner, Start);
   if (Old && !Old->isFreed()) {
     markReleased(*Old, At());
-    hideFootprints(*Old);
+    hideSliceBounds(*Old);
     Old->WasReleasedAlone = true;
   } else if (Old && Old->WasReleasedAlone && registry().confirm(*Whole)) {
     reportFaults();
@@ -137,18 +137,18 @@ void releaseAllSlices(const void *Owner, LazyPlace At) {
   StateLock Lock;
   forEachPool([&](Allocation &Whole) {
     if (Whole.Slices->releaseAll(Owner, Call))
-      hideFootprints(Whole);
+      hideSliceBounds(Whole);
   });
 }
 
-SliceMatch findSlice(const Allocation &Whole, uintptr_t Origin,
+SliceMatch findSlice(const Allocation &Whole, uintptr_t Root,
                      abi::Lineage From) {
   if (!Whole.Slices || Whole.isFreed())
     return {};
-  if ((Whole.IsHandedOutWhole && Origin == Whole.Base) ||
-      (From == abi::Lineage::Unknown && recordedOwner(Origin)))
+  if ((Whole.IsHandedOutWhole && Root == Whole.Base) ||
+      (From == abi::Lineage::Unknown && recordedOwner(Root)))
     From = abi::Lineage::Pool;
-  return Whole.Slices->match(Origin, From, Whole.Base);
+  return Whole.Slices->match(Root, From, Whole.Base);
 }
 
 bool isCached(const Allocation &Whole) {

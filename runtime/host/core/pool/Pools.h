@@ -18,7 +18,8 @@ struct SliceRequest {
   abi::SliceSource Source;
 };
 
-/// Finds the program's call. Most allocators are the host's, and never need it.
+/// Finds the program's call. That is put off because most allocators hand out
+/// host memory, which is ignored.
 using LazyPlace = FunctionRef<Place()>;
 
 /// These ignore memory that checked code has not allocated with CUDA.
@@ -26,9 +27,9 @@ void addSlice(const SliceRequest &Request, LazyPlace At);
 void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At);
 void releaseAllSlices(const void *Owner, LazyPlace At);
 
-/// The slice of \p Whole that a pointer computed from \p Origin is held to.
+/// The slice of \p Whole that a pointer computed from \p Root is held to.
 /// This and the rest need the state lock.
-SliceMatch findSlice(const Allocation &Whole, uintptr_t Origin,
+SliceMatch findSlice(const Allocation &Whole, uintptr_t Root,
                      abi::Lineage From);
 
 /// Whether the program has given \p Whole back to an allocator's cache.

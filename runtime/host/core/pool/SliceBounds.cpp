@@ -5,18 +5,18 @@
 
 namespace cucheck {
 
-void addFootprint(Allocation &Whole, uintptr_t Start, size_t Size) {
+void addSliceBounds(Allocation &Whole, uintptr_t Start, size_t Size) {
   if (Whole.TableIndex && !Whole.IsUsedWhole &&
       registry().table().addPart(Whole.TableIndex, Start, Size))
     registry().publishEverywhere();
 }
 
-void hideFootprints(const Allocation &Freed) {
+void hideSliceBounds(const Allocation &Freed) {
   registry().table().hideParts(Freed.Base, Freed.Size);
 }
 
-void noteWholeUse(Allocation &Whole, uintptr_t Pointer) {
-  // Many a pool is cleared before its first slice is cut.
+void recordWholeUse(Allocation &Whole, uintptr_t Pointer) {
+  // A pool is often cleared, from its start, before its first slice is cut.
   if ((!Whole.Slices && Pointer == Whole.Base) ||
       std::exchange(Whole.IsUsedWhole, true))
     return;
@@ -24,8 +24,8 @@ void noteWholeUse(Allocation &Whole, uintptr_t Pointer) {
     registry().publishEverywhere();
 }
 
-AllocationRef findFootprint(const AllocationRef &Whole, uintptr_t Start,
-                            size_t Size) {
+AllocationRef findSliceByBounds(const AllocationRef &Whole, uintptr_t Start,
+                                size_t Size) {
   if (!Whole || !Whole->Slices || Start == Whole->Base)
     return Whole;
   SliceRef Latest =

@@ -9,21 +9,23 @@
 
 namespace cucheck {
 
-/// Notes a slice of \p Whole. These need the state lock.
-void addFootprint(Allocation &Whole, uintptr_t Start, size_t Size);
+/// Gives the table the bounds of a slice of \p Whole. These need the state
+/// lock.
+void addSliceBounds(Allocation &Whole, uintptr_t Start, size_t Size);
 
-/// Notes that the slices in \p Freed, a slice or a whole pool, may be gone. The
-/// pool's cursor can then point at the start of one.
-void hideFootprints(const Allocation &Freed);
+/// Takes the slices in \p Freed, a slice or a whole pool, out of the table. The
+/// pool's cursor may now point at the start of one.
+void hideSliceBounds(const Allocation &Freed);
 
-/// Notes that a kernel is given a pointer into \p Whole that is no slice's.
-/// What it computes from that may equal the start of a slice by chance.
-void noteWholeUse(Allocation &Whole, uintptr_t Pointer);
+/// After a kernel is given a pointer into \p Whole that is no slice's. What it
+/// computes from that may equal the start of a slice by chance, so the table
+/// drops them all.
+void recordWholeUse(Allocation &Whole, uintptr_t Pointer);
 
 /// The object to name for bounds in \p Whole that a kernel has looked up: a
 /// slice, or else \p Whole.
-AllocationRef findFootprint(const AllocationRef &Whole, uintptr_t Start,
-                            size_t Size);
+AllocationRef findSliceByBounds(const AllocationRef &Whole, uintptr_t Start,
+                                size_t Size);
 
 } // namespace cucheck
 

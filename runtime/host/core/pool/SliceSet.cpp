@@ -90,26 +90,26 @@ bool SliceSet::releaseAll(const void *Owner, const Place &At) {
   return HadAny;
 }
 
-SliceMatch SliceSet::match(uintptr_t Origin, Lineage From,
+SliceMatch SliceSet::match(uintptr_t Root, Lineage From,
                            uintptr_t PoolBase) const {
-  SliceRef Found = containing(Origin);
+  SliceRef Found = containing(Root);
   if (!Found)
     return {};
-  if (Found->Base != Origin)
-    return Found->Slices ? Found->Slices->match(Origin, From, PoolBase)
+  if (Found->Base != Root)
+    return Found->Slices ? Found->Slices->match(Root, From, PoolBase)
                          : SliceMatch();
   size_t Length = Found->isFreed() ? 0 : Found->Size;
   if (From == Lineage::Slice || Found->Source == SliceSource::Cached)
-    return {Found, Origin, Length};
+    return {Found, Root, Length};
 
-  // What was cut before a silent reset may be long gone.
+  // A pool that was reset unseen may no longer have the slices from before.
   bool MayBeStale =
       Found->Source == SliceSource::Inferred && Found->Generation != Resets;
-  if (From == Lineage::Pool || Origin == PoolBase || MayBeStale)
+  if (From == Lineage::Pool || Root == PoolBase || MayBeStale)
     return {};
-  SliceRef Before = containing(Origin - 1);
+  SliceRef Before = containing(Root - 1);
   size_t Lead = Before && !Before->isFreed() ? Before->Size : 0;
-  return {Found, Origin - Lead, Lead + Length, this};
+  return {Found, Root - Lead, Lead + Length, this};
 }
 
 SliceRef SliceSet::innermost(uintptr_t Address) const {

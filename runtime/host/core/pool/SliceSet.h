@@ -33,7 +33,8 @@ struct SliceMatch {
   /// the pointer may be that one's end.
   uintptr_t Lo = 0;
   size_t Length = 0;
-  /// The set that it is in, unless the pointer is known to be the slice's.
+  /// Null if the pointer is known to be the slice's; else the set that the
+  /// slice is in.
   const SliceSet *DoubtedIn = nullptr;
 
   explicit operator bool() const { return Object != nullptr; }
@@ -49,7 +50,8 @@ public:
   /// or within one of another pool's. False if the set is full.
   bool add(const SliceRef &New, unsigned Depth = 1);
 
-  /// Notes a slice of no bytes, whose release is not that of its neighbour.
+  /// Records an empty slice, so that its release is not taken for that of the
+  /// slice at the same address.
   void addEmpty(const void *Owner, uintptr_t Start);
   bool releaseEmpty(const void *Owner, uintptr_t Start);
 
@@ -58,10 +60,9 @@ public:
   /// Returns whether it had any.
   bool releaseAll(const void *Owner, const Place &At);
 
-  /// The outermost slice that starts at \p Origin, if a pointer of that lineage
-  /// can be taken for it. \p PoolBase is where the allocation starts.
-  SliceMatch match(uintptr_t Origin, abi::Lineage From,
-                   uintptr_t PoolBase) const;
+  /// The outermost slice that starts at \p Root, unless \p From says that the
+  /// pointer may be the pool's own. \p PoolBase is where the allocation starts.
+  SliceMatch match(uintptr_t Root, abi::Lineage From, uintptr_t PoolBase) const;
 
   /// The innermost slice that \p Address lies in, or null.
   SliceRef innermost(uintptr_t Address) const;

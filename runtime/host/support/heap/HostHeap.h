@@ -20,8 +20,7 @@ struct HeapBlock {
   uintptr_t FreedAt = 0;
 };
 
-/// The block that holds \p Address. Never a stale answer: memory that cannot
-/// be vouched for is unknown.
+/// The block that holds \p Address. Nothing if the record might be stale.
 std::optional<HeapBlock> findHeapBlock(uintptr_t Address);
 
 /// Attaches \p Tag, one of few distinct pointers, to the block at \p Base.

@@ -18,7 +18,7 @@ static constexpr std::array AllocationFunctions = {
 
 static std::atomic<bool> FreeArrived;
 
-void noteFreeArrived() {
+void recordFreeArrived() {
   if (!FreeArrived.load(std::memory_order_relaxed))
     FreeArrived = true;
 }

@@ -16,7 +16,7 @@ bool interposesOnGlibc();
 bool interposeLate();
 
 /// Called by the free interposer until tracking starts.
-void noteFreeArrived();
+void recordFreeArrived();
 
 } // namespace cucheck::heap
 

@@ -67,7 +67,7 @@ void deallocate(void *Pointer, const void *Caller) {
     Heap->deallocate(Pointer, addressOf(Caller));
     return;
   }
-  noteFreeArrived();
+  recordFreeArrived();
   nextAllocator().Free(Pointer);
 }
 

@@ -1,7 +1,8 @@
-// A copy, a launch or a free, and the memory that it touches.
+// A copy, a launch or a free as the race check keeps it, from its call until
+// the host has waited for it.
 
-#ifndef CUCHECK_HOST_CHECKS_ORDER_WORK_H
-#define CUCHECK_HOST_CHECKS_ORDER_WORK_H
+#ifndef CUCHECK_HOST_CHECKS_ORDER_OPERATIONS_H
+#define CUCHECK_HOST_CHECKS_ORDER_OPERATIONS_H
 
 #include "checks/order/Streams.h"
 #include "checks/order/Trace.h"
@@ -13,37 +14,37 @@ namespace cucheck::order {
 
 constexpr Span Anywhere = {0, UINTPTR_MAX};
 
-/// One end of a copy, or one of a kernel's channels.
-struct Touch {
+/// One end of a copy, or one of a kernel's access groups.
+struct Access {
   Mode How;
-  /// What it may touch.
+  /// A range around all that it may read or write.
   Span Within = Anywhere;
   /// Null if nothing is known.
   AllocationRef Object = nullptr;
   const char *Name = "";
-  /// Whether host code can touch the same.
+  /// Whether host code can access the same memory.
   bool IsOnHost = false;
-  /// What a copy or a free does touch.
+  /// The exact bytes, for a copy or a free.
   std::optional<Footprint> Exact = std::nullopt;
-  /// Whether the launch's trace will tell that.
+  /// For a kernel: whether the launch's trace will give the exact bytes.
   bool IsTraced = false;
 
   bool isFlag() const { return How >= Mode::FlagRead; }
   bool isKnown() const { return Exact || IsTraced; }
-  /// Whether host code has to tell of its accesses to the same memory.
+  /// Whether host code's accesses to this memory have to be checked against it.
   bool isWatched() const {
     return IsOnHost && (isKnown() || (isFlag() && Object));
   }
   bool writes() const { return How != Mode::Read && How != Mode::FlagRead; }
 };
 
-struct Work {
+struct Operation {
   enum class Kind { Copy, Memset, Kernel, Free };
 
   Kind What = Kind::Kernel;
   Place At;
-  /// A kernel has one for each channel.
-  std::vector<Touch> Touches;
+  /// A kernel has one for each access group.
+  std::vector<Access> Accesses;
 
   /// For a kernel; Code is null if it is not checked for races.
   const void *Stub = nullptr;
@@ -54,33 +55,35 @@ struct Work {
 
   /// Set once it is in a stream. A free by the host is in none.
   StreamRef In;
-  Moment When;
+  Timestamp When;
   Clock After;
   /// The launch of the graph whose node it is, if any.
-  Place Replayed;
+  Place GraphLaunched;
   /// For a copy or a memset whose call takes no stream.
   bool LooksBlocking = false;
-  /// It has failed, or may have been ordered by a flag.
-  bool IsExcused = false;
+  /// No race with it is reported: its call failed, or a flag may have ordered
+  /// it.
+  bool IsIgnored = false;
 
   bool waits() const { return Code && Code->has(abi::order::TraceInfo::Waits); }
-  /// A file that is checked only for memory does not tell of its other calls.
+  /// False for a call in a file without the race check. Such a file may
+  /// synchronise by calls that it does not announce.
   bool isFromCheckedCode() const {
     return At.Site && At.Site->Flags & abi::Site::ChecksRaces;
   }
   bool usesFlags() const;
-  /// Around the touches whose bytes are known, or will be.
+  /// A range around the accesses whose exact bytes are known, or will be.
   Span knownHull() const;
   /// Null while a kernel's is not known.
   const Footprint *footprintOf(unsigned Index) const;
 };
 
-using WorkRef = std::shared_ptr<Work>;
+using OperationRef = std::shared_ptr<Operation>;
 
 /// Which memory a copy's ends are in. It decides whether the call waits.
 enum class Residence { None, Device, Pinned, Managed, Pageable };
 
-struct CopyWork : Work {
+struct CopyOperation : Operation {
   Residence To = Residence::None;
   Residence From = Residence::None;
   /// Its ends are on two devices.
@@ -88,19 +91,21 @@ struct CopyWork : Work {
 };
 
 /// From now on, any pointer that a kernel loads may lead to such memory.
-void noteManagedMemory();
+void recordManagedMemory();
 
 // Call these without a lock.
-CopyWork describeCopy(const ApiCall &C, const CopyRequest &Request);
-Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,
-                    const std::shared_ptr<const Kernel> &Code);
-Work describeFree(const ApiCall &C, const AllocationRef &Freed);
+CopyOperation describeCopy(const ApiCall &C, const CopyRequest &Request);
+Operation describeLaunch(const ApiCall &C, const LaunchRequest &Request,
+                         const std::shared_ptr<const Kernel> &Code);
+Operation describeFree(const ApiCall &C, const AllocationRef &Freed);
 
-/// Work of which nothing is known, and which may set or read any flag.
-std::vector<Touch> unknownTouches();
+/// The accesses of a kernel of which nothing is known: it may set or read any
+/// flag.
+std::vector<Access> unknownAccesses();
 
-/// Whether the two may pass a signal, which would order what is around them.
-bool maySynchronize(const Work &Earlier, const Work &Later);
+/// Whether one may signal to the other through a flag, which would order the
+/// operations before and after them.
+bool maySynchronize(const Operation &Earlier, const Operation &Later);
 
 } // namespace cucheck::order
 

@@ -1,4 +1,4 @@
-#include "checks/order/Work.h"
+#include "checks/order/Operations.h"
 
 #include "core/copy/CopySide.h"
 #include "core/memory/Registry.h"
@@ -12,23 +12,23 @@ using abi::order::Root;
 
 static std::atomic<bool> HasManagedMemory;
 
-void noteManagedMemory() { HasManagedMemory = true; }
+void recordManagedMemory() { HasManagedMemory = true; }
 
-bool Work::usesFlags() const {
-  return std::any_of(Touches.begin(), Touches.end(),
-                     [](const Touch &T) { return T.isFlag(); });
+bool Operation::usesFlags() const {
+  return std::any_of(Accesses.begin(), Accesses.end(),
+                     [](const Access &T) { return T.isFlag(); });
 }
 
-Span Work::knownHull() const {
+Span Operation::knownHull() const {
   Span Hull;
-  for (const Touch &T : Touches)
+  for (const Access &T : Accesses)
     if (T.isKnown())
       Hull.add(T.Within);
   return Hull;
 }
 
-const Footprint *Work::footprintOf(unsigned Index) const {
-  if (const std::optional<Footprint> &Exact = Touches[Index].Exact)
+const Footprint *Operation::footprintOf(unsigned Index) const {
+  if (const std::optional<Footprint> &Exact = Accesses[Index].Exact)
     return &*Exact;
   return Traced && Traced->isSettled() ? &Traced->footprintOf(Index) : nullptr;
 }
@@ -44,7 +44,7 @@ static AllocationRef findCudaMemory(uintptr_t Address, bool Confirm) {
 }
 
 static Residence addEnd(const ApiCall &C, const CopyEnd &End,
-                        const CopyShape &Shape, Mode How, Work &Into) {
+                        const CopyShape &Shape, Mode How, Operation &Into) {
   if (End.What == CopyEnd::Form::None)
     return Residence::None;
   if (End.What == CopyEnd::Form::Array)
@@ -63,18 +63,18 @@ static Residence addEnd(const ApiCall &C, const CopyEnd &End,
   Bytes.Address += Bytes.offsetOf(End.Start.x, End.Start.y, End.Start.z);
   if (!Bytes.hasShortPitch() && !Bytes.hasShortSlices()) {
     Footprint Exact(Bytes);
-    Into.Touches.push_back({How, Exact.hull(), Object,
-                            C.argument(End.Argument).Name,
-                            !Object->isDeviceOnly(), Exact});
+    Into.Accesses.push_back({How, Exact.hull(), Object,
+                             C.argument(End.Argument).Name,
+                             !Object->isDeviceOnly(), Exact});
   }
   return Object->isDeviceOnly()            ? Residence::Device
          : Object->Kind == Memory::Managed ? Residence::Managed
                                            : Residence::Pinned;
 }
 
-CopyWork describeCopy(const ApiCall &C, const CopyRequest &Request) {
-  CopyWork W;
-  W.What = Request.isFill() ? Work::Kind::Memset : Work::Kind::Copy;
+CopyOperation describeCopy(const ApiCall &C, const CopyRequest &Request) {
+  CopyOperation W;
+  W.What = Request.isFill() ? Operation::Kind::Memset : Operation::Kind::Copy;
   W.At = C.place();
   if (Request.isEmpty())
     return W;
@@ -82,21 +82,21 @@ CopyWork describeCopy(const ApiCall &C, const CopyRequest &Request) {
   W.From = addEnd(C, Request.From, Request.Shape, Mode::Read, W);
   if (W.To == Residence::Device && W.From == Residence::Device)
     W.IsAcross = Request.IsPeer ||
-                 std::any_of(W.Touches.begin(), W.Touches.end(), [](auto &T) {
+                 std::any_of(W.Accesses.begin(), W.Accesses.end(), [](auto &T) {
                    return T.Object->ContextId &&
                           T.Object->ContextId != currentContextId();
                  });
   return W;
 }
 
-std::vector<Touch> unknownTouches() {
+std::vector<Access> unknownAccesses() {
   return {{Mode::FlagRead}, {Mode::FlagWrite}};
 }
 
 static bool isGivenHostMemory(const LaunchRequest &Request, const Kernel &Code,
-                              const Work &W) {
-  return std::any_of(W.Touches.begin(), W.Touches.end(),
-                     [](const Touch &T) { return T.IsOnHost; }) ||
+                              const Operation &W) {
+  return std::any_of(W.Accesses.begin(), W.Accesses.end(),
+                     [](const Access &T) { return T.IsOnHost; }) ||
          std::any_of(Code.Slots.begin(), Code.Slots.end(), [&](auto &Slot) {
            AllocationRef Given = registry().find(
                pointerAt(Request.Arguments, Slot.Parameter, Slot.Offset));
@@ -104,15 +104,15 @@ static bool isGivenHostMemory(const LaunchRequest &Request, const Kernel &Code,
          });
 }
 
-static Touch describeGroup(const ApiCall &C, const LaunchRequest &Request,
-                           const AccessGroup &Each) {
-  Touch T{Each.How};
+static Access describeGroup(const ApiCall &C, const LaunchRequest &Request,
+                            const AccessGroup &Each) {
+  Access T{Each.How};
   T.Name = Each.Name;
   if (Each.From == Root::Parameter) {
     uintptr_t Value = pointerAt(Request.Arguments, Each.Parameter, Each.Offset);
     if (!Value)
       T.Within = {};
-    T.Object = findCudaMemory(C.baseOf(Value), /*Confirm=*/false);
+    T.Object = findCudaMemory(C.rootOf(Value), /*Confirm=*/false);
   } else if (Each.Address) {
     T.Object = makeAllocation(Each.IsManaged ? Memory::Managed : Memory::Symbol,
                               Each.Address, Each.Size);
@@ -127,16 +127,16 @@ static Touch describeGroup(const ApiCall &C, const LaunchRequest &Request,
   return T;
 }
 
-Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,
-                    const std::shared_ptr<const Kernel> &Code) {
-  Work W;
+Operation describeLaunch(const ApiCall &C, const LaunchRequest &Request,
+                         const std::shared_ptr<const Kernel> &Code) {
+  Operation W;
   W.At = C.place();
   W.Stub = Request.Stub;
   W.Code = findTracedKernel(Code);
   if (W.Code && !Request.Arguments && Code->Info.NumParameters)
     W.Code = nullptr;
   if (!W.Code) {
-    W.Touches = unknownTouches();
+    W.Accesses = unknownAccesses();
     return W;
   }
   W.Key = W.Code->keyOf(Request);
@@ -144,30 +144,30 @@ Work describeLaunch(const ApiCall &C, const LaunchRequest &Request,
   for (const dim3 &Each : {Request.Grid, Request.Block})
     W.Threads = multiplyAdd(W.Threads, volume(Each), 0);
   StateLock Lock;
-  W.Touches.reserve(W.Code->AccessGroups.size());
+  W.Accesses.reserve(W.Code->AccessGroups.size());
   for (const AccessGroup &Each : W.Code->AccessGroups)
-    W.Touches.push_back(describeGroup(C, Request, Each));
+    W.Accesses.push_back(describeGroup(C, Request, Each));
   // Loaded pointers tend to lead to pinned memory only in a kernel that is
   // given some.
-  for (size_t I = 0; I < W.Touches.size(); ++I)
+  for (size_t I = 0; I < W.Accesses.size(); ++I)
     if (W.Code->AccessGroups[I].From == Root::Unknown)
-      W.Touches[I].IsOnHost =
+      W.Accesses[I].IsOnHost =
           HasManagedMemory || isGivenHostMemory(Request, *Code, W);
   return W;
 }
 
-Work describeFree(const ApiCall &C, const AllocationRef &Freed) {
-  Work W;
-  W.What = Work::Kind::Free;
+Operation describeFree(const ApiCall &C, const AllocationRef &Freed) {
+  Operation W;
+  W.What = Operation::Kind::Free;
   W.At = C.place();
   Footprint All(Region{Freed->Base, Freed->Size});
-  W.Touches.push_back(
+  W.Accesses.push_back(
       {Mode::Write, All.hull(), Freed, C.argument(0).Name, false, All});
   return W;
 }
 
-/// Whether \p Writer may tell \p Reader something.
-static bool maySignal(const Touch &Writer, const Touch &Reader) {
+/// Whether \p Writer may set a flag that \p Reader reads.
+static bool maySignal(const Access &Writer, const Access &Reader) {
   /// A copy that is no larger may be fetching a flag.
   constexpr size_t MaxFlagBytes = 256;
   if (!Writer.writes() || !Writer.Within.meets(Reader.Within))
@@ -177,11 +177,12 @@ static bool maySignal(const Touch &Writer, const Touch &Reader) {
           Reader.Exact && Reader.Within.Hi - Reader.Within.Lo <= MaxFlagBytes);
 }
 
-bool maySynchronize(const Work &Earlier, const Work &Later) {
-  if (Earlier.What == Work::Kind::Free || Later.What == Work::Kind::Free)
+bool maySynchronize(const Operation &Earlier, const Operation &Later) {
+  if (Earlier.What == Operation::Kind::Free ||
+      Later.What == Operation::Kind::Free)
     return false;
-  for (const Touch &A : Earlier.Touches)
-    for (const Touch &B : Later.Touches)
+  for (const Access &A : Earlier.Accesses)
+    for (const Access &B : Later.Accesses)
       if (maySignal(A, B) || maySignal(B, A))
         return true;
   return false;
