@@ -4,7 +4,6 @@
 #include "report/Symbolizer.h"
 #include "support/Basics.h"
 
-#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>

@@ -3,7 +3,6 @@
 
 #include "support/heap/ProcessHeap.h"
 
-#include <cstdlib>
 #include <malloc.h>
 
 using namespace cucheck;

@@ -8,7 +8,6 @@
 #include "report/Sink.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 namespace cucheck {
 

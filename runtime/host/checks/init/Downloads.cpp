@@ -7,7 +7,6 @@
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
 
-#include <cstring>
 #include <sys/mman.h>
 
 using cucheck::abi::shadow::Examination;

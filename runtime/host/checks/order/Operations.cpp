@@ -4,8 +4,6 @@
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
-#include <cstring>
-
 namespace cucheck::order {
 
 using abi::order::Root;

@@ -11,7 +11,6 @@
 #include "core/graph/Graphs.h"
 
 #include <array>
-#include <mutex>
 #include <unordered_set>
 
 namespace cucheck::order {

@@ -2,6 +2,8 @@
 
 #include "core/Driver.h"
 
+#include <utility>
+
 namespace cucheck::order {
 
 /// Further streams share components, and so seem more ordered than they are.

@@ -3,8 +3,6 @@
 #include "core/Modules.h"
 #include "core/memory/Registry.h"
 
-#include <array>
-
 namespace cucheck::order {
 
 using abi::order::TraceInfo;

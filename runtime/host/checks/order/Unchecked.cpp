@@ -6,10 +6,8 @@
 #include "core/Modules.h"
 #include "core/memory/Untracked.h"
 
-#include <cstring>
 #include <dlfcn.h>
 #include <sstream>
-#include <unordered_set>
 
 namespace cucheck::order {
 namespace {

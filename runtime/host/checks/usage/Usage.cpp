@@ -6,7 +6,6 @@
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
 
-#include <atomic>
 #include <sstream>
 
 namespace cucheck {

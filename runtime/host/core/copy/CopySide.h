@@ -8,8 +8,6 @@
 #include "core/memory/Allocation.h"
 #include "core/memory/Region.h"
 
-#include <optional>
-
 namespace cucheck {
 
 /// What a copy would find at \p Address, or null. Needs the state lock.

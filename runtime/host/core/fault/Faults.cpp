@@ -10,7 +10,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <map>
 #include <thread>
 
 namespace cucheck {

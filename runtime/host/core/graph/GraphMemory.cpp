@@ -6,8 +6,6 @@
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
-#include <cstring>
-
 namespace cucheck {
 
 /// The bytes from \p Lo to \p Hi, under the name of \p Like.

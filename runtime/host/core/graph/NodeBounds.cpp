@@ -12,8 +12,6 @@
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Registry.h"
 
-#include <cstring>
-
 namespace cucheck {
 
 /// The bounds that the kernel would look up, were it to run now.

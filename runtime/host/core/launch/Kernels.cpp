@@ -5,7 +5,6 @@
 #include "cucheck/abi/Order.h"
 
 #include <cstring>
-#include <map>
 
 namespace cucheck {
 

@@ -1,7 +1,5 @@
 #include "core/launch/Stack.h"
 
-#include "core/memory/Registry.h"
-
 namespace cucheck {
 
 static constexpr size_t Growth = 6;

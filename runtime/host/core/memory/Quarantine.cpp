@@ -3,8 +3,6 @@
 #include "core/memory/Registry.h"
 #include "support/Options.h"
 
-#include <algorithm>
-
 namespace cucheck {
 
 static constexpr size_t MaxBlocks = 4096;

@@ -9,7 +9,6 @@
 #include "support/Options.h"
 
 #include <cstring>
-#include <set>
 
 using cucheck::abi::SliceSource;
 

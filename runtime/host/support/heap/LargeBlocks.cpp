@@ -1,7 +1,5 @@
 #include "support/heap/LargeBlocks.h"
 
-#include <iterator>
-
 namespace cucheck::heap {
 
 void LargeBlocks::insert(uintptr_t Base, size_t Size) {

@@ -5,7 +5,6 @@
 #include "support/heap/Interposition.h"
 #include "support/heap/System.h"
 
-#include <cerrno>
 #include <dlfcn.h>
 #include <new>
 #include <pthread.h>

@@ -1,7 +1,6 @@
 #include "support/heap/System.h"
 #include "support/Basics.h"
 
-#include <cerrno>
 #include <sys/mman.h>
 #include <unistd.h>
 
