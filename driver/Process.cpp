@@ -1,7 +1,6 @@
 #include "Process.h"
 #include "Support.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -30,17 +29,26 @@ TemporaryFiles::~TemporaryFiles() {
     std::ignore = sys::fs::remove(Path);
     sys::DontRemoveFileOnSignal(Path);
   }
+  if (!Folder.empty())
+    std::ignore = sys::fs::remove(Folder);
 }
 
 Expected<std::string> TemporaryFiles::create(StringRef Stem,
                                              StringRef Extension) {
-  SmallString<128> Path;
   // fatbinary gives quotes and commas in a path meanings of their own.
   std::string Plain = Stem.str();
   std::replace_if(
       Plain.begin(), Plain.end(),
       [](char C) { return !isAlnum(C) && C != '.' && C != '-'; }, '_');
-  if (std::error_code EC = sys::fs::createTemporaryFile(Plain, Extension, Path))
+  // Only the folder's name is random: ptxas -g writes the names of its files
+  // into its output.
+  std::error_code EC;
+  if (Folder.empty() &&
+      (EC = sys::fs::createUniqueDirectory("cucheck", Folder)))
+    Folder.clear();
+  std::string Path =
+      joinPath(Folder, Plain + "-" + Twine(Paths.size()) + "." + Extension);
+  if (EC || (EC = sys::writeFileWithEncoding(Path, "")))
     return problem("cannot create a temporary file: " + EC.message(),
                    "set TMPDIR to a folder that you can write to");
   sys::RemoveFileOnSignal(Path);

@@ -4,6 +4,7 @@
 #define CUCHECK_DRIVER_PROCESS_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Error.h"
 #include <optional>
@@ -39,6 +40,7 @@ public:
                                      llvm::StringRef Extension);
 
 private:
+  llvm::SmallString<128> Folder;
   std::vector<std::string> Paths;
 };
 

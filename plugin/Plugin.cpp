@@ -150,7 +150,7 @@ class Action : public PluginASTAction {
     std::vector<std::unique_ptr<ASTConsumer>> Consumers;
     Consumers.push_back(findLibraries(Compiler, Facts));
     if (IsCuda)
-      Consumers.push_back(createSymbolMender());
+      Consumers.push_back(createSymbolMender(Compiler));
     if (Parsed.isChecked()) {
       Consumers.push_back(createFactCollector(Compiler, Facts));
       Consumers.push_back(createWarningConsumer(Parsed, Facts));

@@ -16,6 +16,10 @@ template <typename Attribute> static bool isWritten(const Decl &D) {
                 [](const Attribute *Each) { return !Each->isImplicit(); });
 }
 
+static bool isDeclaredForDevice(const Decl &D) {
+  return isWritten<CUDADeviceAttr>(D) || isWritten<CUDAConstantAttr>(D);
+}
+
 /// Clang moves a const __device__ variable into constant memory, where a large
 /// one does not fit and other files do not look for it.
 static void keepInGlobalMemory(VarDecl &Variable) {
@@ -59,12 +63,11 @@ static bool isPlainData(const APValue &Value) {
   }
 }
 
-/// With nvcc, the host can read a const device variable. Clang leaves its
-/// stand-in undefined, so an annotation takes the value to the IR.
+/// With nvcc, the host can read a const device variable. Clang leaves the
+/// host's copy undefined, so an annotation takes the value to the IR.
 static void annotateWithValue(VarDecl &Variable) {
   ASTContext &Context = Variable.getASTContext();
-  if (!(isWritten<CUDADeviceAttr>(Variable) ||
-        isWritten<CUDAConstantAttr>(Variable)) ||
+  if (!isDeclaredForDevice(Variable) ||
       !Variable.getType().isConstant(Context) || !Variable.getInit() ||
       Variable.getInit()->isValueDependent())
     return;
@@ -79,7 +82,14 @@ static void annotateWithValue(VarDecl &Variable) {
 namespace {
 
 class SymbolMender : public ASTConsumer {
+public:
+  explicit SymbolMender(CompilerInstance &Compiler) : Compiler(Compiler) {}
+
+private:
+  CompilerInstance &Compiler;
   llvm::SmallVector<const FunctionDecl *> Kernels;
+  /// The device variables that clang emits only if they are used.
+  llvm::SmallVector<VarDecl *> Deferred;
 
   void visit(Decl &D) {
     if (D.isInvalidDecl())
@@ -90,10 +100,12 @@ class SymbolMender : public ASTConsumer {
     } else if (D.isTemplated()) {
       return; // Instantiations arrive on their own.
     } else if (auto *Variable = dyn_cast<VarDecl>(&D)) {
-      if (D.getLangOpts().CUDAIsDevice)
-        keepInGlobalMemory(*Variable);
-      else
-        annotateWithValue(*Variable);
+      if (!D.getLangOpts().CUDAIsDevice)
+        return annotateWithValue(*Variable);
+      keepInGlobalMemory(*Variable);
+      if (isDeclaredForDevice(D) && Variable->isThisDeclarationADefinition() &&
+          !D.getASTContext().DeclMustBeEmitted(Variable))
+        Deferred.push_back(Variable);
     } else if (isa<NamespaceDecl, LinkageSpecDecl, RecordDecl>(D)) {
       for (Decl *Member : cast<DeclContext>(D).decls())
         visit(*Member);
@@ -110,9 +122,24 @@ class SymbolMender : public ASTConsumer {
     visit(*Variable);
   }
 
+  /// Clang would emit the variables that the host uses in the order of their
+  /// addresses in its own memory, which differs from run to run.
+  void emitInSourceOrder(ASTContext &Context) {
+    auto IsUsedByHost = [&](const VarDecl *Each) {
+      return Context.CUDADeviceVarODRUsedByHost.contains(Each);
+    };
+    for (VarDecl *Variable : std::exchange(Deferred, {}))
+      if (llvm::any_of(Variable->redecls(), IsUsedByHost) &&
+          !Variable->hasAttr<UsedAttr>()) {
+        Variable->addAttr(UsedAttr::CreateImplicit(Context));
+        Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Variable));
+      }
+  }
+
   /// Clang lists the kernels of other files that this one launches, and
   /// dialect/Linkage.cpp goes by that list. This adds those in tables.
   void HandleTranslationUnit(ASTContext &Context) override {
+    emitInSourceOrder(Context);
     const LangOptions &Language = Context.getLangOpts();
     if (!Language.CUDAIsDevice || !Language.GPURelocatableDeviceCode)
       return;
@@ -130,8 +157,8 @@ class SymbolMender : public ASTConsumer {
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> createSymbolMender() {
-  return std::make_unique<SymbolMender>();
+std::unique_ptr<ASTConsumer> createSymbolMender(CompilerInstance &Compiler) {
+  return std::make_unique<SymbolMender>(Compiler);
 }
 
 } // namespace cucheck
