@@ -1,4 +1,4 @@
-// Splits the device runtime's precise checks off a module's PTX.
+// Splits the device runtime's slow-path checks off a module's PTX.
 //
 // ptxas assembles a function anew for each kernel that can reach it. For these
 // functions that takes longer than most kernels do, so a module with many

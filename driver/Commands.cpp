@@ -239,14 +239,16 @@ static Error addCudaLibraries(Command &Cmd, const Job &J) {
     add(Cmd, Cuda.Cudart);
   if (J.Args.Nvcc.LinksDeviceRuntime && Cuda.hasDeviceRuntime())
     Cmd.emplace_back("-lcudadevrt");
-  // The stand-in for libcuda must not be found at run time.
+  // The toolkit's stub of libcuda must not be found at run time.
   Cmd.push_back("-L" + joinPath(Cuda.LibraryFolder, "stubs"));
   return Error::success();
 }
 
 static bool groupsLibraries(const Argument &A) {
   return any_of(A.Words, [](StringRef Word) {
-    return Word.contains("-start-group") || Word.ends_with("-(");
+    return any_of(split(Word, ','), [](StringRef Option) {
+      return is_contained({"--start-group", "-start-group", "-("}, Option);
+    });
   });
 }
 

@@ -75,9 +75,7 @@ struct AccessDescriber::Trace {
       return;
     --Budget;
     E = E->IgnoreParenImpCasts();
-    if (const auto *Hidden = dyn_cast<OpaqueValueExpr>(E))
-      return follow(Hidden->getSourceExpr());
-    if (const VarDecl *Variable = variableOf(E))
+    if (const VarDecl *Variable = variableWithin(*E))
       return followVariable(*Variable);
     if (const Expr *Object = addressedBy(E))
       return followAddress(Object);
@@ -155,10 +153,7 @@ void AccessDescriber::noteLimits(const Stmt &S, const FunctionDecl &Function) {
                        Sources.getExpansionLoc(Leaves ? Function.getEndLoc()
                                                       : Then->getEndLoc()));
     forEachNode(Test->getLHS(), [&](const Stmt &Name) {
-      // `threadIdx.x` is a property, whose object is hidden.
-      const auto *Hidden = dyn_cast<OpaqueValueExpr>(&Name);
-      if (const VarDecl *Variable = variableOf(
-              Hidden ? Hidden->getSourceExpr() : dyn_cast<DeclRefExpr>(&Name)))
+      if (const VarDecl *Variable = variableWithin(Name))
         Limits[Variable].push_back({Test, Covers});
     });
   });
@@ -167,7 +162,7 @@ void AccessDescriber::noteLimits(const Stmt &S, const FunctionDecl &Function) {
 void AccessDescriber::describe(const FunctionDecl &Function,
                                SourceFacts &Facts) {
   Limits.clear();
-  forEachNode(Function.getBody(), [&](const Stmt &S) {
+  forEachNode(Function, [&](const Stmt &S) {
     noteLimits(S, Function);
     if (const auto *Return = dyn_cast<ReturnStmt>(&S))
       Values[Function.getCanonicalDecl()].push_back(Return->getRetValue());
@@ -200,7 +195,7 @@ void AccessDescriber::describe(const FunctionDecl &Function,
     Facts.Accesses[{Path->second, Where.getLine(), Where.getColumn()}].insert(
         Lines);
   };
-  forEachNode(Function.getBody(), [&](const Stmt &S) {
+  forEachNode(Function, [&](const Stmt &S) {
     const auto *E = dyn_cast<Expr>(&S);
     if (!E || E->isInstantiationDependent())
       return;

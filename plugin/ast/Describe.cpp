@@ -186,9 +186,8 @@ ArgumentFacts describeArgument(const Expr &Argument,
     if (offsetPointer(Sum) != cast<BinaryOperator>(Sum)->getLHS())
       Named = offsetPointer(Sum);
   if (const auto *Call = dyn_cast<CXXMemberCallExpr>(Named))
-    if (const CXXMethodDecl *Method = Call->getMethodDecl())
-      if (Method->getIdentifier() && Method->getName() == "data")
-        Named = Call->getImplicitObjectArgument()->IgnoreParenImpCasts();
+    if (identifierOf(Call->getMethodDecl()) == "data")
+      Named = Call->getImplicitObjectArgument()->IgnoreParenImpCasts();
   return {nameOf(*Named, Context), describeElement(Type, Context), 0};
 }
 
@@ -238,10 +237,8 @@ ArgumentFacts describeTarget(const Expr &Argument, const ASTContext &Context) {
   if (Target || isPlainData(Type, Context) || Type->isArrayType())
     Facts.Name = nameOf(Target ? *Target : *E, Context);
 
-  if (Type->isPointerType())
-    Facts.Pointee = describeElement(Type->getPointeeType(), Context);
-  else
-    Facts.Pointee = describeElement(Type, Context);
+  Facts.Pointee = describeElement(
+      Type->isPointerType() ? Type->getPointeeType() : Type, Context);
   if (isPlainData(Type, Context) ||
       (Target && Type->isArrayType() && beginsWithNumber(Type, Context)) ||
       (Type->isArrayType() && Context.getBaseElementType(Type)->isCharType() &&
@@ -251,12 +248,6 @@ ArgumentFacts describeTarget(const Expr &Argument, const ASTContext &Context) {
   if (Target)
     Facts.Flags |= abi::Argument::AddressTaken;
   return Facts;
-}
-
-bool isAllocator(const FunctionDecl &Callee) {
-  StringRef Name = Callee.getName();
-  return (Name.starts_with("cudaMalloc") || Name == "cudaHostAlloc") &&
-         !Name.contains("Array") && Name != "cudaMalloc3D";
 }
 
 } // namespace cucheck

@@ -31,9 +31,6 @@ ArgumentFacts describeVector(const clang::CXXMemberCallExpr &Call);
 ArgumentFacts describeTarget(const clang::Expr &Argument,
                              const clang::ASTContext &Context);
 
-/// Whether the first parameter of \p Callee receives a new allocation.
-bool isAllocator(const clang::FunctionDecl &Callee);
-
 } // namespace cucheck
 
 #endif

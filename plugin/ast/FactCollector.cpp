@@ -3,6 +3,7 @@
 #include "ast/AccessFacts.h"
 #include "ast/MemberOffsets.h"
 #include "ast/Syntax.h"
+#include "ast/warnings/ApiCall.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -18,10 +19,9 @@ using namespace clang;
 namespace cucheck {
 
 static bool returnsCudaError(const FunctionDecl &Function) {
-  const TagDecl *Result = Function.getReturnType()->getAsTagDecl();
-  return Result && Result->getIdentifier() &&
-         Result->getName() == "cudaError" && Function.getIdentifier() &&
-         Function.getName().starts_with("cuda");
+  return identifierOf(Function.getReturnType()->getAsTagDecl()) ==
+             "cudaError" &&
+         identifierOf(&Function).starts_with("cuda");
 }
 
 /// A last member with at most one element may stand for a longer array, and a
@@ -232,17 +232,19 @@ private:
   bool VisitCallExpr(CallExpr *Call) override {
     const FunctionDecl *Callee = Call->getDirectCallee();
     bool IsLaunch = isa<CUDAKernelCallExpr>(Call);
-    if (IsDevice || !(IsLaunch || (Callee && returnsCudaError(*Callee))))
+    if (IsDevice ||
+        !(IsLaunch || Facts->ApiFunctions.contains(identifierOf(Callee))))
       return true;
 
     CallFacts Found{Caller, CastToVoid.contains(Call), {}, Call, {}};
     if (Callee) {
       const ASTContext &Context = Callee->getASTContext();
       for (const Expr *Argument : Call->arguments())
-        Found.Arguments.push_back(!IsLaunch && Found.Arguments.empty() &&
-                                          isAllocator(*Callee)
-                                      ? describeTarget(*Argument, Context)
-                                      : describeArgument(*Argument, Context));
+        Found.Arguments.push_back(
+            !IsLaunch && Found.Arguments.empty() &&
+                    warnings::ApiCall::isAllocator(Callee->getName())
+                ? describeTarget(*Argument, Context)
+                : describeArgument(*Argument, Context));
     }
     noteCall(*Call, IsLaunch ? SourceFacts::Launch.data() : Callee->getName(),
              std::move(Found));

@@ -1,6 +1,6 @@
 #include "ast/MemberOffsets.h"
 
-#include "clang/AST/ASTContext.h"
+#include "ast/Syntax.h"
 
 using namespace clang;
 
@@ -44,10 +44,9 @@ static bool pointsToBytes(QualType Type) {
 /// Whether \p Pointer is cast to bytes, here or where its variable is declared.
 static bool isCastToBytes(const Expr &Pointer) {
   const Expr *Bare = Pointer.IgnoreParenImpCasts();
-  if (const auto *Name = dyn_cast<DeclRefExpr>(Bare))
-    if (const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
-        Variable && !isa<ParmVarDecl>(Variable) && Variable->getInit())
-      Bare = Variable->getInit()->IgnoreParenImpCasts();
+  if (const VarDecl *Variable = variableOf(Bare);
+      Variable && !isa<ParmVarDecl>(Variable) && Variable->getInit())
+    Bare = Variable->getInit()->IgnoreParenImpCasts();
   return isa<ExplicitCastExpr>(Bare) && pointsToBytes(Bare->getType());
 }
 

@@ -1,5 +1,6 @@
 #include "ast/ReversedCall.h"
 
+#include "ast/Syntax.h"
 #include "dialect/Dialect.h"
 
 #include "clang/AST/ASTContext.h"
@@ -33,17 +34,9 @@ static const VarDecl *localNamedBy(const Expr *E) {
 }
 
 static bool assigns(const Stmt *S, const VarDecl *Variable) {
-  const Expr *Target = nullptr;
-  if (const auto *Step = dyn_cast_if_present<UnaryOperator>(S);
-      Step && Step->isIncrementDecrementOp())
-    Target = Step->getSubExpr();
-  else if (const auto *Store = dyn_cast_if_present<BinaryOperator>(S);
-           Store && Store->isAssignmentOp())
-    Target = Store->getLHS();
-  return (Target && localNamedBy(Target) == Variable) ||
-         (S && any_of(S->children(), [&](const Stmt *Child) {
-            return assigns(Child, Variable);
-          }));
+  return anyNode(S, [&](const Stmt &Part) {
+    return writtenBy(Part) && localNamedBy(writtenBy(Part)) == Variable;
+  });
 }
 
 /// Whether the language leaves the order of the arguments open, and clang

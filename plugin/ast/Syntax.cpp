@@ -34,17 +34,31 @@ void forEachNode(const Stmt *Root,
   });
 }
 
+void forEachNode(const FunctionDecl &Function,
+                 llvm::function_ref<void(const Stmt &)> Visit) {
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function))
+    for (const CXXCtorInitializer *Initializer : Constructor->inits())
+      forEachNode(Initializer->getInit(), Visit);
+  forEachNode(Function.getBody(), Visit);
+}
+
 StringRef identifierOf(const NamedDecl *D) {
   return D && D->getIdentifier() ? D->getName() : "";
 }
 
-bool isLibraryDecl(const Decl &D) {
+bool isInCudaRuntimeHeader(const Decl &D) {
   const SourceManager &Sources = D.getASTContext().getSourceManager();
-  SourceLocation Where = Sources.getExpansionLoc(D.getLocation());
-  if (Where.isInvalid() || Sources.isInSystemHeader(Where))
-    return true;
-  StringRef File = llvm::sys::path::filename(Sources.getFilename(Where));
-  return File == "cuda_runtime.h" || File == "cuda_runtime_api.h";
+  StringRef Path =
+      Sources.getFilename(Sources.getExpansionLoc(D.getLocation()));
+  return is_contained({"cuda_runtime.h", "cuda_runtime_api.h"},
+                      llvm::sys::path::filename(Path));
+}
+
+bool isLibraryDecl(const Decl &D) {
+  return D.getLocation().isInvalid() ||
+         D.getASTContext().getSourceManager().isInSystemHeader(
+             D.getLocation()) ||
+         isInCudaRuntimeHeader(D);
 }
 
 StringRef libraryCallee(const CallExpr &Call) {
@@ -61,6 +75,11 @@ const VarDecl *variableOf(const Expr *E) {
   const auto *Name =
       E ? dyn_cast<DeclRefExpr>(E->IgnoreParenImpCasts()) : nullptr;
   return Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+}
+
+const VarDecl *variableWithin(const Stmt &S) {
+  const auto *Hidden = dyn_cast<OpaqueValueExpr>(&S);
+  return variableOf(Hidden ? Hidden->getSourceExpr() : dyn_cast<Expr>(&S));
 }
 
 bool isThreadIndex(const VarDecl *Variable) {

@@ -15,9 +15,14 @@ bool anyNode(const clang::Stmt *Root,
              llvm::function_ref<bool(const clang::Stmt &)> Test);
 void forEachNode(const clang::Stmt *Root,
                  llvm::function_ref<void(const clang::Stmt &)> Visit);
+/// Those of its body, and of a constructor's initialisers.
+void forEachNode(const clang::FunctionDecl &Function,
+                 llvm::function_ref<void(const clang::Stmt &)> Visit);
 
 /// Empty for a null pointer, an operator or a constructor.
 llvm::StringRef identifierOf(const clang::NamedDecl *D);
+
+bool isInCudaRuntimeHeader(const clang::Decl &D);
 
 /// Whether \p D comes from a system header or from the CUDA runtime's headers.
 bool isLibraryDecl(const clang::Decl &D);
@@ -27,6 +32,9 @@ llvm::StringRef libraryCallee(const clang::CallExpr &Call);
 
 /// The variable that \p E names, through parentheses and implicit casts.
 const clang::VarDecl *variableOf(const clang::Expr *E);
+
+/// The same, and also the object of a property, as in `threadIdx.x`.
+const clang::VarDecl *variableWithin(const clang::Stmt &S);
 
 /// Whether \p Variable, which may be null, is threadIdx or blockIdx.
 bool isThreadIndex(const clang::VarDecl *Variable);

@@ -36,7 +36,7 @@ void removeQuotesFromFileNames(llvm::Module &Device);
 constexpr llvm::StringLiteral InPlaceArgument = "cucheck.argument";
 void passArgumentsInPlace(llvm::Module &Host);
 
-/// Gives the host's stand-ins for const device variables their values.
+/// Gives the host's copies of const device variables their values.
 void initializeConstants(llvm::Module &Host);
 
 void markManagedVariables(llvm::Module &Device);

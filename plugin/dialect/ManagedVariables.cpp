@@ -153,8 +153,8 @@ private:
     const VariableFacts *Defined = variableFacts(Variable, Facts);
     Records Emit(M);
     B.SetInsertPoint(Loaded);
-    B.CreateCall(
-        Emit.hook("__cucheck_add_managed", {B.getPtrTy(), B.getPtrTy()}),
+    callRuntime(
+        B, "__cucheck_add_managed",
         {&Variable, Emit.variable(Defined ? *Defined : Declared,
                                   M.getDataLayout().getTypeAllocSize(T))});
   }

@@ -5,8 +5,7 @@
 #include "host/ApiRows.h"
 #include "host/TestedAnswers.h"
 
-#include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -16,10 +15,23 @@ namespace cucheck {
 
 using CallKey = decltype(SourceFacts::Calls)::key_type;
 
-/// Without template arguments.
-static StringRef sourceName(const Function &F) {
+StringRef sourceName(const Function &F) {
   const DISubprogram *Subprogram = F.getSubprogram();
   return Subprogram ? Subprogram->getName().split('<').first : F.getName();
+}
+
+bool isKernelStub(const Function &F) {
+  // A template that is given a kernel has the prefix in its symbol too.
+  constexpr StringLiteral Prefix = "__device_stub__";
+  if (!F.getName().contains(Prefix))
+    return false;
+  std::string Symbol = F.getName().str();
+  ItaniumPartialDemangler Parts;
+  if (Parts.partialDemangle(Symbol.c_str()))
+    return true;
+  std::unique_ptr<char, decltype(&free)> Name(
+      Parts.getFunctionBaseName(nullptr, nullptr), free);
+  return Name && StringRef(Name.get()).starts_with(Prefix);
 }
 
 bool isApiDeclaration(const Function &F, const SourceFacts &Facts) {
@@ -32,6 +44,8 @@ bool isApiOverload(const Function &F, const SourceFacts &Facts) {
          isLibraryFunction(F, Facts);
 }
 
+/// A wrong match only makes the runtime assume less, and a library's headers
+/// can be anywhere, so its prefix is enough.
 static bool isForeign(const Function &F) {
   StringRef Name = F.getName();
   static constexpr StringLiteral Prefixes[] = {
@@ -50,7 +64,7 @@ static CallKey keyOf(const CallBase &Call, StringRef Callee) {
 
 static bool isLaunch(const CallBase &Call, const SourceFacts &Facts) {
   if (const Function *Callee = Call.getCalledFunction())
-    return Callee->getName().contains(StubMarker);
+    return isKernelStub(*Callee);
   return Call.isIndirectCall() && Call.getType()->isVoidTy() &&
          Facts.Calls.count(keyOf(Call, SourceFacts::Launch));
 }
@@ -75,7 +89,8 @@ static void attachFacts(ArrayRef<CudaCall *> Calls, const CallKey &Key,
       Found->Site.Arguments = Candidates[Index]->Arguments;
       Found->Site.Mistake = Candidates[Index]->Mistake;
     }
-    // A library that drops the last error, in any way, hides it.
+    // A library that calls cudaGetLastError and drops the result has not
+    // handled the error, even if it casts the result to void.
     if (Found->Site.Flags & abi::Site::InLibrary &&
         Found->Site.Callee == "cudaGetLastError" && Found->Call->use_empty())
       continue;

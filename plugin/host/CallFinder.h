@@ -23,7 +23,11 @@ struct CudaCall {
   SiteInfo Site;
 };
 
-constexpr llvm::StringLiteral StubMarker = "__device_stub__";
+/// The name in the source, without scopes and template arguments.
+llvm::StringRef sourceName(const llvm::Function &F);
+
+/// Whether \p F is the host function that clang makes to launch a kernel.
+bool isKernelStub(const llvm::Function &F);
 
 bool isApiDeclaration(const llvm::Function &F, const SourceFacts &Facts);
 

@@ -218,11 +218,11 @@ static SmallVector<Escape> findEscapes(Function &F) {
   erase_if(Found, [](const Escape &E) {
     return E.Derived->getType()->isScalableTy();
   });
-  Bases Origins;
+  Bases Finder;
   for (Escape &E : Found)
-    E.Base = Origins.find(E.Base);
+    E.Base = Finder.find(E.Base);
   for (auto [At, V] : Derived)
-    Found.push_back({At, Origins.find(V), V});
+    Found.push_back({At, Finder.find(V), V});
   return Found;
 }
 
@@ -240,32 +240,30 @@ static Value *emitRegionTest(IRBuilder<> &B, Value *Address) {
   return Flag;
 }
 
-static void reportEscape(const Escape &E, Records &Emit) {
+static void reportEscape(const Escape &E) {
   IRBuilder<> B(E.At);
   auto *Vector = dyn_cast<FixedVectorType>(E.Derived->getType());
-  SmallVector<std::array<Value *, 2>> Lanes;
+  SmallVector<std::array<Value *, 2>> Elements;
   for (unsigned N = 0; N < (Vector ? Vector->getNumElements() : 1); ++N) {
     auto Word = [&](Value *V) {
       if (V->getType()->isVectorTy())
         V = B.CreateExtractElement(V, N);
       return B.CreateFreeze(B.CreateBitOrPointerCast(V, B.getInt64Ty()));
     };
-    Lanes.push_back({Word(E.Base), Word(E.Derived)});
+    Elements.push_back({Word(E.Base), Word(E.Derived)});
   }
   // The hook repeats the test, and unoptimised code is spared the branch.
   if (!E.At->getFunction()->hasOptNone()) {
     SmallVector<Value *> Flags;
-    for (auto [Base, Derived] : Lanes)
+    for (auto [Base, Derived] : Elements)
       Flags.append({emitRegionTest(B, Base), emitRegionTest(B, Derived)});
     B.SetInsertPoint(SplitBlockAndInsertIfThen(
         B.CreateIsNotNull(B.CreateOr(Flags)), E.At->getIterator(),
         /*Unreachable=*/false,
         MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
   }
-  for (const auto &Words : Lanes)
-    B.CreateCall(
-        Emit.hook(abi::bias::DerivedHook, {B.getInt64Ty(), B.getInt64Ty()}),
-        Words);
+  for (const auto &Words : Elements)
+    callRuntime(B, abi::bias::DerivedHook, Words);
 }
 
 /// Lets the runtime tell whether all of the program keeps these records.
@@ -291,9 +289,8 @@ static void registerLinkage(Module &M, Records &Emit,
        Emit.i64(Needed.size()), Emit.array(Needed, "cucheck.needed")},
       "cucheck.linkage");
   Function *Load = createSanitizerCtor(M, "cucheck.link");
-  IRBuilder<>(Load->getEntryBlock().getTerminator())
-      .CreateCall(Emit.hook("__cucheck_add_linkage", Record->getType()),
-                  Record);
+  IRBuilder<> B(Load->getEntryBlock().getTerminator());
+  callRuntime(B, "__cucheck_add_linkage", Record);
   appendToGlobalCtors(M, Load, /*Priority=*/1);
 }
 
@@ -305,7 +302,7 @@ void recordBiasedPointers(Module &M, const SourceFacts &Facts) {
     // Only unreachable code can define a value by itself.
     EliminateUnreachableBlocks(F);
     for (const Escape &E : findEscapes(F))
-      reportEscape(E, Emit);
+      reportEscape(E);
   }
   registerLinkage(M, Emit, Facts);
 }

@@ -9,11 +9,11 @@
 // stub, for the cudaLaunchKernel in there.
 
 #include "host/ApiRows.h"
+#include "host/BasePointers.h"
 #include "host/CallFinder.h"
 #include "host/HostPass.h"
-#include "host/Lineages.h"
-#include "host/Origins.h"
 #include "host/PoolCalls.h"
+#include "host/PoolPointers.h"
 #include "host/ProcessCalls.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
@@ -29,7 +29,7 @@ namespace {
 class CallRewriter {
 public:
   CallRewriter(Function &F, Records &Emit, const SourceFacts &Facts,
-               const Lineages &Pools)
+               const PoolPointers &Pools)
       : F(F), Emit(Emit), Facts(Facts), Pools(Pools) {}
 
   void rewrite(CudaCall &Found) {
@@ -55,9 +55,9 @@ public:
     }
   }
 
-  /// A stub that is called through a pointer has no configuration to pop.
-  /// nvcc's then returns, where clang's would launch with whatever is on the
-  /// stack.
+  /// If a kernel is called without <<<>>>, through a pointer, its stub finds no
+  /// launch configuration. nvcc's stub then returns, where clang's would launch
+  /// with whatever is on the stack.
   void requireConfiguration(CallBase &Pop) {
     IRBuilder<> B(&*afterCall(Pop));
     B.SetCurrentDebugLocation(Pop.getDebugLoc());
@@ -86,17 +86,18 @@ private:
 
   /// Fills in an abi::Call.
   Value *describe(IRBuilder<> &B, CallBase &Call, const SiteInfo &Site,
-                  bool WithOrigins, Value *Real = nullptr) {
+                  bool WithBases, Value *Real = nullptr) {
     SmallVector<Value *> Pairs;
     for (Use &Argument : Call.args())
-      if (WithOrigins && Argument->getType() == B.getPtrTy() &&
+      if (WithBases && Argument->getType() == B.getPtrTy() &&
           !Call.isByValArgument(Argument.getOperandNo())) {
-        if (Value *Origin = Pointers.find(Argument); Origin != Argument)
-          Pairs.append({Argument, Origin});
+        if (Value *Base = Pointers.find(Argument); Base != Argument)
+          Pairs.append({Argument, Base});
         if (auto From = static_cast<uintptr_t>(Pools.find(Argument)))
           Pairs.append({Argument, B.getInt64(From)});
       }
-    // The runtime goes by value, so it must learn of all that share one.
+    // The runtime finds an argument's base by the argument's value. So that an
+    // equal argument is not given that base too, each one gets an entry.
     if (!Pairs.empty())
       for (Use &Argument : Call.args())
         if (Argument->getType() == B.getPtrTy() &&
@@ -120,18 +121,17 @@ private:
 
   void announceForeignCall(CallBase &Call) {
     IRBuilder<> B(&Call);
-    B.CreateCall(Emit.hook("__cucheck_foreign_call", {}));
+    callRuntime(B, "__cucheck_foreign_call");
     if (Call.getCalledFunction()->getName().starts_with("cuGraph"))
-      B.CreateCall(Emit.hook("__cucheck_foreign_graph_call", {}));
+      callRuntime(B, "__cucheck_foreign_graph_call");
   }
 
   void announceLaunch(CallBase &Call, const SiteInfo &Site) {
     IRBuilder<> B(&Call);
-    FunctionCallee Hook = Emit.hook("__cucheck_launch_site", B.getPtrTy());
-    B.CreateCall(Hook, describe(B, Call, Site, true));
+    callRuntime(B, "__cucheck_launch_site", describe(B, Call, Site, true));
     B.SetInsertPoint(afterCall(Call));
     B.SetCurrentDebugLocation(Call.getDebugLoc());
-    B.CreateCall(Hook, Emit.null());
+    callRuntime(B, "__cucheck_launch_site", Emit.null());
   }
 
   /// Thrust allocates deep in its own code, where the vector has no name.
@@ -140,11 +140,10 @@ private:
       return;
     unsigned This = Call.hasStructRetAttr();
     IRBuilder<> B(&Call);
-    B.CreateCall(Emit.hook("__cucheck_name_vector",
-                           {B.getPtrTy(), B.getInt64Ty(), B.getPtrTy()}),
-                 {Call.getArgOperand(This),
-                  B.getInt64(Call.getParamDereferenceableBytes(This)),
-                  Emit.site(Site)});
+    callRuntime(B, "__cucheck_name_vector",
+                {Call.getArgOperand(This),
+                 B.getInt64(Call.getParamDereferenceableBytes(This)),
+                 Emit.site(Site)});
   }
 
   void observe(CallBase &Call, const SiteInfo &Site) {
@@ -154,8 +153,8 @@ private:
   }
 
   void emitObservation(IRBuilder<> &B, CallBase &Call, const SiteInfo &Site) {
-    B.CreateCall(Emit.hook("__cucheck_observe", {B.getInt32Ty(), B.getPtrTy()}),
-                 {&Call, describe(B, Call, Site, false)});
+    callRuntime(B, "__cucheck_observe",
+                {&Call, describe(B, Call, Site, false)});
   }
 
   void wrap(CallBase &Call, StringRef Row, const SiteInfo &Site) {
@@ -182,8 +181,8 @@ private:
   Function &F;
   Records &Emit;
   const SourceFacts &Facts;
-  const Lineages &Pools;
-  Origins Pointers;
+  const PoolPointers &Pools;
+  BasePointers Pointers;
   AllocaInst *Record = nullptr;
 };
 
@@ -220,7 +219,7 @@ void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
       redirectPointers(F);
 
   Records Emit(M);
-  Lineages Pools(M);
+  PoolPointers Pools(M);
   auto Instrument = [&](Function &F) {
     CallRewriter Rewriter(F, Emit, Facts, Pools);
     for (CudaCall &Call : findCudaCalls(F, Facts))
@@ -244,7 +243,7 @@ void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
     for (User *U : Pop->users())
       if (auto *Call = dyn_cast<CallBase>(U);
           Call && Call->getType()->isIntegerTy(32) &&
-          Call->getFunction()->getName().contains("__device_stub__"))
+          isKernelStub(*Call->getFunction()))
         CallRewriter(*Call->getFunction(), Emit, Facts, Pools)
             .requireConfiguration(*Call);
   for (Function &F : M)

@@ -4,8 +4,12 @@
 //   %y = add i32 %x, 1
 // becomes
 //   %x = load i32, ptr %p
-//   %x.shadow = a byte of %x is the pattern's ? __cucheck_host_loaded(%p, 4) :
-//   0 if (%x.shadow) __cucheck_host_uses(%x.shadow, @site) %y = add i32 %x, 1
+//   %x.shadow = 0
+//   if (a byte of %x equals the fill pattern's)
+//     %x.shadow = __cucheck_host_loaded(%p, 4)
+//   if (%x.shadow)
+//     __cucheck_host_uses(%x.shadow, @site)
+//   %y = add i32 %x, 1
 // Stores, arguments and results have the same test. It never holds while the
 // host has no unwritten bytes.
 

@@ -47,8 +47,7 @@ static void tagHeapBlocks(Function &F, Records &Emit,
     if (Site.Flags & abi::Site::InLibrary)
       continue;
     IRBuilder<> B(&*afterCall(*Call));
-    B.CreateCall(Emit.hook("__cucheck_tag_block", {B.getPtrTy(), B.getPtrTy()}),
-                 {Call, Emit.site(Site)});
+    callRuntime(B, "__cucheck_tag_block", {Call, Emit.site(Site)});
   }
 }
 
@@ -99,17 +98,18 @@ static void announceBuffer(AllocaInst &Buffer, Records &Emit,
       if (isa<ReturnInst, ResumeInst>(Block.getTerminator()))
         Ends.push_back(Block.getTerminator());
 
-  Type *Pointer = Buffer.getType();
   std::optional<TypeSize> Size = Buffer.getAllocationSize(F.getDataLayout());
   Constant *Variable = Emit.variable(*variableFacts(Buffer, Facts),
                                      Size ? Size->getFixedValue() : 0);
-  for (Instruction *Start : Starts)
-    IRBuilder<>(Start->getNextNode())
-        .CreateCall(Emit.hook("__cucheck_enter_scope", {Pointer, Pointer}),
-                    {&Buffer, Variable});
-  for (Instruction *End : Ends)
-    IRBuilder<>(End).CreateCall(Emit.hook("__cucheck_leave_scope", Pointer),
-                                &Buffer);
+  IRBuilder<> B(F.getContext());
+  for (Instruction *Start : Starts) {
+    B.SetInsertPoint(Start->getNextNode());
+    callRuntime(B, "__cucheck_enter_scope", {&Buffer, Variable});
+  }
+  for (Instruction *End : Ends) {
+    B.SetInsertPoint(End);
+    callRuntime(B, "__cucheck_leave_scope", &Buffer);
+  }
 }
 
 static SmallVector<Constant *> listGlobals(Module &M, Records &Emit,
@@ -149,7 +149,7 @@ static StringRef deviceName(const Function &Stub) {
 static SmallVector<Constant *> listKernels(Module &M, Records &Emit) {
   SmallVector<Constant *> List;
   for (Function &F : M)
-    if (!F.isDeclarationForLinker() && F.getName().contains(StubMarker))
+    if (!F.isDeclarationForLinker() && isKernelStub(F))
       List.push_back(ConstantStruct::getAnon({&F, Emit.string(deviceName(F))}));
   return List;
 }
@@ -166,7 +166,7 @@ static bool exposes(const Use &U) {
 
 static Constant *findExposedStub(Module &M, Records &Emit) {
   for (Function &F : M)
-    if (F.getName().contains(StubMarker) && any_of(F.uses(), exposes))
+    if (isKernelStub(F) && any_of(F.uses(), exposes))
       return &F;
   return Emit.null();
 }
@@ -195,17 +195,6 @@ static std::string listRelativeFiles(Module &M, const SourceFacts &Facts) {
   return List;
 }
 
-static Function *callerOf(Module &M, FunctionCallee Hook, Constant *Argument,
-                          StringRef Name) {
-  IRBuilder<> B(M.getContext());
-  Function *F = Function::Create(FunctionType::get(B.getVoidTy(), false),
-                                 GlobalValue::InternalLinkage, Name, M);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
-  B.CreateCall(Hook, Argument);
-  B.CreateRetVoid();
-  return F;
-}
-
 static void registerModule(Module &M, Records &Emit, const SourceFacts &Facts) {
   Constant *Exposed = findExposedStub(M, Emit);
   SmallVector<Constant *> Globals = listGlobals(M, Emit, Facts);
@@ -219,20 +208,16 @@ static void registerModule(Module &M, Records &Emit, const SourceFacts &Facts) {
        Emit.i64(Kernels.size()), Emit.array(Kernels, "cucheck.kernels")},
       "cucheck.module");
   constexpr int BeforeUserCode = 1;
-  Type *Pointer = Record->getType();
-  appendToGlobalCtors(M,
-                      callerOf(M,
-                               Emit.hook("__cucheck_register_module", Pointer),
-                               Record, "cucheck.load"),
+  auto Calling = [&](StringRef Hook, StringRef Name) {
+    return defineFunction(
+        M, Name, [&](IRBuilder<> &B) { callRuntime(B, Hook, Record); });
+  };
+  appendToGlobalCtors(M, Calling("__cucheck_register_module", "cucheck.load"),
                       BeforeUserCode);
   if (Facts.CheckInit)
-    appendToGlobalCtors(M,
-                        callerOf(M, Emit.hook("__cucheck_check_init", Pointer),
-                                 Record, "cucheck.init"),
+    appendToGlobalCtors(M, Calling("__cucheck_check_init", "cucheck.init"),
                         BeforeUserCode);
-  appendToGlobalDtors(M,
-                      callerOf(M, Emit.hook("__cucheck_remove_module", Pointer),
-                               Record, "cucheck.unload"),
+  appendToGlobalDtors(M, Calling("__cucheck_remove_module", "cucheck.unload"),
                       BeforeUserCode);
 }
 

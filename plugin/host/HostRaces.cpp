@@ -42,7 +42,8 @@ public:
     for (Function &F : M)
       if (!F.isDeclarationForLinker() && !F.hasFnAttribute(Attribute::Naked))
         Functions.push_back(&F);
-    // All are judged first: a test would count as a use, and as a capture.
+    // Choose all accesses before adding any test, since a test would count as a
+    // use of the value and as a capture of the pointer.
     SmallVector<Instruction *, 0> Watched;
     UsedBytes Used(/*SeesAllCalls=*/false);
     for (Function *F : Functions) {
@@ -62,7 +63,8 @@ public:
   }
 
 private:
-  /// A variable would have to be registered, and small ones hardly ever are.
+  /// Whether a stream may use the memory. It can use a stack variable only
+  /// after cudaHostRegister, which is hardly ever called on a small one.
   bool mayBeShared(const Value *Pointer, bool IsFlag = false) {
     constexpr uint64_t SmallestBuffer = 256;
     if (Pointer->getType()->getPointerAddressSpace() != 0)
@@ -105,7 +107,8 @@ private:
 
   void watch(Instruction &I) {
     if (isFlagAccess(I)) {
-      // A load that has seen the flag must come before what is concluded.
+      // The runtime takes a load to have synchronised, so it is told
+      // afterwards.
       beginListening(isa<StoreInst>(I) ? I : *I.getNextNode(), I);
       call("__cucheck_host_flag",
            {addressOf(pointerOf(I)), B.getInt32(!isa<StoreInst>(I))});
@@ -266,14 +269,11 @@ private:
   }
 
   void announce(bool LooksUpBlockingFunction) {
-    Function *Load =
-        Function::Create(FunctionType::get(B.getVoidTy(), false),
-                         GlobalValue::InternalLinkage, "cucheck.races", M);
-    B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Load));
-    B.SetCurrentDebugLocation({});
-    call("__cucheck_check_races", {Emit.string(Called.listDefinitions()),
-                                   Emit.i32(LooksUpBlockingFunction)});
-    B.CreateRetVoid();
+    Function *Load = defineFunction(M, "cucheck.races", [&](IRBuilder<> &Body) {
+      Runtime.call(Body, "__cucheck_check_races",
+                   {Emit.string(Called.listDefinitions()),
+                    Emit.i32(LooksUpBlockingFunction)});
+    });
     constexpr int BeforeUserCode = 1;
     appendToGlobalCtors(M, Load, BeforeUserCode);
   }

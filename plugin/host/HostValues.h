@@ -14,8 +14,9 @@ namespace cucheck {
 /// not: they are most of what C++ loads, and the pattern is no valid address.
 uint64_t followedSize(llvm::Type *T);
 
-/// Whether the runtime can know such an argument or result again. A single byte
-/// is too often the pattern's by chance.
+/// Whether the runtime can tell by its value that an argument or a result of
+/// this type is unwritten. A single byte too often equals the fill pattern by
+/// chance.
 bool isRecognisable(llvm::Type *T);
 
 /// Whether \p Holds of \p T, or of a member if it is a struct. Clang returns

@@ -10,7 +10,9 @@
 #include "host/PoolCalls.h"
 
 #include "common/Annotations.h"
+#include "common/Authors.h"
 #include "cucheck/abi/Pools.h"
+#include "host/CallFinder.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -29,19 +31,12 @@ static bool isHeapFunction(const Function &F) {
 
 static StringRef writtenName(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
-  const DISubprogram *Source = Callee ? Callee->getSubprogram() : nullptr;
-  return Source ? Source->getName().split('<').first : "";
+  return Callee && Callee->getSubprogram() ? sourceName(*Callee) : "";
 }
 
 static bool callsHeader(const CallBase &Call, StringRef Name, unsigned Count) {
   const Function *Callee = Call.getCalledFunction();
   return Callee && Callee->getName() == Name && Call.arg_size() == Count;
-}
-
-static bool isCachingAllocatorMember(const Function *F) {
-  return F && F->getName().starts_with("_ZN") &&
-         F->getName().contains("3cub") &&
-         F->getName().contains("22CachingDeviceAllocator");
 }
 
 bool returnsSlice(const CallBase &Call) {
@@ -100,19 +95,20 @@ public:
       release(Argument(0), Argument(1));
     else if (callsHeader(Call, "cucheck_release_all_slices", 1))
       callHook("__cucheck_release_all_slices", {Argument(0)});
-    else if (isCachingAllocatorMember(Call.getCalledFunction()) &&
-             !isCachingAllocatorMember(Call.getFunction()))
+    else if (isInCub(Call.getCalledFunction()) && !isInCub(Call.getFunction()))
       followCachingAllocator();
   }
 
 private:
+  bool isInCub(const Function *F) const {
+    return F && F->getSubprogram() &&
+           libraryOf(*F->getSubprogram(), Facts) == Library::Cub;
+  }
+
   void callHook(StringRef Name, SmallVector<Value *> Arguments) {
     Arguments.push_back(Emit.site(SiteInfo(Call, writtenName(Call), Facts)));
-    SmallVector<Type *> Types;
-    for (Value *Argument : Arguments)
-      Types.push_back(Argument->getType());
     B.SetCurrentDebugLocation(Call.getDebugLoc());
-    B.CreateCall(Emit.hook(Name, Types), Arguments);
+    callRuntime(B, Name, Arguments);
   }
 
   void add(Value *Owner, Value *Start, Value *Size, Value *Name,
@@ -162,12 +158,11 @@ private:
   /// DeviceAllocate([device,] &block, bytes, stream), DeviceFree([device,]
   /// block). Once the latter has begun, another thread can get the block.
   void followCachingAllocator() {
-    StringRef Name = Call.getCalledFunction()->getName();
+    StringRef Name = writtenName(Call);
     unsigned Count = Call.arg_size();
-    if (Name.contains("10DeviceFreeE") && Count >= 2)
+    if (Name == "DeviceFree" && Count >= 2)
       return release(Call.getArgOperand(0), Call.getArgOperand(Count - 1));
-    if (!Name.contains("14DeviceAllocateE") || Count < 4 ||
-        Call.isMustTailCall())
+    if (Name != "DeviceAllocate" || Count < 4 || Call.isMustTailCall())
       return;
     Value *Target = Call.getArgOperand(Count - 3);
     B.SetInsertPoint(afterCall(Call));

@@ -27,17 +27,18 @@ void instrumentProcessCalls(Module &M) {
     if (Function *F = M.getFunction(Name); F && !F->isDeclaration())
       F->addFnAttr("disable-tail-calls", "true");
 
-  Records Emit(M);
   for (CallBase *Call : callsOf(M, {"sigaction", "signal", "bsd_signal",
                                     "sysv_signal", "__sysv_signal"})) {
     Value *Signal = Call->getArgOperand(0);
     IRBuilder<> B(Call);
-    B.CreateCall(Emit.hook("__cucheck_uncover_signal", B.getInt32Ty()), Signal);
+    callRuntime(B, "__cucheck_uncover_signal", Signal);
     B.SetInsertPoint(afterCall(*Call));
-    B.CreateCall(Emit.hook("__cucheck_cover_signal", B.getInt32Ty()), Signal);
+    callRuntime(B, "__cucheck_cover_signal", Signal);
   }
-  for (CallBase *Call : callsOf(M, {"_exit", "_Exit", "quick_exit"}))
-    IRBuilder<>(Call).CreateCall(Emit.hook("__cucheck_sudden_exit", {}));
+  for (CallBase *Call : callsOf(M, {"_exit", "_Exit", "quick_exit"})) {
+    IRBuilder<> B(Call);
+    callRuntime(B, "__cucheck_sudden_exit");
+  }
 }
 
 } // namespace cucheck

@@ -2,6 +2,7 @@
 
 #include "common/Locations.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -102,11 +103,25 @@ Constant *Records::cudartFunctions() {
   return Cudart;
 }
 
-FunctionCallee Records::hook(StringRef Name, ArrayRef<Type *> Parameters) {
-  LLVMContext &Context = M.getContext();
-  return M.getOrInsertFunction(
-      Name, FunctionType::get(Type::getVoidTy(Context), Parameters, false),
-      AttributeList().addFnAttribute(Context, Attribute::NoUnwind));
+void callRuntime(IRBuilderBase &B, StringRef Name,
+                 ArrayRef<Value *> Arguments) {
+  auto Types = map_to_vector(Arguments, [](Value *V) { return V->getType(); });
+  B.CreateCall(
+      B.GetInsertBlock()->getModule()->getOrInsertFunction(
+          Name, FunctionType::get(B.getVoidTy(), Types, false),
+          AttributeList().addFnAttribute(B.getContext(), Attribute::NoUnwind)),
+      Arguments);
+}
+
+Function *defineFunction(Module &M, StringRef Name,
+                         function_ref<void(IRBuilder<> &)> EmitBody) {
+  IRBuilder<> B(M.getContext());
+  Function *F = Function::Create(FunctionType::get(B.getVoidTy(), false),
+                                 GlobalValue::InternalLinkage, Name, M);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
+  EmitBody(B);
+  B.CreateRetVoid();
+  return F;
 }
 
 BasicBlock::iterator afterCall(CallBase &Call) {

@@ -5,7 +5,7 @@
 
 #include "common/SourceFacts.h"
 
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
 namespace cucheck {
@@ -42,10 +42,6 @@ public:
   llvm::Constant *variable(const VariableFacts &Variable, uint64_t Size);
   llvm::Constant *cudartFunctions();
 
-  /// Declares a runtime function that returns nothing.
-  llvm::FunctionCallee hook(llvm::StringRef Name,
-                            llvm::ArrayRef<llvm::Type *> Parameters);
-
 private:
   llvm::GlobalVariable *global(llvm::Constant *Contents, llvm::StringRef Name,
                                bool Writable);
@@ -54,6 +50,15 @@ private:
   llvm::StringMap<llvm::Constant *> Strings;
   llvm::Constant *Cudart = nullptr;
 };
+
+/// Calls a function of the runtime that returns nothing.
+void callRuntime(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                 llvm::ArrayRef<llvm::Value *> Arguments = {});
+
+/// Defines a function for the module's constructors or destructors.
+llvm::Function *
+defineFunction(llvm::Module &M, llvm::StringRef Name,
+               llvm::function_ref<void(llvm::IRBuilder<> &)> EmitBody);
 
 /// Where code goes that is to run once \p Call has returned.
 llvm::BasicBlock::iterator afterCall(llvm::CallBase &Call);

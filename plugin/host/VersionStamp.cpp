@@ -1,9 +1,8 @@
 #include "host/VersionStamp.h"
 
 #include "cucheck/abi/Version.h"
+#include "host/Records.h"
 
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -20,16 +19,12 @@ bool usesRuntime(const Module &M) {
 void stampVersion(Module &M) {
   if (M.getFunction(abi::VersionCheck))
     return;
-  IRBuilder<> B(M.getContext());
-  Function *Stamp =
-      Function::Create(FunctionType::get(B.getVoidTy(), false),
-                       GlobalValue::InternalLinkage, "cucheck.version", M);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Stamp));
-  B.CreateCall(
-      M.getOrInsertFunction(abi::VersionCheck, B.getVoidTy(), B.getInt32Ty(),
-                            B.getPtrTy()),
-      {B.getInt32(abi::Version), B.CreateGlobalString(M.getSourceFileName())});
-  B.CreateRetVoid();
+  Function *Stamp = defineFunction(M, "cucheck.version", [&](IRBuilder<> &B) {
+    B.CreateCall(M.getOrInsertFunction(abi::VersionCheck, B.getVoidTy(),
+                                       B.getInt32Ty(), B.getPtrTy()),
+                 {B.getInt32(abi::Version),
+                  B.CreateGlobalString(M.getSourceFileName())});
+  });
   appendToGlobalCtors(M, Stamp, /*Priority=*/0);
 }
 

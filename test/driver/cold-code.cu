@@ -1,4 +1,4 @@
-// In a module with many kernels, the precise check is assembled once.
+// In a module with many kernels, the slow-path check is assembled once.
 //
 // RUN: rm -rf %t && mkdir %t
 // RUN: %gpu_cucheck -O2 -c --keep --keep-dir %t %s -o %t/object.o 2>&1 | count 0

@@ -40,17 +40,30 @@ static const llvm::StringMap<std::vector<Role>> &signatures() {
   return Rows;
 }
 
+/// Without the suffix of the forms for per-thread default streams.
+static StringRef plainName(StringRef Name) {
+  if (!Name.consume_back("_ptds"))
+    Name.consume_back("_ptsz");
+  return Name;
+}
+
+static StringRef familyOf(StringRef Name) {
+  Name = plainName(Name);
+  Name.consume_back("Async");
+  return Name;
+}
+
+bool ApiCall::isAllocator(StringRef Name) {
+  auto Row = signatures().find(familyOf(Name));
+  return Row != signatures().end() && Row->second.front() == &ApiCall::Out;
+}
+
 std::optional<ApiCall> ApiCall::match(const Stmt &S) {
   const auto *Call = dyn_cast<CallExpr>(&S);
-  if (!Call || !identifierOf(Call->getDirectCallee()).starts_with("cuda"))
+  if (!Call)
     return std::nullopt;
-  ApiCall Found;
-  Found.Node = Call;
-  Found.Name = libraryCallee(*Call);
-  if (!Found.Name.consume_back("_ptds"))
-    Found.Name.consume_back("_ptsz");
-  StringRef Family = Found.Name;
-  Family.consume_back("Async");
+  ApiCall Found{Call, plainName(libraryCallee(*Call))};
+  StringRef Family = familyOf(Found.Name);
   auto Row = signatures().find(Family);
   if (Row == signatures().end() || Call->getNumArgs() < Row->second.size())
     return std::nullopt;
@@ -58,7 +71,8 @@ std::optional<ApiCall> ApiCall::match(const Stmt &S) {
   for (auto [Member, Argument] : zip(Row->second, Call->arguments()))
     if (Member)
       Found.*Member = Argument;
-  Found.IsPitched = Family.ends_with("2D") || Family.ends_with("Pitch");
+  Found.IsPitched =
+      is_contained({"cudaMallocPitch", "cudaMemcpy2D", "cudaMemset2D"}, Family);
   return Found;
 }
 

@@ -29,6 +29,9 @@ struct ApiCall {
 
   /// Matches the functions that allocate, copy, fill or launch.
   static std::optional<ApiCall> match(const clang::Stmt &S);
+
+  /// Whether the first parameter of that function receives an allocation.
+  static bool isAllocator(llvm::StringRef Name);
 };
 
 } // namespace cucheck::warnings

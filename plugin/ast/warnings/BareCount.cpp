@@ -49,7 +49,7 @@ static bool isLengthOf(const Product &Size, const Buffer &B, const Scope &In) {
   auto Matches = [&](const Product &Length, uint64_t Scale) {
     return Length.equals(Size, Scale) &&
            (Size.Constant % B.ElementSize != 0 ||
-            (!IsSmallLiteral && hasSameOrigin(Size, Length, In)));
+            (!IsSmallLiteral && areEqualByDesign(Size, Length, In)));
   };
   if (B.Bytes && B.IsSizedByType && B.Memory.AtStart)
     return Matches(*B.Bytes, B.ElementSize);
@@ -91,7 +91,7 @@ static bool blameAllocation(const Buffer &B, const Product &Size,
   std::optional<ApiCall> Allocation =
       B.Memory.Allocation ? ApiCall::match(*B.Memory.Allocation) : std::nullopt;
   if (!Allocation || !B.Bytes || !hasNoUnit(*B.Bytes, B, In) ||
-      !Size.equals(*B.Bytes, Scale) || !hasSameOrigin(Size, *B.Bytes, In))
+      !Size.equals(*B.Bytes, Scale) || !areEqualByDesign(Size, *B.Bytes, In))
     return false;
   Buffer Allocated = buffersOf(*Allocation, In).front();
   if (Allocated.Element != B.Element)

@@ -79,7 +79,8 @@ Product lengthOf(const DeclaratorDecl &Declared, Variables &Values) {
   return Length;
 }
 
-bool hasSameOrigin(const Product &One, const Product &Other, const Scope &In) {
+bool areEqualByDesign(const Product &One, const Product &Other,
+                      const Scope &In) {
   auto Spellings = [&](const Product &Each) {
     std::multiset<std::string> Words;
     for (const Expr *Factor : Each.Factors) {
@@ -97,7 +98,7 @@ bool hasSameOrigin(const Product &One, const Product &Other, const Scope &In) {
 /// Fills in the size of the object that \p B lies in.
 static void measure(Buffer &B, const Scope &In) {
   Product Bytes;
-  const Expr *Origin = B.Memory.Allocation;
+  const Expr *Allocation = B.Memory.Allocation;
   if (const VarDecl *Variable = B.Memory.Variable) {
     const RecordDecl *Record = Variable->getType()->getAsRecordDecl();
     // An extern declaration can stand for a larger object.
@@ -107,7 +108,7 @@ static void measure(Buffer &B, const Scope &In) {
     Bytes.Factors = lengthOf(*Variable, In.Values).Factors;
     Bytes.Constant = bytesIn(Variable->getType(), In.Context);
     B.IsSizedByType = true;
-  } else if (const auto *New = dyn_cast_or_null<CXXNewExpr>(Origin)) {
+  } else if (const auto *New = dyn_cast_or_null<CXXNewExpr>(Allocation)) {
     if (New->isArray() && !New->getArraySize())
       return;
     if (New->isArray())
@@ -115,7 +116,7 @@ static void measure(Buffer &B, const Scope &In) {
     Bytes.Constant = llvm::SaturatingMultiply(
         Bytes.Constant, bytesIn(New->getAllocatedType(), In.Context));
     B.IsSizedByType = true;
-  } else if (const auto *Call = dyn_cast_or_null<CallExpr>(Origin)) {
+  } else if (const auto *Call = dyn_cast_or_null<CallExpr>(Allocation)) {
     std::optional<ApiCall> Api = ApiCall::match(*Call);
     if (Call->getNumArgs() == 0 || (Api && Api->IsPitched))
       return;

@@ -30,7 +30,8 @@ Product factorize(const clang::Expr &Size, Variables &Values);
 
 /// Whether two products of one value are so by design: they have unknowns, or
 /// their factors are spelled alike.
-bool hasSameOrigin(const Product &One, const Product &Other, const Scope &In);
+bool areEqualByDesign(const Product &One, const Product &Other,
+                      const Scope &In);
 
 /// The number of elements in the array \p Declared, from its bounds as written.
 Product lengthOf(const clang::DeclaratorDecl &Declared, Variables &Values);

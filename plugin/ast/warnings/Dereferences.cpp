@@ -27,10 +27,14 @@ static unsigned accessedArguments(const CallExpr &Call) {
            ->getRedeclContext()
            ->isTranslationUnit())
     return 0;
+  if (!Name.consume_back("_block"))
+    Name.consume_back("_system");
   return llvm::StringSwitch<unsigned>(Name)
       .Cases({"memset", "fread", "fwrite", "qsort", "strlen", "__ldg"}, 1)
       .Cases({"memcpy", "memmove", "memcmp", "strcpy", "strcmp"}, 2)
-      .StartsWith("atomic", 1)
+      .Cases({"atomicAdd", "atomicSub", "atomicInc", "atomicDec"}, 1)
+      .Cases({"atomicMin", "atomicMax", "atomicExch", "atomicCAS"}, 1)
+      .Cases({"atomicAnd", "atomicOr", "atomicXor"}, 1)
       .Default(0);
 }
 
@@ -106,10 +110,7 @@ private:
     bool UsesData =
         Steps == MaxSteps || anyNode(E, [&](const Stmt &S) {
           const auto *Part = dyn_cast<Expr>(&S);
-          // `threadIdx.x` is a property, whose object is hidden.
-          if (const auto *Hidden = dyn_cast<OpaqueValueExpr>(&S))
-            Part = Hidden->getSourceExpr();
-          const VarDecl *Variable = variableOf(Part);
+          const VarDecl *Variable = variableWithin(S);
           if (isThreadIndex(Variable))
             Varies = true;
           else if (Variable && Variable->isLocalVarDecl() && !Varies)

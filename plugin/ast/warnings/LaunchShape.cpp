@@ -70,7 +70,11 @@ static std::optional<Finding> checkThreads(const Shape &Launch) {
 
 static std::optional<Finding> checkSharedBytes(const Shape &Launch) {
   auto MayOptIn = [](const ValueDecl &D) {
-    return identifierOf(&D).contains("SetAttribute") || isUnseenFunction(D);
+    return is_contained({"cudaFuncSetAttribute",
+                         "cudaKernelSetAttributeForDevice",
+                         "cuFuncSetAttribute", "cuKernelSetAttribute"},
+                        identifierOf(&D)) ||
+           isUnseenFunction(D);
   };
   std::optional<uint64_t> Bytes = Launch.In.Values.amount(&Launch.SharedBytes);
   if (Bytes <= MaxSharedWithoutOptIn || !Launch.In.Unit.hasMain() ||

@@ -41,8 +41,8 @@ static bool isHarmless(const CallExpr &Call) {
   if (isa<CUDAKernelCallExpr>(Call))
     return true;
   StringRef Name = libraryCallee(Call);
-  if (Name.empty() ||
-      !(Name.starts_with("cuda") || Call.getDirectCallee()->isExternC()))
+  if (Name.empty() || !(isInCudaRuntimeHeader(*Call.getDirectCallee()) ||
+                        Call.getDirectCallee()->isExternC()))
     return false;
   return Name == "__cudaPushCallConfiguration" ||
          none_of(Call.arguments(), [](const Expr *Argument) {
@@ -55,11 +55,12 @@ static bool isHarmless(const CallExpr &Call) {
 static Space spaceOf(const ApiCall &Allocator) {
   if (Allocator.Name == "cudaMallocManaged")
     return Space::Managed;
-  if (Allocator.Name.contains("Host"))
+  if (is_contained({"cudaMallocHost", "cudaHostAlloc"}, Allocator.Name))
     return Space::Pinned;
   // A pool that is named may be one of host memory.
-  bool NamesPool =
-      Allocator.Name.ends_with("Async") && Allocator.Node->getNumArgs() > 3;
+  bool NamesPool = is_contained({"cudaMallocAsync", "cudaMallocFromPoolAsync"},
+                                Allocator.Name) &&
+                   Allocator.Node->getNumArgs() > 3;
   return NamesPool ? Space::Unknown : Space::Device;
 }
 
@@ -72,23 +73,21 @@ static bool isHostVariable(const VarDecl &Variable) {
          });
 }
 
-/// Whether the program keeps the library's malloc.
-static bool hasStandardMalloc(const ASTContext &Context) {
-  return llvm::all_of(
-      Context.getTranslationUnitDecl()->lookup(&Context.Idents.get("malloc")),
-      [](const Decl *D) { return isLibraryDecl(*D); });
+static bool isNotReplaced(DeclarationName Name, const ASTContext &Context) {
+  return llvm::all_of(Context.getTranslationUnitDecl()->lookup(Name),
+                      [](const Decl *D) { return isLibraryDecl(*D); });
 }
 
-/// Whether the program keeps the library's operator new, which calls malloc.
+static bool hasStandardMalloc(const ASTContext &Context) {
+  return isNotReplaced(&Context.Idents.get("malloc"), Context);
+}
+
+/// The library's operator new calls malloc.
 static bool hasStandardNew(const ASTContext &Context) {
-  if (!hasStandardMalloc(Context))
-    return false;
-  return llvm::all_of(std::array{OO_New, OO_Array_New}, [&](auto Operator) {
-    DeclarationName Name =
-        Context.DeclarationNames.getCXXOperatorName(Operator);
-    return llvm::all_of(Context.getTranslationUnitDecl()->lookup(Name),
-                        [](const Decl *D) { return isLibraryDecl(*D); });
-  });
+  auto &Names = Context.DeclarationNames;
+  return hasStandardMalloc(Context) &&
+         isNotReplaced(Names.getCXXOperatorName(OO_New), Context) &&
+         isNotReplaced(Names.getCXXOperatorName(OO_Array_New), Context);
 }
 
 static Target elementsOf(const Expr &Object) {

@@ -65,11 +65,8 @@ Program::Program(ASTContext &Context) {
   Finder.TraverseDecl(Context.getTranslationUnitDecl());
   for (const FunctionDecl *Function : Finder.Found) {
     auto &Names = Mentions[Function];
-    auto Add = [&](const Stmt &S) { Names.insert_range(mentionsOf(S)); };
-    if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Function))
-      for (const CXXCtorInitializer *Initializer : Constructor->inits())
-        forEachNode(Initializer->getInit(), Add);
-    forEachNode(Function->getBody(), Add);
+    forEachNode(*Function,
+                [&](const Stmt &S) { Names.insert_range(mentionsOf(S)); });
   }
 }
 

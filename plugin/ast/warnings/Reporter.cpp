@@ -122,7 +122,7 @@ void Reporter::report(const Finding &Found) {
     Mistakes.try_emplace(
         &Found.Within,
         (tagOf(Found.What) + "\n" + Found.Message + "\n" + Found.Hint).str());
-  // A template's instantiations share their locations.
+  // Warn once for all instantiations of a template.
   if (Shown.emplace(Found.At.getBeginLoc(), Found.What).second)
     print(Found);
 }

@@ -95,7 +95,7 @@ static const Buffer *measuresOtherType(const ApiCall &Call, const Product &Size,
     return B.Bytes && B.IsSizedByType && B.Memory.AtStart &&
            !Size.Factors.empty() && B.Bytes->Unknowns == Size.Unknowns &&
            B.Bytes->Constant == Size.Constant / Unit * B.ElementSize &&
-           hasSameOrigin(Size, *B.Bytes, In);
+           areEqualByDesign(Size, *B.Bytes, In);
   };
   bool IsTable = First.Element->isPointerType() &&
                  In.Context.hasSameUnqualifiedType(

@@ -31,7 +31,7 @@ static SmallVector<const Expr *, 2> inputsOf(const Stmt &S) {
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   if (!Callee ||
       (Callee->getOverloadedOperator() != OO_GreaterGreater &&
-       !identifierOf(Callee).ends_with("scanf")) ||
+       !is_contained({"scanf", "fscanf", "sscanf"}, identifierOf(Callee))) ||
       !isLibraryDecl(*Callee))
     return Inputs;
   for (const Expr *Argument : Call->arguments()) {
@@ -79,10 +79,7 @@ void Variables::scan(const FunctionDecl &Function) {
               Seen.Assigned};
     }
   };
-  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function))
-    for (const CXXCtorInitializer *Initializer : Constructor->inits())
-      forEachNode(Initializer->getInit(), Visit);
-  forEachNode(Function.getBody(), Visit);
+  forEachNode(Function, Visit);
 }
 
 Variables::Use Variables::strongestUse(const VarDecl &Variable) {

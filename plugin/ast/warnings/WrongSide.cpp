@@ -1,8 +1,8 @@
 // Memory that is used from the side that cannot reach it.
 //
-//   kernel<<<1, n>>>(host); host-pointer-on-device printf("%d", device[0]);
-//   device-pointer-on-host cudaMemcpy(device, host, n, cudaMemcpyDeviceToHost);
-//   copy-direction
+//   kernel<<<1, n>>>(host);                        host-pointer-on-device
+//   printf("%d", device[0]);                       device-pointer-on-host
+//   cudaMemcpy(device, host, n, ...DeviceToHost);  copy-direction
 
 #include "ast/warnings/Checks.h"
 #include "ast/warnings/Dereferences.h"
@@ -12,14 +12,20 @@ using namespace clang;
 namespace cucheck::warnings {
 
 static bool registersHostMemory(const ValueDecl &D) {
-  return identifierOf(&D).contains("HostRegister");
+  return is_contained(
+      {"cudaHostRegister", "cuMemHostRegister", "cuMemHostRegister_v2"},
+      identifierOf(&D));
 }
 
 /// A program that asks this knows when the device can reach pageable memory.
 static bool asksAboutPageableAccess(const ValueDecl &D) {
-  StringRef Name = identifierOf(&D);
-  return Name.contains_insensitive("PageableMemoryAccess") ||
-         Name.contains("PAGEABLE_MEMORY_ACCESS");
+  return is_contained(
+      {"pageableMemoryAccess", "pageableMemoryAccessUsesHostPageTables",
+       "cudaDevAttrPageableMemoryAccess",
+       "cudaDevAttrPageableMemoryAccessUsesHostPageTables",
+       "CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS",
+       "CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES"},
+      identifierOf(&D));
 }
 
 /// Whether \p S hands \p Memory to code that may make it reachable.
@@ -31,9 +37,12 @@ static bool mayShare(const Stmt &S, const Target &Memory, const Scope &In) {
            (In.Flow.targetOf(E).isSameObject(Memory) ||
             (Named && (Named == Memory.Variable || Named == Memory.Owner)));
   };
+  // The user's functions are looked into. For a library's, as for
+  // ncclCommRegister, the name is all that there is to go by.
   auto MayShare = [](const ValueDecl &D) {
-    StringRef Name = identifierOf(&D);
-    return isUnseenFunction(D) || Name.contains_insensitive("register") ||
+    StringRef Name = isLibraryDecl(D) ? identifierOf(&D) : "";
+    return isUnseenFunction(D) || registersHostMemory(D) ||
+           Name.contains_insensitive("register") ||
            Name.starts_with("cudaMemPrefetch") ||
            Name.starts_with("cudaMemAdvise");
   };
@@ -72,7 +81,7 @@ static bool isOnlyOnHost(const Target &Memory, const Scope &In) {
                  [&](const Stmt *S) { return mayShare(*S, Memory, In); });
 }
 
-static Finding &noteOrigin(Finding &Found, const Target &Memory) {
+static Finding &noteWhereMade(Finding &Found, const Target &Memory) {
   if (Memory.Allocation)
     return Found.note(Memory.Allocation->getBeginLoc(), "allocated here");
   const VarDecl *Named = Memory.Variable ? Memory.Variable : Memory.Owner;
@@ -92,7 +101,7 @@ void checkHostPointerOnDevice(const CUDAKernelCallExpr &Launch,
         "copy the data to memory from cudaMalloc and pass that, or "
         "allocate it with cudaMallocManaged");
     Found.note(Access->getBeginLoc(), "dereferenced here");
-    In.Out.report(noteOrigin(Found, In.Flow.targetOf(Pointer)));
+    In.Out.report(noteWhereMade(Found, In.Flow.targetOf(Pointer)));
   }
 }
 
@@ -119,7 +128,7 @@ void checkDevicePointerOnHost(const Stmt &S, const Scope &In) {
                   "allocate with cudaMallocManaged");
     if (Access != &S)
       Found.note(Access->getBeginLoc(), "dereferenced here");
-    In.Out.report(noteOrigin(Found, In.Flow.targetOf(Pointer)));
+    In.Out.report(noteWhereMade(Found, In.Flow.targetOf(Pointer)));
   }
 }
 
@@ -165,7 +174,7 @@ void checkCopyDirection(const ApiCall &Call, const Scope &In) {
           " memory",
       "the destination comes first; if the pointers are right, use " + Right);
   Found.fix(Call.Direction->getSourceRange(), Right).asOneOfSeveralFixes();
-  In.Out.report(noteOrigin(Found, End(&Wrong)));
+  In.Out.report(noteWhereMade(Found, End(&Wrong)));
 }
 
 } // namespace cucheck::warnings

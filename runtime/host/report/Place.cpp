@@ -31,13 +31,18 @@ const abi::Argument &Place::argument(unsigned Index) const {
   return Site && Index < Site->NumArguments ? Site->Arguments[Index] : Nothing;
 }
 
+/// A template that is given a kernel has the stub's name among its arguments.
+static bool isKernelStub(const std::string &Function) {
+  return Function.find("__device_stub__") < Function.find('<');
+}
+
 static std::vector<Location> userLines(const CallStack &Stack) {
   std::vector<Location> Lines;
   for (const SourceFrame &Frame : symbolize(Stack)) {
     std::filesystem::path File = completePath(Frame.File);
     // The C library's own debug information has relative paths.
     if (Frame.Line && File.is_absolute() && !isLibraryFile(File) &&
-        Frame.Function.find("__device_stub__") == std::string::npos)
+        !isKernelStub(Frame.Function))
       Lines.push_back({File, Frame.Line, 0, Frame.Function});
     if (Frame.Function == "main")
       break;

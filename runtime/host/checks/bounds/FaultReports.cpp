@@ -148,7 +148,7 @@ Report explainFault(const abi::Fault &Found) {
   }
   if (What == Kind::NullDereference)
     return explainNull(S);
-  // With an object that is not the host's, the latter was freed.
+  // Unreachable memory that is not the host's has been freed.
   if (What == Kind::UseAfterFree || What == Kind::HostPointerOnDevice)
     return explainUseAfterFree(S);
   return F.Asked.Object.Lo || S.Text.Variable ? explainOverrun(S)

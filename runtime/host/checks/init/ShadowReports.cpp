@@ -146,7 +146,7 @@ static Report explainBarrier(FaultScene &S) {
 Report explainShadowFault(const abi::Fault &Found) {
   auto Located = std::make_unique<abi::Fault>(Found);
   abi::Query &Q = Located->Asked;
-  // A kernel knows only the address of global memory.
+  // For global memory the kernel records only the address, not the buffer.
   if (AllocationRef In = Q.Object.Origin ? nullptr : registry().find(Q.Address))
     Q.Object = {In->Base, In->Size,
                 abi::makeOrigin(abi::OriginKind::Exact, In->Base)};

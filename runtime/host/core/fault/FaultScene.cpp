@@ -90,8 +90,9 @@ static uint64_t distanceFrom(uint64_t Lo, uint64_t Length, uint64_t Address) {
   return Address < Lo ? Lo - Address : Address - std::min(Address, Lo + Length);
 }
 
-/// A kernel finds a biased pointer's bounds by where it points. The report is
-/// about its owner, if that is the nearer to the access.
+/// A kernel gives a biased pointer the bounds of the buffer that it points
+/// into. If the access is nearer to the buffer that the pointer was computed
+/// from, the report is about that one.
 static void preferOwner(abi::Query &Asked) {
   abi::Bounds &B = Asked.Object;
   if (abi::kindOf(B.Origin) != abi::OriginKind::Pointer)
@@ -108,8 +109,8 @@ void FaultScene::findObject() {
   if (F.What == abi::Problem::OutOfBounds)
     preferOwner(F.Asked);
   uint64_t Root = F.Asked.Object.Origin & abi::PayloadMask;
-  // Of several arguments in one buffer, the one that it was found by, or else
-  // one that the kernel uses in this way.
+  // If several arguments point into the buffer, prefer the one that the bounds
+  // were found by, and then one that the kernel reads or writes as this does.
   int Best = 0;
   uint32_t Use = F.accessFlags() & abi::Writes ? abi::KernelSlot::Writes
                                                : abi::KernelSlot::Reads;
@@ -135,7 +136,8 @@ void FaultScene::findObject() {
     bool WasLive = holds(B.Lo, B.Length, Object->Base, Object->Size);
     B = {Object->Base, WasLive ? Object->Size : 0, B.Origin};
   }
-  // The bounds took in what lies before, whose end the pointer might have been.
+  // The kernel's bounds included the object before this one, since the pointer
+  // might have been that one's end. Report the object alone.
   if (abi::Bounds &B = F.Asked.Object; Object && B.Length && B.Lo &&
                                        B.Lo < Object->Base &&
                                        B.Lo + B.Length == Object->end())
@@ -321,7 +323,7 @@ void FaultScene::addNotes(Report &R) const {
            "the block was allocated here, in a kernel");
   if (!Text.Freed.empty())
     R.note(Text.Freed[0].Where, "the block was freed here");
-  // A free that the host has issued since has no part in this.
+  // For other kinds, the host can only have freed the memory after the fault.
   if (Object)
     noteHistory(R, *Object, Name, R.What == Kind::UseAfterFree);
 }

@@ -1,4 +1,4 @@
-#include "host/Origins.h"
+#include "host/BasePointers.h"
 
 #include "host/PoolCalls.h"
 
@@ -39,24 +39,24 @@ static bool mayBeOffset(Value *V, SmallPtrSetImpl<Value *> &Visited) {
          });
 }
 
-Value *Origins::find(Value *Pointer) {
-  if (Value *Origin = Known.lookup(Pointer))
-    return Origin;
+Value *BasePointers::find(Value *Pointer) {
+  if (Value *Base = Known.lookup(Pointer))
+    return Base;
   SmallPtrSet<Value *, 8> Visited;
-  Value *Origin = mayBeOffset(Pointer, Visited) ? compute(Pointer) : Pointer;
-  return Known[Pointer] = Origin;
+  Value *Base = mayBeOffset(Pointer, Visited) ? compute(Pointer) : Pointer;
+  return Known[Pointer] = Base;
 }
 
-Value *Origins::compute(Value *Pointer) {
+Value *BasePointers::compute(Value *Pointer) {
   if (auto *Offset = dyn_cast<GEPOperator>(Pointer))
     return find(Offset->getPointerOperand());
   if (auto *Select = dyn_cast<SelectInst>(Pointer))
     return SelectInst::Create(
         Select->getCondition(), find(Select->getTrueValue()),
-        find(Select->getFalseValue()), "origin", Select->getIterator());
+        find(Select->getFalseValue()), "base", Select->getIterator());
   if (auto *Phi = dyn_cast<PHINode>(Pointer)) {
     auto *Merged = PHINode::Create(Phi->getType(), Phi->getNumOperands(),
-                                   "origin", Phi->getIterator());
+                                   "base", Phi->getIterator());
     Known[Phi] = Merged;
     for (auto [Incoming, Block] : zip(Phi->incoming_values(), Phi->blocks()))
       Merged->addIncoming(find(Incoming), Block);
@@ -65,20 +65,21 @@ Value *Origins::compute(Value *Pointer) {
   return throughVariable(*cast<LoadInst>(Pointer), *variableReadBy(Pointer));
 }
 
-/// The variable's address may have escaped, as it does to cudaMalloc, so its
-/// shadow counts only while the value is the one that was last assigned.
-Value *Origins::throughVariable(LoadInst &Load, AllocaInst &Slot) {
+/// Other code may have changed the variable through its address, as cudaMalloc
+/// does. So the recorded base is used only if the variable still holds the
+/// value that this function last assigned to it.
+Value *BasePointers::throughVariable(LoadInst &Load, AllocaInst &Slot) {
   Shadow Last = shadowOf(Slot);
-  if (Value *Origin = Known.lookup(&Load))
-    return Origin;
+  if (Value *Base = Known.lookup(&Load))
+    return Base;
   IRBuilder<> B(Load.getNextNode());
   Value *Unchanged =
       B.CreateICmpEQ(&Load, B.CreateLoad(B.getPtrTy(), Last.Value));
-  return B.CreateSelect(Unchanged, B.CreateLoad(B.getPtrTy(), Last.Origin),
-                        &Load, "origin");
+  return B.CreateSelect(Unchanged, B.CreateLoad(B.getPtrTy(), Last.Base), &Load,
+                        "base");
 }
 
-Origins::Shadow Origins::shadowOf(AllocaInst &Slot) {
+BasePointers::Shadow BasePointers::shadowOf(AllocaInst &Slot) {
   if (auto Found = Shadows.find(&Slot); Found != Shadows.end())
     return Found->second;
   BasicBlock &Entry = Slot.getFunction()->getEntryBlock();
@@ -86,12 +87,12 @@ Origins::Shadow Origins::shadowOf(AllocaInst &Slot) {
   Shadow Last{B.CreateAlloca(B.getPtrTy()), B.CreateAlloca(B.getPtrTy())};
   Shadows[&Slot] = Last;
   B.CreateStore(ConstantPointerNull::get(B.getPtrTy()), Last.Value);
-  B.CreateStore(ConstantPointerNull::get(B.getPtrTy()), Last.Origin);
+  B.CreateStore(ConstantPointerNull::get(B.getPtrTy()), Last.Base);
   for (StoreInst *Store : assignmentsTo(Slot)) {
-    Value *Origin = find(Store->getValueOperand());
+    Value *Base = find(Store->getValueOperand());
     B.SetInsertPoint(Store);
     B.CreateStore(Store->getValueOperand(), Last.Value);
-    B.CreateStore(Origin, Last.Origin);
+    B.CreateStore(Base, Last.Base);
   }
   return Last;
 }

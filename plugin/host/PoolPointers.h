@@ -1,8 +1,8 @@
 // Tells pointers that a pool has handed out from the pool's own pointers, which
 // may have the same value.
 
-#ifndef CUCHECK_HOST_LINEAGES_H
-#define CUCHECK_HOST_LINEAGES_H
+#ifndef CUCHECK_HOST_POOLPOINTERS_H
+#define CUCHECK_HOST_POOLPOINTERS_H
 
 #include "cucheck/abi/Pools.h"
 
@@ -16,14 +16,16 @@ namespace cucheck {
 
 /// Follows a pointer back through the variables, members, parameters and
 /// results of one unoptimised module, whatever the order of their assignments.
-class Lineages {
+class PoolPointers {
 public:
-  explicit Lineages(llvm::Module &M);
+  explicit PoolPointers(llvm::Module &M);
 
   abi::Lineage find(llvm::Value *Pointer) const;
 
 private:
-  /// A variable, or a struct type and the number of a member.
+  /// A cell is a place that holds a pointer: a variable, or one member in all
+  /// objects of a struct type. The key is that variable, or that type and the
+  /// number of the member.
   using CellKey = std::pair<const void *, unsigned>;
 
   struct Cell {

@@ -1,4 +1,4 @@
-#include "host/Lineages.h"
+#include "host/PoolPointers.h"
 
 #include "host/PoolCalls.h"
 
@@ -36,12 +36,12 @@ static bool returnsDeclared(const Function &F) {
 }
 
 /// Gathers all that a pointer may come from.
-class Lineages::Walk {
+class PoolPointers::Walk {
 public:
-  explicit Walk(const Lineages &Module) : Module(Module) {}
+  explicit Walk(const PoolPointers &Module) : Module(Module) {}
 
   abi::Lineage run(Value *Pointer) {
-    follow(Pointer, /*KeepsOrigin=*/true);
+    follow(Pointer, /*KeepsBase=*/true);
     for (unsigned Budget = 4096; !Pending.empty() && !SawPool; --Budget) {
       if (!Budget)
         return abi::Lineage::Pool;
@@ -56,24 +56,25 @@ public:
 private:
   using Step = PointerIntPair<Value *, 1, bool>;
 
-  /// \p KeepsOrigin says that Origins sees an offset that is added here.
-  void follow(Value *V, bool KeepsOrigin) {
+  /// \p KeepsBase says that an offset which is added here is one that
+  /// BasePointers can strip again, so that the runtime gets the slice's start.
+  void follow(Value *V, bool KeepsBase) {
     if (!V)
       SawOther = true;
-    else if (Seen.insert({V, KeepsOrigin}).second)
-      Pending.push_back({V, KeepsOrigin});
+    else if (Seen.insert({V, KeepsBase}).second)
+      Pending.push_back({V, KeepsBase});
   }
 
-  void visit(Value *V, bool KeepsOrigin) {
+  void visit(Value *V, bool KeepsBase) {
     if (auto *Offset = dyn_cast<GEPOperator>(V)) {
-      SawOther |= !KeepsOrigin;
-      follow(Offset->getPointerOperand(), KeepsOrigin);
+      SawOther |= !KeepsBase;
+      follow(Offset->getPointerOperand(), KeepsBase);
     } else if (isa<PHINode, SelectInst>(V)) {
       for (Value *Choice : cast<User>(V)->operands())
         if (Choice->getType()->isPointerTy())
-          follow(Choice, KeepsOrigin);
+          follow(Choice, KeepsBase);
     } else if (auto *Load = dyn_cast<LoadInst>(V)) {
-      visitCell(Load->getPointerOperand(), KeepsOrigin);
+      visitCell(Load->getPointerOperand(), KeepsBase);
     } else if (auto *Call = dyn_cast<CallBase>(V)) {
       visitResult(*Call);
     } else if (auto *Parameter = dyn_cast<Argument>(V)) {
@@ -85,7 +86,7 @@ private:
     }
   }
 
-  void visitCell(Value *Address, bool KeepsOrigin) {
+  void visitCell(Value *Address, bool KeepsBase) {
     auto Found = Module.Cells.find(keyOf(Address));
     if (Found == Module.Cells.end()) {
       SawOther = true;
@@ -101,7 +102,7 @@ private:
     SawOther |= Own.Escapes || Own.Assigned.empty() ||
                 Module.InGlobals.contains(Found->first.first);
     for (Value *Assigned : Own.Assigned)
-      follow(Assigned, KeepsOrigin && isa<AllocaInst>(Address));
+      follow(Assigned, KeepsBase && isa<AllocaInst>(Address));
   }
 
   void visitResult(CallBase &Call) {
@@ -130,7 +131,7 @@ private:
     }
   }
 
-  const Lineages &Module;
+  const PoolPointers &Module;
   SmallVector<Step> Pending;
   DenseSet<Step> Seen;
   bool SawSlice = false;
@@ -139,7 +140,7 @@ private:
 };
 
 /// The elements of an array count as one cell. Null for other memory.
-Lineages::CellKey Lineages::keyOf(const Value *Address) {
+PoolPointers::CellKey PoolPointers::keyOf(const Value *Address) {
   while (const auto *Offset = dyn_cast<GEPOperator>(Address)) {
     Type *Within = Offset->getSourceElementType();
     if (Within->isStructTy() && Offset->getNumIndices() == 2 &&
@@ -157,7 +158,7 @@ Lineages::CellKey Lineages::keyOf(const Value *Address) {
   return {IsCell ? Address : nullptr, 0};
 }
 
-void Lineages::noteAddress(Use &Address) {
+void PoolPointers::noteAddress(Use &Address) {
   auto *I = cast<Instruction>(Address.getUser());
   CellKey Key = keyOf(Address);
   if (!Key.first || I->isLifetimeStartOrEnd() || isa<MemSetInst>(I) ||
@@ -178,13 +179,13 @@ void Lineages::noteAddress(Use &Address) {
                        Allocators.contains(I->getFunction());
 }
 
-void Lineages::noteGlobalType(const Type *Held) {
+void PoolPointers::noteGlobalType(const Type *Held) {
   if (InGlobals.insert(Held).second)
     for (const Type *Part : Held->subtypes())
       noteGlobalType(Part);
 }
 
-Lineages::Lineages(Module &M) {
+PoolPointers::PoolPointers(Module &M) {
   const Function *Main = M.getFunction("main");
   IsMainModule = Main && !Main->isDeclaration();
   for (Function &F : M)
@@ -212,7 +213,7 @@ Lineages::Lineages(Module &M) {
           noteAddress(Operand);
 }
 
-abi::Lineage Lineages::find(Value *Pointer) const {
+abi::Lineage PoolPointers::find(Value *Pointer) const {
   return HasPools ? Walk(*this).run(Pointer) : abi::Lineage::Unknown;
 }
 
