@@ -90,7 +90,7 @@ void deviceEnds(int *Device) {
 
   cudaMemcpyToSymbol(Weights, Table, hide(36), hide(4));
   // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpyToSymbol writes 4 bytes past the end of 'Weights' [cucheck-copy-out-of-bounds]
-  // CHECK: 'Weights' is 9 ints (36 bytes) of device memory
+  // CHECK: 'Weights' holds 9 ints (36 bytes) of device memory
   cudaMemcpyFromSymbolAsync(Table, Samples, hide(48), 0, Down);
   // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpyFromSymbolAsync reads 40 bytes past the end of 'Samples' [cucheck-copy-out-of-bounds]
   // CHECK: hint: if the symbol is a pointer

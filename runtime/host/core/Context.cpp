@@ -138,11 +138,6 @@ bool Context::read(void *To, CUdeviceptr From, size_t Size) const {
          driver().cuStreamSynchronize(Stream) == CUDA_SUCCESS;
 }
 
-bool Context::readCounts(uint64_t (&Counts)[abi::NumFaults]) const {
-  return State && read(Counts, State + offsetof(abi::DeviceState, Counts),
-                       sizeof(Counts));
-}
-
 void Context::provideHeap() {
   // No block takes up less of the heap than this, with its header.
   constexpr size_t SmallestBlock = 32;

@@ -55,7 +55,10 @@ public:
   void publishInOrder(uint32_t Index, uint64_t LengthAndFlags, CUstream On);
 
   bool read(void *To, CUdeviceptr From, size_t Size) const;
-  bool readCounts(uint64_t (&Counts)[abi::NumFaults]) const;
+  /// Reads the member at \p Offset of the DeviceState, if that still exists.
+  template <typename T> bool readState(T &To, size_t Offset) const {
+    return State && !isGone() && read(&To, State + Offset, sizeof(To));
+  }
 
   /// Makes the table of the blocks that kernels get from malloc, once.
   void provideHeap();
@@ -108,8 +111,10 @@ private:
 /// Makes a context current for its own lifetime.
 class ContextScope {
 public:
-  explicit ContextScope(const Context &Target)
-      : Pushed(driver().cuCtxPushCurrent(Target.Handle) == CUDA_SUCCESS) {}
+  explicit ContextScope(CUcontext Target)
+      : Pushed(driver().cuCtxPushCurrent(Target) == CUDA_SUCCESS) {}
+  explicit ContextScope(const Context &Target) : ContextScope(Target.Handle) {}
+  explicit operator bool() const { return Pushed; }
   ~ContextScope() {
     CUcontext Popped = nullptr;
     if (Pushed)

@@ -6,14 +6,12 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <set>
 
 namespace cucheck {
 namespace {
 
 struct Modules {
-  std::mutex Mutex;
 
   /// Several modules may share an inline variable or a template's stub.
   std::multimap<uintptr_t, const abi::Global *> Globals;
@@ -24,7 +22,6 @@ struct Modules {
   std::set<const abi::Module *> WithExposedKernels;
   /// The stub of each cudaKernel_t that the program has asked for.
   std::map<const void *, const void *> Handles;
-  std::atomic<uint64_t> Generation{0};
 
   const void *stubOf(const void *Kernel) {
     auto Found = Handles.find(Kernel);
@@ -43,76 +40,72 @@ struct Modules {
 
 } // namespace
 
+static std::atomic<uint64_t> Generation{0};
+
 void addModule(const abi::Module &Module) {
   addSourcePaths(Module);
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
+  Locked<Modules> All;
 
   for (uint64_t I = 0; I < Module.NumGlobals; ++I)
-    All.Globals.emplace(addressOf(Module.Globals[I].Address),
-                        &Module.Globals[I]);
+    All->Globals.emplace(addressOf(Module.Globals[I].Address),
+                         &Module.Globals[I]);
   if (Module.NumStubs) {
-    All.WithKernels.insert(&Module);
+    All->WithKernels.insert(&Module);
     if (Module.ExposedStub)
-      All.WithExposedKernels.insert(&Module);
-    ++All.Generation;
+      All->WithExposedKernels.insert(&Module);
+    ++Generation;
   }
 }
 
 void removeModule(const abi::Module &Module) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
+  Locked<Modules> All;
   for (uint64_t I = 0; I < Module.NumGlobals; ++I) {
     const abi::Global *Global = &Module.Globals[I];
-    auto [It, End] = All.Globals.equal_range(addressOf(Global->Address));
+    auto [It, End] = All->Globals.equal_range(addressOf(Global->Address));
     while (It != End)
-      It = It->second == Global ? All.Globals.erase(It) : std::next(It);
+      It = It->second == Global ? All->Globals.erase(It) : std::next(It);
   }
   for (uint64_t I = 0; I < Module.NumStubs; ++I)
-    All.FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
-  All.WithInitCheck.erase(&Module);
-  All.WithExposedKernels.erase(&Module);
-  if (All.WithKernels.erase(&Module))
-    ++All.Generation;
+    All->FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
+  All->WithInitCheck.erase(&Module);
+  All->WithExposedKernels.erase(&Module);
+  if (All->WithKernels.erase(&Module))
+    ++Generation;
 }
 
 void enableInitCheck(const abi::Module &Module) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
+  Locked<Modules> All;
   if (!Module.NumStubs)
     return;
-  All.WithInitCheck.insert(&Module);
-  ++All.Generation;
+  All->WithInitCheck.insert(&Module);
+  ++Generation;
   AnyInitCheck = true;
 }
 
 std::vector<const void *> kernelsWithInitCheck() {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
+  Locked<Modules> All;
   std::vector<const void *> Stubs;
-  Stubs.reserve(All.WithInitCheck.size());
-  for (const abi::Module *Module : All.WithInitCheck)
+  Stubs.reserve(All->WithInitCheck.size());
+  for (const abi::Module *Module : All->WithInitCheck)
     Stubs.push_back(Module->Stubs[0].Address);
   return Stubs;
 }
 
-uint64_t kernelGeneration() { return singleton<Modules>().Generation; }
+uint64_t kernelGeneration() { return Generation; }
 
 std::optional<abi::Global> findGlobal(uintptr_t Address) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  const auto *Found = findRange(All.Globals, Address, [](const auto &Each) {
+  Locked<Modules> All;
+  const auto *Found = findRange(All->Globals, Address, [](const auto &Each) {
     return Each.first + Each.second->Variable->Size;
   });
   return Found ? std::optional(*Found->second) : std::nullopt;
 }
 
 std::string kernelName(const void *Stub) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  const abi::Stub *Found = All.find(Stub).second;
-  auto Former = All.FormerKernels.find(All.stubOf(Stub));
-  if (!Found && Former == All.FormerKernels.end())
+  Locked<Modules> All;
+  const abi::Stub *Found = All->find(Stub).second;
+  auto Former = All->FormerKernels.find(All->stubOf(Stub));
+  if (!Found && Former == All->FormerKernels.end())
     return "a kernel";
   std::string Name =
       demangle(Found ? Found->MangledName : Former->second.c_str());
@@ -125,37 +118,32 @@ std::string kernelName(const void *Stub) {
 }
 
 std::string mangledKernelName(const void *Stub) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  const abi::Stub *Found = All.find(Stub).second;
+  Locked<Modules> All;
+  const abi::Stub *Found = All->find(Stub).second;
   return Found ? Found->MangledName : "";
 }
 
 void addKernelHandle(const void *Handle, const void *Stub) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  All.Handles[Handle] = Stub;
+  Locked<Modules> All;
+  All->Handles[Handle] = Stub;
 }
 
 const void *stubOf(const void *Kernel) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  return All.stubOf(Kernel);
+  Locked<Modules> All;
+  return All->stubOf(Kernel);
 }
 
 const void *kernelImage(const void *Stub) {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
-  const abi::Module *Module = All.find(Stub).first;
+  Locked<Modules> All;
+  const abi::Module *Module = All->find(Stub).first;
   return Module ? Module->Image : nullptr;
 }
 
 std::vector<const void *> exposedKernels() {
-  Modules &All = singleton<Modules>();
-  std::lock_guard Lock(All.Mutex);
+  Locked<Modules> All;
   std::vector<const void *> Stubs;
-  Stubs.reserve(All.WithExposedKernels.size());
-  for (const abi::Module *Module : All.WithExposedKernels)
+  Stubs.reserve(All->WithExposedKernels.size());
+  for (const abi::Module *Module : All->WithExposedKernels)
     Stubs.push_back(Module->ExposedStub);
   return Stubs;
 }

@@ -28,8 +28,10 @@ CUCHECK_INTERPOSER void *realloc(void *Pointer, size_t Size) noexcept {
 
 CUCHECK_INTERPOSER void *reallocarray(void *Pointer, size_t Count,
                                       size_t Size) noexcept {
-  return heap::reallocateArray(Pointer, Count, Size,
-                               __builtin_return_address(0));
+  size_t Bytes = 0;
+  if (!heap::processHeap() || __builtin_mul_overflow(Count, Size, &Bytes))
+    return heap::nextAllocator().ReallocArray(Pointer, Count, Size);
+  return heap::reallocate(Pointer, Bytes, __builtin_return_address(0));
 }
 
 CUCHECK_INTERPOSER void free(void *Pointer) noexcept {
@@ -49,7 +51,12 @@ CUCHECK_INTERPOSER void *aligned_alloc(size_t Alignment, size_t Size) noexcept {
 
 CUCHECK_INTERPOSER int posix_memalign(void **Result, size_t Alignment,
                                       size_t Size) noexcept {
-  return heap::allocateAligned(Result, Alignment, Size);
+  int Error = 0;
+  heap::allocate(Size, [&](const Allocator &A) {
+    Error = A.PosixMemalign(Result, Alignment, Size);
+    return Error ? nullptr : *Result;
+  });
+  return Error;
 }
 
 CUCHECK_INTERPOSER void *valloc(size_t Size) noexcept {
@@ -58,9 +65,13 @@ CUCHECK_INTERPOSER void *valloc(size_t Size) noexcept {
 }
 
 CUCHECK_INTERPOSER void *pvalloc(size_t Size) noexcept {
-  return heap::allocatePages(Size);
+  size_t Mask = heap::pageSize() - 1;
+  return heap::allocate((Size + Mask) & ~Mask,
+                        [=](const Allocator &A) { return A.Pvalloc(Size); });
 }
 
 CUCHECK_INTERPOSER size_t malloc_usable_size(void *Pointer) noexcept {
-  return heap::usableSize(Pointer);
+  heap::TrackedHeap *Heap = heap::processHeap();
+  return Heap ? Heap->usableSize(Pointer)
+              : heap::nextAllocator().UsableSize(Pointer);
 }

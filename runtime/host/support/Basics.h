@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
@@ -18,6 +19,20 @@ template <typename T> T &singleton() {
   static T *Instance = new T;
   return *Instance;
 }
+
+/// The one T, for as long as this holds the mutex that guards it.
+template <typename T> class Locked {
+public:
+  T *operator->() const { return &Own.Value; }
+
+private:
+  struct Guarded {
+    std::mutex Mutex;
+    T Value;
+  };
+  Guarded &Own = singleton<Guarded>();
+  std::lock_guard<std::mutex> Lock{Own.Mutex};
+};
 
 inline uintptr_t addressOf(const void *Pointer) {
   return reinterpret_cast<uintptr_t>(Pointer);

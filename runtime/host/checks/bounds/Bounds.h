@@ -8,6 +8,11 @@
 
 namespace cucheck {
 
+/// The report that \p Use, such as "cudaMemcpy reads", concerns the freed \p A,
+/// which is called \p Name there.
+Report useAfterFree(const Place &At, const std::string &Use,
+                    const Allocation &A, std::string_view Name);
+
 struct BoundsCheck : Check {
   using Check::admit;
   using Check::conclude;

@@ -51,10 +51,12 @@ static std::optional<Report> checkDirection(const ApiCall &C,
     return std::nullopt;
 
   const CopySide &Wrong = WrongTarget ? T.To : T.From;
+  bool IsNamed = *Wrong.sourceName() || *Wrong.Object->Name;
   Report R(Kind::CopyDirection, C.place(),
            cat(C.callee(), " is told ", directionName(FromDevice, ToDevice),
                ", but its ", WrongTarget ? "destination " : "source ",
-               Wrong.name(), " is ", kindName(Wrong.Object->Kind)));
+               IsNamed ? Wrong.name() + " " : "", "is ",
+               kindName(Wrong.Object->Kind)));
   noteHistory(R, *Wrong.Object, Wrong.Source.Name);
   std::string Right = directionName(T.From.isOnDevice(), T.To.isOnDevice());
   if (T.From.isOnDevice() == ToDevice && T.To.isOnDevice() == FromDevice)
@@ -138,21 +140,17 @@ static std::optional<Report> checkSide(const ApiCall &C, const CopySide &Side) {
   const AllocationRef &Object = Side.Object;
   if (!Object)
     return std::nullopt;
-  const char *Verb = Side.IsWritten ? " writes " : " reads ";
-  if (Object->isFreed()) {
-    Report R(Kind::UseAfterFree, C.place(),
-             cat(C.callee(), Verb, Side.name(), " after it was freed"));
-    noteHistory(R, *Object, Side.Source.Name);
-    return R;
-  }
+  const char *Verb = Side.IsWritten ? " writes" : " reads";
+  if (Object->isFreed())
+    return useAfterFree(C.place(), cat(C.callee(), Verb), *Object,
+                        Side.sourceName());
   if (Object->Open ||
       holds(Object->Base, Object->Size, Side.Bytes.Address, Side.Span))
     return std::nullopt;
 
   Report R(Kind::CopyOutOfBounds, C.place(),
-           cat(C.callee(), Verb, overrun(Side), Side.name()));
-  R.detail(cat(Side.name(), " is ", extent(Object->Size, Side.element()),
-               " of ", kindName(Object->Kind)));
+           cat(C.callee(), Verb, " ", overrun(Side), Side.name()));
+  R.detail(describeSize(*Object, Side.sourceName(), Side.element()));
   R.detail(cat("the call covers ", coverage(Side), ", from byte ",
                static_cast<ptrdiff_t>(Side.offset()), " on"));
   size_t Unit = Side.element().Size;
@@ -208,13 +206,8 @@ findArrayMisuse(const ApiCall &C, const CopyEnd &End, const CopyShape &Shape) {
   if (!A)
     return std::nullopt;
   const char *Name = C.argument(End.Argument).Name;
-  if (A->isFreed()) {
-    Report R(
-        Kind::UseAfterFree, C.place(),
-        cat(C.callee(), " uses ", nameOf(*A, Name), " after it was freed"));
-    noteHistory(R, *A, Name);
-    return R;
-  }
+  if (A->isFreed())
+    return useAfterFree(C.place(), cat(C.callee(), " uses"), *A, Name);
   if (!A->isLive() || !A->ElementSize || fits(A->Extent, End.Start, Shape))
     return std::nullopt;
   Report R(Kind::CopyOutOfBounds, C.place(),

@@ -24,18 +24,13 @@ static Report explain(uintptr_t Address, const Allocation &A,
                       const ucontext_t *Machine) {
   CallStack Stack = captureStack();
   Place At{nullptr, &Stack};
-  if (!A.isDeviceOnly()) {
-    Report R(Kind::UseAfterFree, At,
-             cat("host code ", verbOf(Machine), " ", nameOf(A),
-                 " after it was freed"));
-    noteHistory(R, A);
-    return R;
-  }
+  if (!A.isDeviceOnly())
+    return useAfterFree(At, cat("host code ", verbOf(Machine)), A, "");
   Report R(Kind::DevicePointerOnHost, At,
            cat("host code ", verbOf(Machine), " ", nameOf(A),
-               ", which is in the GPU's memory"));
+               *A.Name ? ", which is in the GPU's memory" : ""));
   size_t Offset = Address - A.Base;
-  R.detail(cat(nameOf(A), " holds ", extent(A.Size, A.Element), "; this is ",
+  R.detail(cat(describeSize(A, "", A.Element), "; this is ",
                A.Element.Size ? cat("element ", Offset / A.Element.Size)
                               : cat("byte ", Offset)));
   noteHistory(R, A);

@@ -59,16 +59,20 @@ bool BoundsCheck::admit(const ApiCall &C, const op::Allocate &Op) {
   return false;
 }
 
+Report useAfterFree(const Place &At, const std::string &Use,
+                    const Allocation &A, std::string_view Name) {
+  Report R(Kind::UseAfterFree, At,
+           cat(Use, " ", nameOf(A, Name), " after it was freed"));
+  noteHistory(R, A, Name);
+  return R;
+}
+
 bool BoundsCheck::admit(const ApiCall &C, const op::Share &Op) {
   StateLock Lock;
   if (!Op.Object || !Op.Object->isFreed())
     return true;
-  const char *Name = C.argument(Op.Argument).Name;
-  Report R(Kind::UseAfterFree, C.place(),
-           cat(C.callee(), " is given ", nameOf(*Op.Object, Name),
-               " after it was freed"));
-  noteHistory(R, *Op.Object, Name);
-  emit(R);
+  emit(useAfterFree(C.place(), cat(C.callee(), " is given"), *Op.Object,
+                    C.argument(Op.Argument).Name));
   return false;
 }
 
@@ -103,8 +107,7 @@ static std::string rightWayToFree(const Allocation &A) {
 static Report wrongDeallocator(const Place &At, std::string_view Callee,
                                const Allocation &A, std::string_view Name) {
   Report R(Kind::InvalidFree, At,
-           cat(Callee, " cannot release ", nameOf(A, Name), ", which is ",
-               kindName(A.Kind)));
+           cat(Callee, " cannot release ", nameAndKind(A, Name)));
   noteHistory(R, A, Name);
   return R.hint(rightWayToFree(A));
 }

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <set>
 #include <unistd.h>
 
@@ -38,12 +37,10 @@ struct Failure {
 using FailureFilter = FunctionRef<bool(const Failure &)>;
 
 struct Failures {
-  std::mutex Mutex;
   /// By thread and site.
   std::map<std::pair<uint64_t, const abi::Site *>, Failure> Unseen;
   uint64_t NextSequence = 0;
-  /// The process that has any, or 0. A forked child has none of its own.
-  std::atomic<pid_t> Holder{0};
+
   /// An allocation whose failure was fetched, but only after a launch.
   std::optional<Failure> FetchedLate;
   /// Errors that every later call returns too, and that count only once.
@@ -51,6 +48,10 @@ struct Failures {
 };
 
 } // namespace
+
+/// The process that has unseen failures, or 0. A forked child has none of its
+/// own.
+static std::atomic<pid_t> FailingProcess{0};
 
 /// Unlike the system's ids, these are never reused.
 static uint64_t thisThread() {
@@ -87,20 +88,19 @@ static bool tellsOf(cudaError_t Later, const Failure &F) {
 
 /// Removes the failures that \p Matches and returns them, oldest first.
 static std::vector<Failure> takeFailures(FailureFilter Matches) {
-  Failures &All = singleton<Failures>();
   std::vector<Failure> Taken;
   if (!hasIgnoredFailures())
     return Taken;
-  std::lock_guard Lock(All.Mutex);
-  for (auto It = All.Unseen.begin(); It != All.Unseen.end();) {
+  Locked<Failures> All;
+  for (auto It = All->Unseen.begin(); It != All->Unseen.end();) {
     auto Current = It++;
     if (!Matches(Current->second))
       continue;
     if (isLasting(Current->second.Error))
-      All.Known.insert(Current->second.Error);
-    Taken.push_back(std::move(All.Unseen.extract(Current).mapped()));
+      All->Known.insert(Current->second.Error);
+    Taken.push_back(std::move(All->Unseen.extract(Current).mapped()));
   }
-  if (All.Unseen.empty() && All.Holder.exchange(0))
+  if (All->Unseen.empty() && FailingProcess.exchange(0))
     catchFatalSignals(false);
   std::sort(Taken.begin(), Taken.end(), [](const auto &A, const auto &B) {
     return A.Sequence < B.Sequence;
@@ -123,18 +123,17 @@ static void holdFailure(const ApiCall &C, cudaError_t Error,
               C.lastErrorPeek(),
               C.cudaPeekAtLastError() != cudaSuccess,
               Allocated ? std::optional(addressOf(*Allocated)) : std::nullopt};
-  Failures &All = singleton<Failures>();
-  std::lock_guard Lock(All.Mutex);
-  if (All.Holder.exchange(getpid()) != getpid()) {
-    All.Unseen.clear();
+  Locked<Failures> All;
+  if (FailingProcess.exchange(getpid()) != getpid()) {
+    All->Unseen.clear();
     catchFatalSignals(true);
   }
   if (isLasting(Error))
-    for (const auto &[Key, Earlier] : All.Unseen)
+    for (const auto &[Key, Earlier] : All->Unseen)
       if (Earlier.Error == Error)
         return;
-  New.Sequence = All.NextSequence++;
-  auto [Entry, IsNew] = All.Unseen.try_emplace({thisThread(), Site}, New);
+  New.Sequence = All->NextSequence++;
+  auto [Entry, IsNew] = All->Unseen.try_emplace({thisThread(), Site}, New);
   Entry->second.Count += !IsNew;
   Entry->second.MayPeek = New.MayPeek;
 }
@@ -151,10 +150,8 @@ static void reportHandled(const Explanation &Explain) {
 static void acknowledge(const std::vector<Failure> &Seen) {
   for (const Failure &F : Seen) {
     reportHandled(F.Explain);
-    if (F.Unallocated && F.LaunchesBefore != latestLaunch()) {
-      std::lock_guard Lock(singleton<Failures>().Mutex);
-      singleton<Failures>().FetchedLate = F;
-    }
+    if (F.Unallocated && F.LaunchesBefore != latestLaunch())
+      Locked<Failures>()->FetchedLate = F;
   }
 }
 
@@ -162,9 +159,8 @@ static void acknowledge(const std::vector<Failure> &Seen) {
 static bool isNews(cudaError_t Error, bool Learns) {
   if (!isLasting(Error))
     return true;
-  Failures &All = singleton<Failures>();
-  std::lock_guard Lock(All.Mutex);
-  return Learns ? All.Known.insert(Error).second : !All.Known.count(Error);
+  Locked<Failures> All;
+  return Learns ? All->Known.insert(Error).second : !All->Known.count(Error);
 }
 
 void recordFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
@@ -219,9 +215,8 @@ void noticeUncheckedFetches() {
     return F.Thread == thisThread() && F.MayPeek;
   };
   {
-    Failures &All = singleton<Failures>();
-    std::lock_guard Lock(All.Mutex);
-    for (const auto &[Key, F] : All.Unseen)
+    Locked<Failures> All;
+    for (const auto &[Key, F] : All->Unseen)
       if (IsOwn(F))
         Peeks.insert(F.Peek);
   }
@@ -234,14 +229,13 @@ void noticeUncheckedFetches() {
 void distrustLastErrors() {
   if (!hasIgnoredFailures())
     return;
-  Failures &All = singleton<Failures>();
-  std::lock_guard Lock(All.Mutex);
-  for (auto &[Key, F] : All.Unseen)
+  Locked<Failures> All;
+  for (auto &[Key, F] : All->Unseen)
     F.MayPeek = false;
 }
 
 bool hasIgnoredFailures() {
-  pid_t Holder = singleton<Failures>().Holder;
+  pid_t Holder = FailingProcess;
   return Holder && Holder == getpid();
 }
 
@@ -262,10 +256,8 @@ void reportCausesOf(const Report &Effect) {
       Effect.What == Kind::ArchMismatch)
     return;
   std::optional<Failure> Late;
-  if (Effect.What == Kind::NullDereference) {
-    std::lock_guard Lock(singleton<Failures>().Mutex);
-    Late.swap(singleton<Failures>().FetchedLate);
-  }
+  if (Effect.What == Kind::NullDereference)
+    Late.swap(Locked<Failures>()->FetchedLate);
   if (Late)
     emitCause(Late->Explain(/*WasIgnored=*/false)
                   .detail("the program launched a kernel before it looked"));
@@ -285,16 +277,14 @@ void reportIfNeverAllocated(uintptr_t Address) {
 }
 
 bool isContextFailureKnown() {
-  Failures &All = singleton<Failures>();
-  std::lock_guard Lock(All.Mutex);
-  return !All.Known.empty();
+  Locked<Failures> All;
+  return !All->Known.empty();
 }
 
 void forgetLastingFailures() {
-  Failures &All = singleton<Failures>();
-  std::lock_guard Lock(All.Mutex);
-  for (auto It = All.Known.begin(); It != All.Known.end();)
-    It = killsContext(*It) ? All.Known.erase(It) : std::next(It);
+  Locked<Failures> All;
+  for (auto It = All->Known.begin(); It != All->Known.end();)
+    It = killsContext(*It) ? All->Known.erase(It) : std::next(It);
 }
 
 } // namespace cucheck

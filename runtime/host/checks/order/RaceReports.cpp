@@ -136,11 +136,10 @@ private:
   void describeBytes(Report &R, bool IsFree) const {
     size_t Offset = Byte - Object->Base;
     size_t Size = Object->Element.Size;
-    R.detail(cat(
-        nameOf(*Object, Name), " holds ", extent(Object->Size, Object->Element),
-        " of ", kindName(Object->Kind),
-        IsFree ? "; that touches " : "; both touch ",
-        Size > 1 ? cat("element ", Offset / Size) : cat("byte ", Offset)));
+    R.detail(
+        cat(describeSize(*Object, Name, Object->Element),
+            IsFree ? "; that touches " : "; both touch ",
+            Size > 1 ? cat("element ", Offset / Size) : cat("byte ", Offset)));
   }
 
   void describeOrder(Report &R) const {

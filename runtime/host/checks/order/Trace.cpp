@@ -1,5 +1,6 @@
 #include "checks/order/Trace.h"
 
+#include "core/Context.h"
 #include "cucheck/abi/Order.h"
 #include "report/Sink.h"
 
@@ -121,13 +122,9 @@ TracePool::~TracePool() {
 /// Makes \p Copy in the stream \p Own of the context \p Handle, and waits.
 static bool transfer(CUcontext Handle, CUstream Own,
                      FunctionRef<CUresult()> Copy) {
-  RelaxedCapture Relaxed;
-  if (driver().cuCtxPushCurrent(Handle) != CUDA_SUCCESS)
-    return false;
-  bool Worked = Copy() == CUDA_SUCCESS &&
-                driver().cuStreamSynchronize(Own) == CUDA_SUCCESS;
-  driver().cuCtxPopCurrent(&Handle);
-  return Worked;
+  ContextScope Scope(Handle);
+  return Scope && Copy() == CUDA_SUCCESS &&
+         driver().cuStreamSynchronize(Own) == CUDA_SUCCESS;
 }
 
 bool TracePool::write(CUdeviceptr To, const void *From, size_t Size) const {

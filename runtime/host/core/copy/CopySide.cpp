@@ -114,11 +114,13 @@ CopySide::CopySide(const ApiCall &C, const CopyEnd &End, const CopyShape &Shape,
         narrowToSlice(C, Object, addressOf(End.Handle), Bytes.Address, Span);
 }
 
+const char *CopySide::sourceName() const {
+  return Bytes.Address == Object->Base || !*Object->Name ? Source.Name : "";
+}
+
 std::string CopySide::name() const {
   if (Object)
-    return nameOf(*Object, Bytes.Address == Object->Base || !*Object->Name
-                               ? Source.Name
-                               : "");
+    return nameOf(*Object, sourceName());
   return *Source.Name ? inQuotes(Source.Name) : hex(Bytes.Address);
 }
 

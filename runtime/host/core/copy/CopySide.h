@@ -36,6 +36,9 @@ struct CopySide {
   bool isOnDevice() const {
     return Object ? Object->isDeviceOnly() : Form == CopyEnd::Form::Array;
   }
+  /// The argument's name, or "" where that of Object, which is not null, is
+  /// better.
+  const char *sourceName() const;
   /// In quotes, if it has a name.
   std::string name() const;
   ElementType element() const;

@@ -119,8 +119,8 @@ void collectFaultCounts(Context &Target) {
   collectSuppressedCounts(Target);
 
   uint64_t Counts[abi::NumFaults];
-  if (Target.ReportedFaults.empty() || Target.isGone() ||
-      !Target.readCounts(Counts))
+  if (Target.ReportedFaults.empty() ||
+      !Target.readState(Counts, offsetof(abi::DeviceState, Counts)))
     return;
   for (auto &[Slot, Site] : Target.ReportedFaults)
     if (Slot < abi::NumFaults && Counts[Slot])

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
-#include <mutex>
 #include <thread>
 
 namespace cucheck {
@@ -19,7 +18,6 @@ namespace {
 struct Answerer {
   static constexpr size_t MaxLaunches = 4096;
 
-  std::mutex Mutex;
   /// The latest, without their arguments.
   std::deque<Launch> Launches;
   /// The counts of the rules that have been used, in the order of their
@@ -30,23 +28,22 @@ struct Answerer {
 } // namespace
 
 static uint32_t answerFor(const abi::Fault &Question) {
-  Answerer &Own = singleton<Answerer>();
   FaultScene Scene(Question, [&](FaultScene::LaunchTest Matches) {
-    std::lock_guard Lock(Own.Mutex);
+    Locked<Answerer> Own;
     auto Found =
-        std::find_if(Own.Launches.rbegin(), Own.Launches.rend(), Matches);
-    return Found == Own.Launches.rend() ? std::optional<Launch>() : *Found;
+        std::find_if(Own->Launches.rbegin(), Own->Launches.rend(), Matches);
+    return Found == Own->Launches.rend() ? std::optional<Launch>() : *Found;
   });
   Report R = Scene.begin(Scene.kind(), "");
   if (!isSuppressed(R))
     return abi::Answers::NotSuppressed;
   Tally *Count = &emit(R);
-  std::lock_guard Lock(Own.Mutex);
-  auto Found = std::find(Own.Rules.begin(), Own.Rules.end(), Count);
-  if (Found == Own.Rules.end())
-    Found = Own.Rules.insert(Found, Count);
+  Locked<Answerer> Own;
+  auto Found = std::find(Own->Rules.begin(), Own->Rules.end(), Count);
+  if (Found == Own->Rules.end())
+    Found = Own->Rules.insert(Found, Count);
   return std::min<uint64_t>(abi::Answers::FirstRule +
-                                (Found - Own.Rules.begin()),
+                                (Found - Own->Rules.begin()),
                             abi::Answers::Mask);
 }
 
@@ -115,28 +112,20 @@ void prepareSuppressions(Launch &L) {
     releaseSuppressedArguments(L);
   Launch Copy = L;
   Copy.Arguments.clear();
-  Answerer &Own = singleton<Answerer>();
-  std::lock_guard Lock(Own.Mutex);
-  if (!Own.Launches.empty() && Own.Launches.back().Number == L.Number)
+
+  Locked<Answerer> Own;
+  if (!Own->Launches.empty() && Own->Launches.back().Number == L.Number)
     return;
-  if (Own.Launches.size() == Answerer::MaxLaunches)
-    Own.Launches.pop_front();
-  Own.Launches.push_back(std::move(Copy));
+  if (Own->Launches.size() == Answerer::MaxLaunches)
+    Own->Launches.pop_front();
+  Own->Launches.push_back(std::move(Copy));
 }
 
 void collectSuppressedCounts(const Context &Target) {
-  Answerer &Own = singleton<Answerer>();
-  std::vector<Tally *> Rules;
-  {
-    std::lock_guard Lock(Own.Mutex);
-    Rules = Own.Rules;
-  }
+  std::vector<Tally *> Rules = Locked<Answerer>()->Rules;
   decltype(abi::Answers::Counts) Counts;
-  if (Rules.empty() || !Target.isReady() || Target.isGone() ||
-      !Target.read(Counts,
-                   Target.stateAddress() +
-                       offsetof(abi::DeviceState, Suppressed.Counts),
-                   sizeof(Counts)))
+  if (Rules.empty() ||
+      !Target.readState(Counts, offsetof(abi::DeviceState, Suppressed.Counts)))
     return;
   for (size_t I = abi::Answers::FirstRule;
        I < std::size(Counts) && I - abi::Answers::FirstRule < Rules.size(); ++I)

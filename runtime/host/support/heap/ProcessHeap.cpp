@@ -46,21 +46,6 @@ void startTracking() {
   dlerror();
 }
 
-int allocateAligned(void **Result, size_t Alignment, size_t Size) {
-  int Error = 0;
-  allocate(Size, [&](const Allocator &Real) {
-    Error = Real.PosixMemalign(Result, Alignment, Size);
-    return Error ? nullptr : *Result;
-  });
-  return Error;
-}
-
-void *allocatePages(size_t Size) {
-  size_t Mask = pageSize() - 1;
-  return allocate((Size + Mask) & ~Mask,
-                  [=](const Allocator &Real) { return Real.Pvalloc(Size); });
-}
-
 void deallocate(void *Pointer, const void *Caller) {
   if (TrackedHeap *Heap = processHeap()) {
     Heap->deallocate(Pointer, addressOf(Caller));
@@ -74,20 +59,6 @@ void *reallocate(void *Pointer, size_t Size, const void *Caller) {
   if (TrackedHeap *Heap = processHeap())
     return Heap->reallocate(Pointer, Size, addressOf(Caller));
   return nextAllocator().Realloc(Pointer, Size);
-}
-
-void *reallocateArray(void *Pointer, size_t Count, size_t Size,
-                      const void *Caller) {
-  size_t Bytes = 0;
-  if (!processHeap() || __builtin_mul_overflow(Count, Size, &Bytes))
-    return nextAllocator().ReallocArray(Pointer, Count, Size);
-  return reallocate(Pointer, Bytes, Caller);
-}
-
-size_t usableSize(void *Pointer) {
-  if (TrackedHeap *Heap = processHeap())
-    return Heap->usableSize(Pointer);
-  return nextAllocator().UsableSize(Pointer);
 }
 
 } // namespace cucheck::heap

@@ -28,13 +28,8 @@ template <typename Function> void *allocate(size_t Size, Function Allocate) {
   return Allocate(nextAllocator());
 }
 
-int allocateAligned(void **Result, size_t Alignment, size_t Size);
-void *allocatePages(size_t Size);
 void deallocate(void *Pointer, const void *Caller);
 void *reallocate(void *Pointer, size_t Size, const void *Caller);
-void *reallocateArray(void *Pointer, size_t Count, size_t Size,
-                      const void *Caller);
-size_t usableSize(void *Pointer);
 
 } // namespace cucheck::heap
 
