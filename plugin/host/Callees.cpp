@@ -2,19 +2,44 @@
 
 #include "cucheck/abi/Order.h"
 
+#include "host/ApiRows.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
 namespace cucheck {
 
-/// The driver's functions that make a stream wait for what has yet to happen.
-static constexpr StringRef BlockingFunctions[] = {
-    "cuStreamWaitValue", "cuStreamBatchMemOp",       "cuStreamAddCallback",
-    "cuLaunchHostFunc",  "cuWaitExternalSemaphores", "nvshmem"};
-
+/// Only for prefixes that no function of the user's can have: those of reserved
+/// identifiers and of a library's namespace, and codes of the name mangling.
 static bool startsWithAny(StringRef Name, ArrayRef<StringRef> Prefixes) {
   return any_of(Prefixes, [&](StringRef P) { return Name.starts_with(P); });
+}
+
+/// Whether the function can make a stream wait for what has yet to happen.
+static bool isBlockingFunction(StringRef Name) {
+  return is_contained({"cuStreamWaitValue32", "cuStreamWaitValue64",
+                       "cuStreamBatchMemOp", "cuStreamAddCallback",
+                       "cuLaunchHostFunc", "cuWaitExternalSemaphoresAsync"},
+                      plainName(Name)) ||
+         startsWithAny(Name,
+                       {"nvshmem_", "nvshmemx_", "nvshmemi_", "nvshmemid_"});
+}
+
+/// Whether the function neither lets another thread go on nor waits for one.
+static bool isInertFunction(StringRef Name) {
+  // std::ostream, std::chrono, and operators new and delete.
+  return startsWithAny(Name, {"_ZNSo", "_ZSt16__ostream_insert", "_ZNSt6chrono",
+                              "_Znw", "_Zna", "_Zdl", "_Zda", "__cucheck_"}) ||
+         is_contained({"printf",        "fprintf",   "puts",
+                       "putchar",       "fflush",    "sleep",
+                       "usleep",        "nanosleep", "__errno_location",
+                       "clock_gettime", "malloc",    "free",
+                       "memchr",        "memcmp",    "memcpy",
+                       "memmove",       "memset",    "strcat",
+                       "strchr",        "strcmp",    "strcpy",
+                       "strlen",        "strncmp",   "strncpy",
+                       "strstr"},
+                      Name);
 }
 
 /// Null for a call through a pointer, or of inline assembly.
@@ -57,9 +82,11 @@ Callees::findReaching(function_ref<bool(const Instruction &)> Matches) {
 bool Callees::isStandard(const Function &F) const {
   LibFunc Known{};
   return Library.getLibFunc(F, Known) ||
-         startsWithAny(F.getName(), {"_ZNS", "_ZNKS", "_ZSt", "__cxa_",
-                                     "_Unwind_", "__errno_location", "dlopen",
-                                     "dlsym", "dlclose", "dlerror"});
+         startsWithAny(F.getName(),
+                       {"_ZNS", "_ZNKS", "_ZSt", "__cxa_", "_Unwind_"}) ||
+         is_contained(
+             {"__errno_location", "dlopen", "dlsym", "dlclose", "dlerror"},
+             F.getName());
 }
 
 /// Whether \p I may let another thread go on, or wait for one.
@@ -72,15 +99,9 @@ bool Callees::maySignal(const Instruction &I) const {
   const Function *Callee = calleeOf(*Call);
   if (!Callee)
     return true;
-  StringRef Name = Callee->getName();
   return Callee->isDeclaration() && !Callee->isIntrinsic() &&
          !Callee->doesNotAccessMemory() && !Callee->doesNotReturn() &&
-         !startsWithAny(Name, {"_ZNSo", "_ZSt16__ostream_insert", "_Zd", "_Zn",
-                               "_ZNSt6chrono", "mem", "str", "__cucheck_"}) &&
-         !is_contained({"printf", "fprintf", "puts", "putchar", "fflush",
-                        "sleep", "usleep", "nanosleep", "__errno_location",
-                        "clock_gettime", "malloc", "free"},
-                       Name);
+         !isInertFunction(Callee->getName());
 }
 
 Value *Callees::targetOf(const CallBase &Call) {
@@ -98,7 +119,7 @@ bool Callees::namesBlockingFunction() const {
             ? dyn_cast<ConstantDataArray>(Global.getInitializer())
             : nullptr;
     return Text && Text->isString() &&
-           startsWithAny(Text->getAsString(), BlockingFunctions);
+           isBlockingFunction(Text->getAsString().rtrim('\0'));
   });
 }
 
@@ -118,12 +139,14 @@ Callees::Trust Callees::trustIn(const CallBase &Call) const {
                     "_ZSt9terminatev"},
                    Name))
     return Trust::EndsProcess;
-  if (startsWithAny(Name, BlockingFunctions))
+  if (isBlockingFunction(Name))
     return Trust::Blocks;
   if (Callee->isIntrinsic() || isStandard(*Callee) ||
       Facts.ApiFunctions.contains(Name) ||
-      startsWithAny(Name, {"__cucheck_", "cucheck_", "__cuda", "cudaGetError",
-                           "cudaCreateChannelDesc"}))
+      startsWithAny(Name, {"__cucheck_", "cucheck_", "__cuda"}) ||
+      is_contained(
+          {"cudaGetErrorName", "cudaGetErrorString", "cudaCreateChannelDesc"},
+          Name))
     return Trust::Full;
   return Trust::ByName;
 }

@@ -17,10 +17,10 @@ public:
   enum class Trust {
     /// It is checked, or has nothing to do with CUDA.
     Full,
-    /// The runtime must tell whether it is checked.
+    /// The runtime finds out whether it is checked, by its name or its address.
     ByName,
     ByAddress,
-    /// As abi::order::Callee has it.
+    /// It may make a stream wait for what has yet to happen.
     Blocks,
     /// It ends the process without its exit handlers.
     EndsProcess,

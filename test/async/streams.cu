@@ -334,6 +334,17 @@ SCENARIO(addressesAreReused) {
   }
 }
 
+WRITER(configured)
+
+SCENARIO(launchWithConfiguration) {
+  Device<int> Data(2 * N);
+  Stream A, B;
+  cudaLaunchConfig_t Config = {1, 256, 0, A};
+  cudaLaunchKernelEx(&Config, configured, Data.Data, N, 1);
+  cudaMemsetAsync(Data + N - Extra, 0, Bytes, B);
+  // CHECK: streams.cu:[[@LINE-1]]:{{.*}} kernel 'configured' may still be writing it [cucheck-async-race]
+}
+
 /// A graph of what \p Body gives to its stream.
 template <typename Callable>
 static cudaGraphExec_t capture(cudaStream_t S, Callable Body) {

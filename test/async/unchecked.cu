@@ -17,6 +17,8 @@ void drain();
 void chain(cudaStream_t First, cudaStream_t Second);
 void whenDone(void (*Call)());
 cudaStream_t makeStream();
+extern "C" void cudaGetErrorsAndDrain();
+extern "C" void stream_wait_for(volatile int *Flag);
 
 static int *Result;
 
@@ -39,6 +41,27 @@ SCENARIO(hiddenEvent) {
   cudaMemsetAsync(Data, 1, Bytes, A);
   chain(A, B);
   cudaMemsetAsync(Data, 2, Bytes, B);
+}
+
+SCENARIO(nameStartsLikeOneOfCuda) {
+  Device<int> From(N);
+  Pinned<int> To(N);
+  cudaMemcpyAsync(To, From, Bytes, Any);
+  cudaGetErrorsAndDrain();
+  Sink = To[0];
+}
+
+SCENARIO(nameStartsLikeAStringFunction) {
+  Device<int> To(N);
+  Pinned<int> From(N);
+  Stream S;
+  static volatile int Filled;
+  cudaLaunchHostFunc(S, [](void *) { stream_wait_for(&Filled); }, nullptr);
+  usleep(50000);
+  cudaMemcpyAsync(To, From, Bytes, Any, S);
+  From[0] = 7;
+  Filled = 1;
+  EXPECT(To.get() == 7);
 }
 
 SCENARIO(harmlessCalls) {

@@ -20,6 +20,13 @@ void whenDone(void (*Call)()) {
   Call();
 }
 
+extern "C" void cudaGetErrorsAndDrain() { cudaDeviceSynchronize(); }
+
+extern "C" void stream_wait_for(volatile int *Flag) {
+  while (!*Flag) {
+  }
+}
+
 cudaStream_t makeStream() {
   cudaStream_t New;
   cudaStreamCreate(&New);
