@@ -246,7 +246,7 @@ private:
                 ? describeTarget(*Argument, Context)
                 : describeArgument(*Argument, Context));
     }
-    noteCall(*Call, IsLaunch ? SourceFacts::Launch.data() : Callee->getName(),
+    noteCall(*Call, IsLaunch ? StringRef(SourceFacts::Launch) : Callee->getName(),
              std::move(Found));
     return true;
   }

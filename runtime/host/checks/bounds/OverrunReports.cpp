@@ -108,7 +108,7 @@ static std::string hintFromThread(const FaultScene &S, uint64_t Count) {
       (isAtElement(S, Q.Thread[0] + 1) || isAtElement(S, InGrid + 1)) &&
       static_cast<uint64_t>(S.offset()) == Q.Object.Length)
     return "the last element has no element after it; does its thread need a "
-           "case of its own?";
+           "case of its own, or the array one more element?";
   if (IsOwn && lacksSizeof(S))
     return cat("the allocation has as many bytes as there are threads; is "
                "`* sizeof(",

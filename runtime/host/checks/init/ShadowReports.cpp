@@ -54,9 +54,9 @@ static std::string place(const FaultScene &S) {
 
 static const char *initHint(const FaultScene &S) {
   if (S.Text.Variable)
-    return "shared memory starts out as garbage in each block; write each "
-           "element that is read, also in threads that have no input, and from "
-           "memory that has itself been written";
+    return "shared memory starts out as garbage in each block; does some "
+           "thread skip its write, or copy in a value that was itself never "
+           "written?";
   if (S.F.accessFlags() & abi::Atomic)
     return "new memory is not zero; clear it with cudaMemset first";
   return "new memory is not zero; is a cudaMemcpy or a cudaMemset missing, or "
