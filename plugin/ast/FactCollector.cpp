@@ -246,7 +246,8 @@ private:
                 ? describeTarget(*Argument, Context)
                 : describeArgument(*Argument, Context));
     }
-    noteCall(*Call, IsLaunch ? StringRef(SourceFacts::Launch) : Callee->getName(),
+    noteCall(*Call,
+             IsLaunch ? StringRef(SourceFacts::Launch) : Callee->getName(),
              std::move(Found));
     return true;
   }
