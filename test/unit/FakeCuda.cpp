@@ -248,8 +248,8 @@ CUresult cuEventCreate(CUevent *Out, unsigned) {
 CUresult cuEventRecord(CUevent, CUstream) { return CUDA_SUCCESS; }
 CUresult cuMemHostRegister(void *, size_t, unsigned) { return CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }
-CUresult cuMemHostGetDevicePointer(CUdeviceptr *, void *, unsigned) {
-  return CUDA_SUCCESS;
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *Out, void *Host, unsigned) {
+  return answer<CUdeviceptr>(Out, reinterpret_cast<uintptr_t>(Host));
 }
 
 //===-- cudart ------------------------------------------------------------===//
