@@ -6,33 +6,22 @@ using namespace llvm;
 
 namespace cucheck {
 
-struct Analyses::Managers {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-};
-
-Analyses::Analyses(PassBuilder &Builder)
-    : Builder(Builder), All(std::make_unique<Managers>()) {
+Analyses::Analyses(PassBuilder &Builder) : Builder(Builder) {
   // The first registration of an analysis is the one that counts.
   auto Uninstrumented = [] { return PassInstrumentationAnalysis(); };
-  All->Loops.registerPass(Uninstrumented);
-  All->Functions.registerPass(Uninstrumented);
-  All->Modules.registerPass(Uninstrumented);
-  Builder.registerLoopAnalyses(All->Loops);
-  Builder.registerFunctionAnalyses(All->Functions);
-  Builder.registerCGSCCAnalyses(All->Components);
-  Builder.registerModuleAnalyses(All->Modules);
-  Builder.crossRegisterProxies(All->Loops, All->Functions, All->Components,
-                               All->Modules);
+  Loops.registerPass(Uninstrumented);
+  Functions.registerPass(Uninstrumented);
+  Modules.registerPass(Uninstrumented);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerCGSCCAnalyses(Components);
+  Builder.registerModuleAnalyses(Modules);
+  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
 }
 
-Analyses::~Analyses() = default;
-
 FunctionAnalysisManager &Analyses::fresh() {
-  All->Functions.clear();
-  return All->Functions;
+  Functions.clear();
+  return Functions;
 }
 
 void Analyses::run(StringRef Pipeline, Function &F) {
@@ -46,7 +35,7 @@ void Analyses::run(StringRef Pipeline, Function &F) {
 }
 
 void Analyses::run(ModulePassManager &Passes, Module &M) {
-  Passes.run(M, All->Modules);
+  Passes.run(M, Modules);
 }
 
 } // namespace cucheck

@@ -4,9 +4,8 @@
 #ifndef CUCHECK_DEVICE_CORE_ANALYSES_H
 #define CUCHECK_DEVICE_CORE_ANALYSES_H
 
-#include "llvm/IR/PassManager.h"
-
-#include <memory>
+#include "llvm/Analysis/CGSCCPassManager.h"
+#include "llvm/Analysis/LoopAnalysisManager.h"
 
 namespace llvm {
 class PassBuilder;
@@ -17,7 +16,6 @@ namespace cucheck {
 class Analyses {
 public:
   explicit Analyses(llvm::PassBuilder &Builder);
-  ~Analyses();
 
   /// Runs a pipeline, written as for `opt -passes=`, on \p F.
   void run(llvm::StringRef Pipeline, llvm::Function &F);
@@ -28,9 +26,11 @@ public:
   llvm::FunctionAnalysisManager &fresh();
 
 private:
-  struct Managers;
   llvm::PassBuilder &Builder;
-  std::unique_ptr<Managers> All;
+  llvm::LoopAnalysisManager Loops;
+  llvm::FunctionAnalysisManager Functions;
+  llvm::CGSCCAnalysisManager Components;
+  llvm::ModuleAnalysisManager Modules;
 };
 
 } // namespace cucheck

@@ -82,8 +82,7 @@ void reportCoverage(ArrayRef<Function *> Functions, const CoverageMap &Counts,
       reportKernel(*F, Counts, Facts);
       ++NumKernels;
     }
-    if (isKernel(*F) || Facts.IsRelocatable ||
-        F->hasAddressTaken(nullptr, false, true, true))
+    if (isKernel(*F) || Facts.IsRelocatable || isAddressTaken(*F))
       Live.insert_range(summarizeCalls(*F).Functions);
     if (DISubprogram *Source = F->getSubprogram())
       Top = DebugLoc(DILocation::get(

@@ -82,7 +82,7 @@ callThroughPointer(Function &Callee,
   Module &M = *Callee.getParent();
   if (any_of(M, [](const Function &F) {
         return !isKernel(F) && !F.getName().starts_with(DeviceRuntimePrefix) &&
-               F.hasAddressTaken(nullptr, false, true, true);
+               isAddressTaken(F);
       }))
     return;
   SmallVector<User *> Calls(Callee.users());

@@ -21,8 +21,7 @@ llvm::SmallVector<llvm::Value *, 2> alternativesOf(llvm::Value *V);
 
 /// Emits, beside the phi or select \p Choice, one of type \p T that picks in
 /// the same way among what \p Of gives for its alternatives. The result is put
-/// in
-/// \p Known before \p Of is asked about a phi, which may depend on itself.
+/// in \p Known before \p Of is asked about a phi, which may depend on itself.
 llvm::Value *mirrorChoice(llvm::Instruction &Choice, llvm::Type *T,
                           llvm::DenseMap<llvm::Value *, llvm::Value *> &Known,
                           llvm::function_ref<llvm::Value *(llvm::Value *)> Of);

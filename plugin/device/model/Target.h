@@ -20,6 +20,13 @@ inline bool isKernel(const llvm::Function &F) {
   return F.getCallingConv() == llvm::CallingConv::PTX_Kernel;
 }
 
+/// Whether a call through a pointer may reach \p F.
+inline bool isAddressTaken(const llvm::Function &F) {
+  return F.hasAddressTaken(nullptr, /*IgnoreCallbackUses=*/false,
+                           /*IgnoreAssumeLikeCalls=*/true,
+                           /*IgnoreLLVMUsed=*/true);
+}
+
 /// Whether \p F is one of the functions that the driver provides.
 inline bool isSystemCall(const llvm::Function &F) {
   return llvm::is_contained({"vprintf", "__assertfail", "malloc", "free"},

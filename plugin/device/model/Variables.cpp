@@ -63,6 +63,15 @@ SmallSetVector<GlobalVariable *, 8> globalsUsedBy(Function &F) {
   return Found;
 }
 
+PointerFacts namePointer(const Function &Kernel, unsigned Parameter,
+                         uint64_t Offset, const SourceFacts &Facts) {
+  if (int Index = functionFactsIndex(Kernel); Index >= 0)
+    for (const PointerFacts &Known : Facts.Functions[Index].Pointers)
+      if (Known.Parameter == Parameter && Known.Offset == Offset)
+        return Known;
+  return {Parameter, Offset, "", {}};
+}
+
 VariableFacts nameVariable(const Value &Root, const SourceFacts &Facts) {
   if (const VariableFacts *Known = variableFacts(Root, Facts))
     return *Known;

@@ -27,6 +27,11 @@ llvm::Value *emitLength(llvm::IRBuilder<> &B, const Variable &Info);
 llvm::SmallSetVector<llvm::GlobalVariable *, 8>
 globalsUsedBy(llvm::Function &F);
 
+/// The source's facts about the pointer at \p Offset in a kernel's \p
+/// Parameter. They have no name if the source tells nothing.
+PointerFacts namePointer(const llvm::Function &Kernel, unsigned Parameter,
+                         uint64_t Offset, const SourceFacts &Facts);
+
 /// The source's facts about \p Root, or what the IR tells of it.
 VariableFacts nameVariable(const llvm::Value &Root, const SourceFacts &Facts);
 

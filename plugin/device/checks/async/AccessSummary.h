@@ -19,7 +19,7 @@ struct TraceRoot {
   uint32_t Offset = 0;
   llvm::GlobalVariable *Variable = nullptr;
 
-  auto key() const { return std::tuple(From, Parameter, Offset, Variable); }
+  bool operator==(const TraceRoot &) const = default;
 };
 
 /// Nothing if \p Pointer is to read-only memory, or to memory that only its own

@@ -173,7 +173,7 @@ void promoteIndirectCalls(ArrayRef<Function *> Functions) {
   DenseMap<FunctionType *, SmallVector<Function *>> Targets;
   SmallVector<CallInst *> Calls;
   for (Function *F : Functions) {
-    if (canBeBounded(*F) && F->hasAddressTaken(nullptr, false, true, true) &&
+    if (canBeBounded(*F) && isAddressTaken(*F) &&
         containsPointer(F->getFunctionType()))
       Targets[F->getFunctionType()].push_back(F);
     for (Instruction &I : instructions(F))

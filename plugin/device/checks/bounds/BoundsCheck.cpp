@@ -9,11 +9,8 @@
 #include "device/checks/Checks.h"
 #include "device/checks/bounds/Clones.h"
 #include "device/checks/bounds/Residency.h"
-#include "device/checks/bounds/early/ArrayAccesses.h"
+#include "device/checks/bounds/early/Early.h"
 #include "device/checks/bounds/early/LineKeeper.h"
-#include "device/checks/bounds/early/LoopExits.h"
-#include "device/checks/bounds/early/PinnedLoads.h"
-#include "device/checks/bounds/early/Preparation.h"
 #include "device/core/Check.h"
 #include "device/core/Debug.h"
 #include "device/model/BoundsPlaceholders.h"
@@ -80,14 +77,14 @@ public:
       return Changed;
     case Stage::AfterCombining:
       rememberLines(F);
-      Changed = removeLoosePins(F);
+      Changed = removePins(F, /*OnlyLoose=*/true);
       return removeSafePlaceholders(F) || Changed;
     case Stage::BeforeUnrolling:
       rememberLines(F);
       return proveOnce(F, Analyses);
     case Stage::AfterOptimizer:
       Lines.update(F);
-      removePins(F);
+      removePins(F, /*OnlyLoose=*/false);
       return true;
     }
     llvm_unreachable("no such stage");

@@ -1,9 +1,9 @@
 #include "device/checks/bounds/Clones.h"
 
-#include "common/Annotations.h"
 #include "device/checks/bounds/Residency.h"
 #include "device/model/CallSummary.h"
 #include "device/model/Cloning.h"
+#include "device/model/Variables.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
@@ -73,14 +73,9 @@ static void describe(const CheckedFunction &Kernel, const CheckedFunction &Fast,
                          static_cast<uint32_t>(Whole.Nodes.size()),
                          static_cast<uint32_t>(Obligations.size())});
 
-  int Index = functionFactsIndex(F);
   for (const auto &[Number, S] : enumerate(Kernel.Slots)) {
-    PointerFacts Source{S.Where.Parameter->getArgNo(), S.Where.Offset, "", {}};
-    if (Index >= 0)
-      for (const PointerFacts &Pointer : Facts.Functions[Index].Pointers)
-        if (Pointer.Parameter == Source.Parameter &&
-            Pointer.Offset == Source.Offset)
-          Source = Pointer;
+    PointerFacts Source =
+        namePointer(F, S.Where.Parameter->getArgNo(), S.Where.Offset, Facts);
     uint32_t SlotFlags = Fast.F ? Fast.Slots[Number].Flags : S.Flags;
     // If the kernel casts the pointer before use, its declared type says
     // nothing about the data.
@@ -97,10 +92,6 @@ static void describe(const CheckedFunction &Kernel, const CheckedFunction &Fast,
 
   defineKernelInfo(F, abi::InfoSuffix, Bytes + Strings,
                    Align(alignof(abi::KernelInfo)), /*HostWrites=*/false);
-}
-
-static bool moduleUsesHeap(const Module &M) {
-  return M.getFunction("__cucheck_malloc");
 }
 
 bool deservesFastClone(const CheckedFunction &Kernel,
@@ -131,9 +122,10 @@ void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
   if (HasClone)
     Clone = createClone(Kernel, F.getName() + abi::CloneSuffix);
   CallSummary Calls = summarizeCalls(*Clone);
-  bool UsesHeap = Calls.UsesHeap ||
-                  (Calls.CallsUnknown &&
-                   (Facts.IsRelocatable || moduleUsesHeap(*F.getParent())));
+  bool UsesHeap =
+      Calls.UsesHeap ||
+      (Calls.CallsUnknown &&
+       (Facts.IsRelocatable || F.getParent()->getFunction("__cucheck_malloc")));
   describe(
       Kernel, Fast, HasFastClone ? Obligations : Proof(),
       (HasClone ? KernelInfo::HasClone : 0) |

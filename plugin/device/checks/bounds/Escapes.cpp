@@ -2,6 +2,7 @@
 
 #include "common/Locations.h"
 #include "device/model/BoundsPlaceholders.h"
+#include "device/model/Moves.h"
 #include "device/model/Variables.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -12,21 +13,12 @@ using namespace llvm;
 
 namespace cucheck {
 
-/// Such as the copy of a variable that is kept for a debugger.
-static bool isNeverRead(const Value &Address) {
-  return isa<AllocaInst>(Address) && all_of(Address.uses(), [](const Use &U) {
-           return isa<StoreInst>(U.getUser()) &&
-                  U.getOperandNo() == StoreInst::getPointerOperandIndex();
-         });
-}
-
 /// Whether the value at \p U goes where its bounds do not follow.
 static bool losesBounds(const Use &U, const BoundedFunctions &Bounded) {
   auto *By = cast<Instruction>(U.getUser());
   bool IsPointer = U->getType()->isPointerTy();
-  if (auto *Store = dyn_cast<StoreInst>(By))
-    return U.getOperandNo() != StoreInst::getPointerOperandIndex() &&
-           !isNeverRead(*Store->getPointerOperand());
+  if (isa<StoreInst>(By))
+    return U.getOperandNo() == 0 && !isForDebugger(U);
   if (auto *Call = dyn_cast<CallBase>(By))
     return !isa<IntrinsicInst>(Call) && !Call->isInlineAsm() &&
            runtimeCallName(*Call).empty() && Call->isArgOperand(&U) &&

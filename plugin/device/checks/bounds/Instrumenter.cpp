@@ -4,9 +4,7 @@
 #include "device/checks/bounds/Escapes.h"
 #include "device/checks/bounds/Placement.h"
 #include "device/checks/bounds/Residency.h"
-#include "device/checks/bounds/guards/Guards.h"
-#include "device/checks/bounds/guards/Loops.h"
-#include "device/checks/bounds/guards/Schedule.h"
+#include "device/checks/bounds/guards/Steps.h"
 #include "device/core/Convergence.h"
 #include "device/core/Debug.h"
 #include "device/model/BoundsPlaceholders.h"
@@ -100,10 +98,16 @@ public:
     LLVM_DEBUG(for (const CheckedAccess &C : Checks) dbgs()
                << F.getName() << (C.IsFatal ? ": fatal check:" : ": check:")
                << *C.I << '\n');
-    if (Checks.size() > MaxCopiedChecks)
-      emitBatched();
+    bool IsBatched = Checks.size() > MaxCopiedChecks;
+    for (CheckedAccess &C : Checks)
+      C.Site = emitSite(C, /*MayChoose=*/!IsBatched, Context);
+    if (!IsBatched && mayRearrange() && !mustStayConverged(F))
+      versionLoops(Checks, evolution(), Analyses->getResult<LoopAnalysis>(F),
+                   Analyses->getResult<DominatorTreeAnalysis>(F));
+    if (IsBatched)
+      emitBatchedGuards(group(Grouping::Batched), Pointers.caller(), Context);
     else
-      emitCopied();
+      emitGuards(group(Grouping::Copied), Pointers.caller(), Context.Runtime);
     removeBoundsPlaceholders(F);
     Context.Variables.padLocals();
     return Result;
@@ -168,21 +172,6 @@ private:
                      Context.Facts.HasPlainChecks ? Grouping::None : Kind);
     Context.Passes.fresh();
     return Segments;
-  }
-
-  void emitCopied() {
-    for (CheckedAccess &C : Checks)
-      C.Site = emitSite(C, /*MayChoose=*/true, Context);
-    if (mayRearrange() && !mustStayConverged(F))
-      versionLoops(Checks, evolution(), Analyses->getResult<LoopAnalysis>(F),
-                   Analyses->getResult<DominatorTreeAnalysis>(F));
-    emitGuards(group(Grouping::Copied), Pointers.caller(), Context.Runtime);
-  }
-
-  void emitBatched() {
-    for (CheckedAccess &C : Checks)
-      C.Site = emitSite(C, /*MayChoose=*/false, Context);
-    emitBatchedGuards(group(Grouping::Batched), Pointers.caller(), Context);
   }
 
   Function &F;

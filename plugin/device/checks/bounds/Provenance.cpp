@@ -1,7 +1,7 @@
 #include "device/checks/bounds/Provenance.h"
 
 #include "common/Locations.h"
-#include "device/checks/bounds/early/ArrayAccesses.h"
+#include "device/checks/bounds/early/Early.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Variables.h"
 

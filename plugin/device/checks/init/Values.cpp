@@ -343,12 +343,8 @@ Value *ValueShadows::resultShadow(CallInst &Call) {
     return markWords(B, &Call, Addresses.lookup(&Call));
   // A loop may shuffle its own result, so the shadow of the result must exist
   // before that of the operand is asked for.
-  ShadowPlaceholder N{ShadowEvent::Load,
-                      bitsOf(B, &Call),
-                      nullptr,
-                      nullptr,
-                      4,
-                      ShadowPlaceholder::IsShuffled};
+  ShadowPlaceholder N{ShadowEvent::Load, bitsOf(B, &Call), nullptr, nullptr, 4};
+  N.Flags = ShadowPlaceholder::IsShuffled;
   Value *Shadow = Shadows[&Call] = N.emitLoad(B);
   Value *Before = shadowOf(Sent->get());
   B.SetInsertPoint(N.Call);

@@ -1,7 +1,8 @@
-#include "device/checks/race/Emission.h"
+// Turns the placeholders of the race check into calls of the runtime, and has
+// each barrier and each warp sync advance the thread's clock.
 
 #include "cucheck/abi/Shadow.h"
-#include "device/checks/race/UniformBarriers.h"
+#include "device/checks/race/Race.h"
 #include "device/core/Debug.h"
 
 #include "llvm/IR/IntrinsicInst.h"

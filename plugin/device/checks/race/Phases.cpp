@@ -1,4 +1,9 @@
-#include "device/checks/race/Phases.h"
+// Finds the shared accesses that cannot race, whatever their addresses. Threads
+// that have passed the same barrier run only what can be reached from it before
+// the next one. In most kernels, such a phase either writes a variable or reads
+// it, and then the reads need no check.
+
+#include "device/checks/race/Race.h"
 
 #include "cucheck/abi/Abi.h"
 #include "device/model/Effects.h"

@@ -1,6 +1,7 @@
-#include "device/checks/race/Placement.h"
+// Adds the placeholders of the race and barrier checks to a function.
 
-#include "device/checks/race/UniformBarriers.h"
+#include "device/checks/race/Race.h"
+
 #include "device/model/Accesses.h"
 #include "device/model/Effects.h"
 #include "device/model/Moves.h"
@@ -197,17 +198,12 @@ void addRacePlaceholders(Function &F, const SourceFacts &Facts,
     B.SetCurrentDebugLocation(A.I->getDebugLoc());
     Value *Written = Writes && In.Shared ? foldedValue(B, *A.I) : nullptr;
     auto Emit = [&](Value *Size, Value *Pointer) {
-      ShadowPlaceholder{
-          ShadowEvent::Access,
-          Size,
-          Pointer,
-          Written,
-          static_cast<uint8_t>((A.Flags | (IsAtomic ? abi::Atomic : 0)) >> 8),
-          static_cast<uint8_t>((authorOf(*A.I, Facts) == Author::User
-                                    ? 0
-                                    : ShadowPlaceholder::IsLibrary) |
-                               (Written ? ShadowPlaceholder::HasValue : 0))}
-          .emit(B);
+      ShadowPlaceholder N{ShadowEvent::Access, Size, Pointer, Written};
+      N.Detail = (A.Flags | (IsAtomic ? abi::Atomic : 0)) >> 8;
+      N.Flags = Written ? ShadowPlaceholder::HasValue : 0;
+      if (authorOf(*A.I, Facts) != Author::User)
+        N.Flags |= ShadowPlaceholder::IsLibrary;
+      N.emit(B);
     };
     auto Parts = UsedParts.find(&A);
     if (Parts == UsedParts.end())

@@ -1,13 +1,11 @@
 // The race check: two threads of a block must not access the same shared bytes
 // without a barrier between them, and all threads must reach the same barriers.
-// Placement.h marks the accesses and barriers before optimisation, and
-// Emission.h turns those placeholders into checks after it.
+// Placement.cpp marks the accesses and barriers before optimisation, and
+// Emission.cpp turns those placeholders into checks after it.
 
 #include "cucheck/abi/Shadow.h"
 #include "device/checks/Checks.h"
-#include "device/checks/race/Emission.h"
-#include "device/checks/race/Phases.h"
-#include "device/checks/race/Placement.h"
+#include "device/checks/race/Race.h"
 #include "device/checks/shadow/ShadowMemory.h"
 
 using namespace llvm;

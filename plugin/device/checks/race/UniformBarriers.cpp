@@ -1,4 +1,8 @@
-#include "device/checks/race/UniformBarriers.h"
+// Proves that all threads of a block reach the same barriers. Most kernels'
+// barriers depend only on constants, parameters and the block's place in the
+// grid. Those need no check for divergence, and stay as the source has them.
+
+#include "device/checks/race/Race.h"
 
 #include "device/model/CallSummary.h"
 #include "device/model/Effects.h"

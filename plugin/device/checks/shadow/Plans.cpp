@@ -137,8 +137,7 @@ DenseMap<const Function *, ShadowPlan> planShadows(DeviceContext &Context,
       Own[&F] = summarizeForShadow(F, Context, Tracked);
       if (isKernel(F))
         Kernels.emplace_back(&F, summarizeCalls(F));
-      else if (Facts.IsRelocatable ||
-               F.hasAddressTaken(nullptr, false, true, true))
+      else if (Facts.IsRelocatable || isAddressTaken(F))
         Indirect.insert_range(summarizeCalls(F).Functions);
       if (!isKernel(F) || Kernels.back().second.Functions.size() > 1 ||
           Kernels.back().second.CallsUnknown)

@@ -1,4 +1,12 @@
-#include "device/checks/bounds/early/ArrayAccesses.h"
+// Marks the accesses whose bugs the optimiser would delete, or whose types it
+// would drop: those to local variables, constant tables and array members.
+//
+//   %p = getelementptr [4 x i32], ptr %local, i64 0, i64 %i
+//   store i32 0, ptr %p
+// gains, before the store, a BoundsPlaceholder for 4 bytes at %i * 4 of 16. If
+// unrolling makes the offset a constant in range, the placeholder is removed.
+
+#include "device/checks/bounds/early/Early.h"
 
 #include "common/Annotations.h"
 #include "device/core/Flatten.h"

@@ -1,4 +1,11 @@
-#include "device/checks/bounds/early/LoopExits.h"
+// Keeps a loop that steps over its end from ending all the same.
+//
+//   for (int j = 0; j != n; j += 2)
+// never ends if n is odd. The optimiser takes it that j cannot overflow and
+// that the loop must end, concludes that n is even, and runs it n / 2 times.
+// Both promises are withdrawn, from such loops only.
+
+#include "device/checks/bounds/early/Early.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"

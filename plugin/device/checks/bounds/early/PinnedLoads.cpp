@@ -1,4 +1,12 @@
-#include "device/checks/bounds/early/PinnedLoads.h"
+// Keeps a load where the source has it. The optimiser would move it down to
+// where its value is used, which may be below the guard that came too late.
+//
+//   %v = load float, ptr %p
+//   br i1 %inside, label %use, label %exit
+// gains a call of llvm.fake.use(%v) after the load. The pins are removed before
+// the checks are placed, so the backend is still free to move the load.
+
+#include "device/checks/bounds/early/Early.h"
 
 #include "common/Locations.h"
 #include "device/model/Target.h"
@@ -92,24 +100,19 @@ bool pinLoads(Function &F, const SourceFacts &Facts) {
   return Any;
 }
 
-bool removeLoosePins(Function &F) {
+bool removePins(Function &F, bool OnlyLoose) {
   bool Any = false;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (!isPin(I))
       continue;
     auto *Load = dyn_cast<LoadInst>(I.getOperand(0)->stripPointerCasts());
-    if (Load && Load->getParent() == I.getParent() && mayBeOutOfBounds(*Load))
+    if (OnlyLoose && Load && Load->getParent() == I.getParent() &&
+        mayBeOutOfBounds(*Load))
       continue;
     I.eraseFromParent();
     Any = true;
   }
   return Any;
-}
-
-void removePins(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (isPin(I))
-      I.eraseFromParent();
 }
 
 } // namespace cucheck

@@ -1,4 +1,6 @@
-#include "device/checks/bounds/early/Preparation.h"
+// Keeps the optimiser from deleting the evidence that the checks need.
+
+#include "device/checks/bounds/early/Early.h"
 
 #include "common/Annotations.h"
 #include "common/Locations.h"

@@ -1,4 +1,13 @@
-#include "device/checks/bounds/guards/Guards.h"
+// Turns a segment's test into control flow.
+//
+//       br %passes, fast, slow
+//   fast:                       slow:
+//       the segment as it was       a copy in which each access first asks
+//                                   __cucheck_check, and is skipped if refused
+//
+// Where a failure is fatal there is no copy: the slow path reports and traps.
+
+#include "device/checks/bounds/guards/Steps.h"
 
 #include "device/core/Convergence.h"
 #include "device/model/Variables.h"
@@ -13,6 +22,13 @@ namespace cucheck {
 
 static MDNode *likely(LLVMContext &Context) {
   return MDBuilder(Context).createLikelyBranchWeights();
+}
+
+void branchLikely(BasicBlock &Head, Value *Passes, BasicBlock *Fast,
+                  BasicBlock *Slow) {
+  auto *Branch = BranchInst::Create(Fast, Slow, Passes);
+  Branch->setMetadata(LLVMContext::MD_prof, likely(Head.getContext()));
+  ReplaceInstWithInst(Head.getTerminator(), Branch);
 }
 
 /// The first fields of the abi::Query about \p C.
@@ -111,20 +127,14 @@ struct Run {
 
 } // namespace
 
-static void branchFromHead(const Run &R, BasicBlock *Fast, BasicBlock *Slow) {
-  BasicBlock *Head = R.Block->getSinglePredecessor();
-  auto *Branch = BranchInst::Create(Fast, Slow, R.Passes);
-  Branch->setMetadata(LLVMContext::MD_prof, likely(Fast->getContext()));
-  ReplaceInstWithInst(Head->getTerminator(), Branch);
-}
-
 /// One instruction needs no copy: the slow path leads back to it. That also
 /// suits the instructions that a warp must execute together.
 static void guardInstruction(const Run &R) {
   auto &[I, Verdicts] = R.Verdicts.front();
   makeConditional(*I, IRBuilder<>(I).CreateAnd(Verdicts));
   R.Block->setName("slow");
-  branchFromHead(R, I->getParent(), R.Block);
+  branchLikely(*R.Block->getSinglePredecessor(), R.Passes, I->getParent(),
+               R.Block);
 }
 
 static void guardRun(const Run &R) {
@@ -134,7 +144,7 @@ static void guardRun(const Run &R) {
   BasicBlock *Slow = CloneBasicBlock(Fast, Copies, "", Fast->getParent());
   remapInstructionsInBlocks({Slow}, Copies);
   Slow->setName("slow");
-  branchFromHead(R, Fast, Slow);
+  branchLikely(*Fast->getSinglePredecessor(), R.Passes, Fast, Slow);
 
   for (Instruction &I : *Fast) {
     if (!I.isUsedOutsideOfBlock(Fast))

@@ -1,10 +1,19 @@
-#include "device/checks/bounds/guards/Loops.h"
+// Takes checks out of loops.
+//
+//   for (i = a; i < b; ++i) p[i]
+// becomes
+//   if (p + a and p + b - 1 are in bounds) the loop without that check
+//   else                                   the loop as it was
+//
+// The test only picks a copy. It never reports, so it may fail for a loop that
+// leaves early or guards its access.
+
+#include "device/checks/bounds/guards/Steps.h"
 
 #include "device/checks/bounds/guards/Strides.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -111,12 +120,7 @@ static void copyLoop(const Plan &P, SmallVectorImpl<CheckedAccess> &Checks,
     for (PHINode &Phi : To->phis())
       Phi.addIncoming(CopyOf(Phi.getIncomingValueForBlock(From)),
                       cast<BasicBlock>(CopyOf(From)));
-  auto *Branch =
-      BranchInst::Create(cast<BasicBlock>(CopyOf(Entry)), Entry, P.Passes);
-  Branch->setMetadata(
-      LLVMContext::MD_prof,
-      MDBuilder(Head->getContext()).createLikelyBranchWeights());
-  ReplaceInstWithInst(Head->getTerminator(), Branch);
+  branchLikely(*Head, P.Passes, cast<BasicBlock>(CopyOf(Entry)), Entry);
   Dominators.recalculate(*Head->getParent());
 
   for (size_t Index : P.Remaining) {

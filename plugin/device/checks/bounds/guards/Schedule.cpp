@@ -1,4 +1,11 @@
-#include "device/checks/bounds/guards/Schedule.h"
+// Orders loads so that one test can serve several.
+//
+//   i = index[0]; x = data[i]; j = index[1]; y = data[j]
+// would need a test before each load but the first, and none could start before
+// the one ahead of it was back. This makes it
+//   i = index[0]; j = index[1]; x = data[i]; y = data[j]
+
+#include "device/checks/bounds/guards/Steps.h"
 
 #include "llvm/IR/InstIterator.h"
 

@@ -1,4 +1,7 @@
-#include "device/checks/bounds/guards/Segments.h"
+// Groups neighbouring accesses under one test. A branch before each would keep
+// their loads from overlapping and from being joined into vectors.
+
+#include "device/checks/bounds/guards/Steps.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -83,10 +86,9 @@ static Segment makeSegment(MutableArrayRef<CheckedAccess> Checks,
                            ScalarEvolution &Evolution) {
   SmallVector<const CheckedAccess *> Members(make_pointer_range(Checks));
   MapVector<Value *, Align> Witnesses;
-  for (const CheckedAccess &C : Checks) {
+  for (const CheckedAccess &C : Checks)
     if (Value *Witness = alignmentWitness(C, Evolution))
       Witnesses[Witness] = std::max(Witnesses[Witness], C.Alignment);
-  }
 
   IRBuilder<> B(Checks.front().I);
   SmallVector<Value *> Tests;

@@ -1,0 +1,67 @@
+// The steps that turn a function's checks into guards, in their order.
+
+#ifndef CUCHECK_DEVICE_CHECKS_BOUNDS_GUARDS_STEPS_H
+#define CUCHECK_DEVICE_CHECKS_BOUNDS_GUARDS_STEPS_H
+
+#include "device/checks/bounds/CheckedAccess.h"
+#include "device/checks/bounds/guards/Ranges.h"
+
+namespace cucheck {
+
+//===-- Loops.cpp ---------------------------------------------------------===//
+
+/// Loops must be in loop-simplify and LCSSA form. Adds the checks of the copies
+/// to \p Checks, which is then out of order and has to be decomposed anew.
+void versionLoops(llvm::SmallVectorImpl<CheckedAccess> &Checks,
+                  llvm::ScalarEvolution &Evolution, llvm::LoopInfo &Loops,
+                  llvm::DominatorTree &Dominators);
+
+//===-- Schedule.cpp ------------------------------------------------------===//
+
+/// Also puts \p Checks in the order of their instructions.
+void scheduleLoads(llvm::Function &F,
+                   llvm::MutableArrayRef<CheckedAccess> Checks,
+                   bool MayReorder);
+
+//===-- Segments.cpp ------------------------------------------------------===//
+
+/// A run of instructions in one block, from its first check's to its last's.
+struct Segment {
+  llvm::MutableArrayRef<CheckedAccess> Checks;
+  /// Computed before the run. It is true exactly if all its accesses are
+  /// aligned and within their bounds.
+  llvm::Value *Passes;
+  llvm::SmallVector<Range, 2> Ranges;
+};
+
+enum class Grouping {
+  /// Each instruction is a segment.
+  None,
+  Copied,
+  /// A run that is not to be copied can be longer, and can hold barriers.
+  Batched,
+};
+
+/// \p Checks are in the order of their instructions. Emits the tests, and moves
+/// address arithmetic up to them, but leaves the control flow alone.
+llvm::SmallVector<Segment, 0>
+formSegments(llvm::MutableArrayRef<CheckedAccess> Checks,
+             llvm::ScalarEvolution &Evolution, Grouping Kind);
+
+//===-- Guards.cpp --------------------------------------------------------===//
+
+/// Ends \p Head with a branch that goes to \p Slow only if \p Passes fails.
+void branchLikely(llvm::BasicBlock &Head, llvm::Value *Passes,
+                  llvm::BasicBlock *Fast, llvm::BasicBlock *Slow);
+
+void emitGuards(llvm::ArrayRef<Segment> Segments, const Caller &From,
+                DeviceRuntime &Runtime);
+
+/// For a function with too many checks for that. The slow path makes one call
+/// for each range, and leads back to the segment. Any error ends the kernel.
+void emitBatchedGuards(llvm::ArrayRef<Segment> Segments, const Caller &From,
+                       BoundsContext &Context);
+
+} // namespace cucheck
+
+#endif

@@ -1,0 +1,42 @@
+// The steps of the race check, in their order.
+
+#ifndef CUCHECK_DEVICE_CHECKS_RACE_RACE_H
+#define CUCHECK_DEVICE_CHECKS_RACE_RACE_H
+
+#include "device/checks/shadow/FunctionShadow.h"
+#include "device/core/Exemptions.h"
+
+namespace cucheck {
+
+//===-- Placement.cpp -----------------------------------------------------===//
+
+/// A read is marked only for those pieces of \p Unit bytes that the program
+/// goes on to use.
+void addRacePlaceholders(llvm::Function &F, const SourceFacts &Facts,
+                         const Exemptions &Exempt, uint64_t Unit);
+
+/// The smallest piece of a word that \p M writes in shared memory. Telling
+/// finer pieces of a read apart would only cost state.
+uint64_t sharedWriteUnit(llvm::Module &M);
+
+//===-- UniformBarriers.cpp -----------------------------------------------===//
+
+/// Marks \p F if it is a kernel whose threads all reach the same barriers. Call
+/// it before any check adds a branch. Copies keep the mark.
+void markUniformBarriers(llvm::Function &F);
+
+bool hasUniformBarriers(const llvm::Function &F);
+
+//===-- Phases.cpp --------------------------------------------------------===//
+
+/// Sets ShadowPlaceholder::IsSafe and ShadowPlaceholder::HasNoReaders. \p
+/// Kernel must call no function.
+void separatePhases(llvm::Function &Kernel);
+
+//===-- Emission.cpp ------------------------------------------------------===//
+
+void emitRaceChecks(FunctionShadow &State);
+
+} // namespace cucheck
+
+#endif
