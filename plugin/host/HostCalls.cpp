@@ -122,7 +122,8 @@ private:
   void announceForeignCall(CallBase &Call) {
     IRBuilder<> B(&Call);
     callRuntime(B, "__cucheck_foreign_call");
-    if (Call.getCalledFunction()->getName().starts_with("cuGraph"))
+    if (StringRef Name = Call.getCalledFunction()->getName();
+        Name.starts_with("cuGraph") && !Name.starts_with("cuGraphics"))
       callRuntime(B, "__cucheck_foreign_graph_call");
   }
 

@@ -35,6 +35,9 @@ extern "C" void watched(CUgraphExec Graph) {
   // CHECK: call void @__cucheck_foreign_call()
   // CHECK-NEXT: call void @__cucheck_foreign_graph_call()
   // CHECK-NEXT: call i32 @cuGraphExecDestroy(
+  cuGraphicsMapResources(0, nullptr, nullptr);
+  // CHECK: call void @__cucheck_foreign_call()
+  // CHECK-NEXT: call i32 @cuGraphicsMapResources(
 }
 
 // CHECK-LABEL: define {{.*}} @launched(
