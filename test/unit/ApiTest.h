@@ -4,7 +4,7 @@
 #define CUCHECK_TEST_UNIT_APITEST_H
 
 #include "FakeCuda.h"
-#include "checks/errors/Failures.h"
+#include "checks/errors/Errors.h"
 #include "core/copy/CopyRequest.h"
 #include "cucheck/abi/Abi.h"
 

@@ -149,6 +149,29 @@ TEST_F(GraphRaceTest, ANewEdgeMayBeInAnyGraphThatIsNotYetExecutable) {
   EXPECT_TRUE(races(Earlier));
 }
 
+TEST_F(GraphRaceTest, AMemsetInTheCapturedDefaultStreamOfAThreadIsANode) {
+  fake::CapturedStream = cudaStreamPerThread;
+  fake::CapturedGraph = newHandle<cudaGraph_t>();
+  IDLE(cudaStreamBeginCapture, cudaStreamPerThread,
+       cudaStreamCaptureModeGlobal);
+
+  abi::Site &Site =
+      Sites.emplace_back(makeSite(__FILE__, __LINE__, "cudaMemset"));
+  Site.Flags |= abi::Site::PerThreadStream;
+  auto *AddNode = +[](void *, int, size_t) {
+    fake::CapturedNode = newHandle<cudaGraphNode_t>();
+    return cudaSuccess;
+  };
+  abi::Call Fill{&Site, reinterpret_cast<void *>(AddNode), CudartFunctions, 0,
+                 nullptr};
+  for (int Branch = 0; Branch < 2; ++Branch) {
+    fake::CapturedNode = nullptr;
+    __cucheck_cudaMemset(One.dst, 0, Size, &Fill);
+  }
+  fake::CapturedStream = nullptr;
+  EXPECT_TRUE(races(instantiate(fake::CapturedGraph)));
+}
+
 TEST_F(GraphRaceTest, AFunctionWithNoRowMayHaveDoneAnything) {
   observe("cudaGetDevice");
   cudaGraphExec_t Exec = instantiate(build(One).Graph);

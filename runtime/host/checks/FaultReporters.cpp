@@ -1,9 +1,6 @@
 // Which check words the report of each problem that a kernel can record.
 
-#include "checks/bounds/FaultReports.h"
-#include "checks/init/ShadowReports.h"
-#include "checks/order/Order.h"
-#include "core/fault/Faults.h"
+#include "checks/Checks.h"
 #include "core/fault/Requirements.h"
 
 namespace cucheck {

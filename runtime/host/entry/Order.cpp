@@ -1,7 +1,6 @@
 // The functions that host code calls if it is checked for races.
 
 #include "checks/order/Order.h"
-#include "checks/order/HostCode.h"
 #include "support/Basics.h"
 
 using namespace cucheck;

@@ -1,5 +1,5 @@
 // Holds each call to the bounds and the lifetime of the memory that it names.
-// Kernels test their own accesses, and FaultReports.h words what they find.
+// Kernels test their own accesses, and explainFault words what they find.
 
 #ifndef CUCHECK_HOST_CHECKS_BOUNDS_BOUNDS_H
 #define CUCHECK_HOST_CHECKS_BOUNDS_BOUNDS_H
@@ -12,6 +12,13 @@ namespace cucheck {
 /// which is called \p Name there.
 Report useAfterFree(const Place &At, const std::string &Use,
                     const Allocation &A, std::string_view Name);
+
+struct FaultScene;
+
+/// Needs the state lock.
+Report explainFault(const abi::Fault &Found);
+/// For a kernel's access outside an object whose bounds are known.
+Report explainOverrun(const FaultScene &S);
 
 struct BoundsCheck : Check {
   using Check::admit;

@@ -59,16 +59,14 @@ static std::optional<Report> checkDirection(const ApiCall &C,
                kindName(Wrong.Object->Kind)));
   noteHistory(R, *Wrong.Object, Wrong.Source.Name);
   std::string Right = directionName(T.From.isOnDevice(), T.To.isOnDevice());
-  if (T.From.isOnDevice() == ToDevice && T.To.isOnDevice() == FromDevice)
-    return R.hint(areSwapped(T)
-                      ? cat("the destination comes first: swap the two "
-                            "pointers, or use ",
-                            Right)
-                      : cat("use ", Right,
-                            ", or swap the two pointers: the destination "
-                            "comes first"));
-  return R.hint(cat("these pointers call for ", Right,
-                    "; is one of them the wrong variable?"));
+  if (T.From.isOnDevice() != ToDevice || T.To.isOnDevice() != FromDevice)
+    return R.hint(cat("these pointers call for ", Right,
+                      "; is one of them the wrong variable?"));
+  if (areSwapped(T))
+    return R.hint(
+        "the destination comes first: swap the two pointers, or use " + Right);
+  return R.hint(cat("use ", Right,
+                    ", or swap the two pointers: the destination comes first"));
 }
 
 static std::optional<Report> checkOverlap(const ApiCall &C, const Transfer &T) {
@@ -79,11 +77,11 @@ static std::optional<Report> checkOverlap(const ApiCall &C, const Transfer &T) {
   if (!T.To.Object || !T.From.Object || T.To.Form != T.From.Form ||
       IsOntoItself || !overlap(To, From))
     return std::nullopt;
-  size_t Distance =
-      std::max(To.Address, From.Address) - std::min(To.Address, From.Address);
-  Report R(Kind::CopyOverlap, C.place(),
-           cat("the source and the destination of ", C.callee(), " overlap",
-               To.isOneRow() ? cat(" by ", bytes(To.Width - Distance)) : ""));
+  auto [Lower, Upper] = std::minmax(To.Address, From.Address);
+  Report R(
+      Kind::CopyOverlap, C.place(),
+      cat("the source and the destination of ", C.callee(), " overlap",
+          To.isOneRow() ? cat(" by ", bytes(Lower + To.Width - Upper)) : ""));
   noteHistory(R, *T.To.Object, T.To.Source.Name);
   return R.hint("copy by way of a second buffer");
 }

@@ -1,6 +1,7 @@
-#include "checks/bounds/FaultReports.h"
+// Explains a kernel's fault.
 
-#include "checks/bounds/OverrunReports.h"
+#include "checks/bounds/Bounds.h"
+#include "core/fault/FaultScene.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Untracked.h"
 
@@ -31,14 +32,27 @@ static Report explainMisalignment(const FaultScene &S) {
                     "before it, or access the elements one at a time"));
 }
 
-static Report explainHostPointer(const FaultScene &S) {
-  Report R = S.begin(Kind::HostPointerOnDevice,
-                     cat(S.access(), " through ", pointerName(S, "a pointer"),
-                         ", which points to host memory"));
-  R.detail(cat("it points to ",
-               S.Object ? kindName(S.Object->Kind) : "host memory",
-               ", which this GPU cannot reach"));
+/// A report with all its notes, and with \p Detail unless that is empty.
+static Report reportOn(const FaultScene &S, Kind What, std::string Message,
+                       std::string Detail = "") {
+  Report R = S.begin(What, std::move(Message));
+  if (!Detail.empty())
+    R.detail(std::move(Detail));
   S.addNotes(R);
+  return R;
+}
+
+static std::string addressText(const FaultScene &S) {
+  return cat("the address is ", hex(S.F.Asked.Address));
+}
+
+static Report explainHostPointer(const FaultScene &S) {
+  Report R = reportOn(S, Kind::HostPointerOnDevice,
+                      cat(S.access(), " through ", pointerName(S, "a pointer"),
+                          ", which points to host memory"),
+                      cat("it points to ",
+                          S.Object ? kindName(S.Object->Kind) : "host memory",
+                          ", which this GPU cannot reach"));
   if (S.Argument)
     R.hint(
         cat("give ", S.isInLibrary() ? "this call" : "the kernel",
@@ -52,12 +66,10 @@ static Report explainHostPointer(const FaultScene &S) {
 static Report explainNull(const FaultScene &S) {
   std::string Name = pointerName(S, "");
   Report R =
-      S.begin(Kind::NullDereference,
-              cat(S.access(), " through ",
-                  Name.empty() ? "a null pointer" : Name + ", which is null"));
-  if (S.F.Asked.Address)
-    R.detail(cat("the address is ", hex(S.F.Asked.Address)));
-  S.addNotes(R);
+      reportOn(S, Kind::NullDereference,
+               cat(S.access(), " through ",
+                   Name.empty() ? "a null pointer" : Name + ", which is null"),
+               S.F.Asked.Address ? addressText(S) : "");
   if (S.Argument)
     R.hint("it was already null at the launch; is its cudaMalloc missing, or "
            "did that set only a copy of the pointer?");
@@ -65,11 +77,10 @@ static Report explainNull(const FaultScene &S) {
 }
 
 static Report explainWildPointer(const FaultScene &S) {
-  Report R = S.begin(Kind::OutOfBounds,
-                     cat(S.access(), " through ", pointerName(S, "a pointer"),
-                         ", which points to no allocation"));
-  R.detail(cat("the address is ", hex(S.F.Asked.Address)));
-  S.addNotes(R);
+  Report R = reportOn(S, Kind::OutOfBounds,
+                      cat(S.access(), " through ", pointerName(S, "a pointer"),
+                          ", which points to no allocation"),
+                      addressText(S));
   if (S.Argument)
     R.hint("it already pointed nowhere at the launch; was it ever set?");
   return R;
@@ -77,29 +88,24 @@ static Report explainWildPointer(const FaultScene &S) {
 
 /// For a biased pointer whose owner the host does not know.
 static Report explainOtherObject(const FaultScene &S) {
-  Report R = S.begin(Kind::OutOfBounds,
-                     cat(S.access(), " lands in ", S.subject(),
-                         ", but its pointer comes from another object"));
-  R.detail(cat("the address is ", hex(S.F.Asked.Address)));
-  S.addNotes(R);
-  return R;
+  return reportOn(S, Kind::OutOfBounds,
+                  cat(S.access(), " lands in ", S.subject(),
+                      ", but its pointer comes from another object"),
+                  addressText(S));
 }
 
 static Report explainUseAfterFree(const FaultScene &S) {
-  Report R = S.begin(Kind::UseAfterFree, cat(S.access(), " in ", S.subject(),
-                                             " after it was freed"));
-  S.addNotes(R);
-  return R;
+  return reportOn(S, Kind::UseAfterFree,
+                  cat(S.access(), " in ", S.subject(), " after it was freed"));
 }
 
 static Report explainUseAfterScope(const FaultScene &S) {
-  Report R = S.begin(
-      Kind::UseAfterScope,
+  Report R = reportOn(
+      S, Kind::UseAfterScope,
       S.Text.Variable
           ? cat(S.access(), " in ", S.subject(), " after its scope ended")
           : cat(S.access(), " of local memory that belongs to no variable in "
                             "scope"));
-  S.addNotes(R);
   return R.hint("a local variable ends with its block or its function; return "
                 "its value, or declare it in the caller");
 }
@@ -112,13 +118,10 @@ static Report explainBadFree(const FaultScene &S) {
                 ", not its start")
           : cat(S.Object || S.Text.Variable ? S.subject() : "a variable",
                 ", which is not from malloc or new in a kernel");
-  Report R = S.begin(IsSecond ? Kind::DoubleFree : Kind::InvalidFree,
-                     IsSecond ? cat(S.subject(), " is freed a second time")
-                              : cat("a kernel frees ", Given));
-  S.addNotes(R);
-  if (S.Object)
-    R.hint("what the host allocates, the host must free");
-  return R;
+  Report R = reportOn(S, IsSecond ? Kind::DoubleFree : Kind::InvalidFree,
+                      IsSecond ? cat(S.subject(), " is freed a second time")
+                               : cat("a kernel frees ", Given));
+  return R.hint(S.Object ? "what the host allocates, the host must free" : "");
 }
 
 Report explainFault(const abi::Fault &Found) {

@@ -7,8 +7,6 @@
 #include "core/memory/Untracked.h"
 #include "report/Sink.h"
 
-#include <pthread.h>
-
 namespace cucheck {
 
 static const char *verbOf([[maybe_unused]] const ucontext_t *Machine) {

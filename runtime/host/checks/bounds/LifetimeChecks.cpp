@@ -19,19 +19,17 @@ bool BoundsCheck::admit(const ApiCall &C, const op::Allocate &Op) {
   const abi::Argument &Target = C.argument(0);
   std::string Name =
       *Target.Name ? inQuotes(Target.Name) : "its first argument";
-  std::string Problem;
-  std::string Hint;
+  std::string Problem, Hint;
   AllocationRef Holder;
   if (Target.Flags & abi::Argument::ArrayTarget) {
     Problem = cat(Name, " is an array");
     Hint = cat("declare it as a pointer, `", Target.Type, " *", Target.Name,
                ";`, with no brackets: ", C.callee(), " provides the elements");
   } else if (Target.Flags & abi::Argument::NonAddressTarget) {
+    bool IsAddress = Target.Flags & abi::Argument::AddressTaken;
     Problem =
-        cat(Name, " is ",
-            Target.Flags & abi::Argument::AddressTaken ? "not a pointer"
-                                                       : "the pointer itself");
-    Hint = Target.Flags & abi::Argument::AddressTaken
+        Name + (IsAddress ? " is not a pointer" : " is the pointer itself");
+    Hint = IsAddress
                ? cat("declare it as `", Target.Type, " *", Target.Name, "`")
                : cat("pass `&", Target.Name, "`");
   } else if (!Out) {
@@ -122,13 +120,11 @@ static Report doubleFree(const Place &At, const Allocation &A,
   return R;
 }
 
-/// What is wrong with releasing \p A by \p Address.
-static std::optional<Report> findReleaseMisuse(const ApiCall &C,
-                                               Deallocator With,
-                                               uintptr_t Address,
-                                               const Allocation &A) {
+static std::optional<Report> findMisuse(const ApiCall &C, const op::Free &Op) {
+  const Allocation &A = *Op.Object;
+  uintptr_t Address = addressOf(Op.Pointer);
   const char *Name = C.argument(0).Name;
-  if (!suits(With, A))
+  if (!suits(Op.With, A))
     return wrongDeallocator(C.place(), C.callee(), A, Name);
   // Several imported buffers may share one mapping.
   if (Address != A.Base && A.Kind != Memory::Imported) {
@@ -147,8 +143,7 @@ bool BoundsCheck::admit(const ApiCall &C, const op::Free &Op) {
   if (!Op.Object)
     return true;
   StateLock Lock;
-  auto Misuse =
-      findReleaseMisuse(C, Op.With, addressOf(Op.Pointer), *Op.Object);
+  std::optional<Report> Misuse = findMisuse(C, Op);
   if (Misuse)
     emit(*Misuse);
   return !Misuse;

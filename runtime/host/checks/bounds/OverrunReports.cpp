@@ -1,5 +1,7 @@
-#include "checks/bounds/OverrunReports.h"
+// Explains a kernel's access outside an object whose bounds are known.
 
+#include "checks/bounds/Bounds.h"
+#include "core/fault/FaultScene.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/pool/SliceSet.h"

@@ -31,8 +31,9 @@ static const char *remedyForNoGpu(cudaError_t Error) {
 
 bool meansNoGpu(cudaError_t Error) { return remedyForNoGpu(Error); }
 
-std::string errorText(const ApiCall &C, cudaError_t Error) {
-  return cat(C.cudaGetErrorName(Error), " (", C.cudaGetErrorString(Error), ")");
+std::string errorText(const ApiCall &C) {
+  return cat(C.cudaGetErrorName(C.Result), " (", C.cudaGetErrorString(C.Result),
+             ")");
 }
 
 namespace {
@@ -47,14 +48,14 @@ struct FailedAssert {
 std::optional<FailedAssert> findFailedAssert() {
   StateLock Lock;
   for (const auto &Each : registry().contexts()) {
-    if (!Each->Mailbox)
-      continue;
-    const abi::AssertRecord &Record = Each->Mailbox->Assert;
-    if (unsigned Line = __atomic_load_n(&Record.Line, __ATOMIC_ACQUIRE))
+    const abi::AssertRecord *Record =
+        Each->Mailbox ? &Each->Mailbox->Assert : nullptr;
+    if (Record && __atomic_load_n(&Record->Line, __ATOMIC_ACQUIRE))
       return FailedAssert{
-          {std::filesystem::path(Record.File).lexically_normal(), Line},
-          cat("block ", coordinates(Record.Block), ", thread ",
-              coordinates(Record.Thread))};
+          {std::filesystem::path(Record->File).lexically_normal(),
+           Record->Line},
+          cat("block ", coordinates(Record->Block), ", thread ",
+              coordinates(Record->Thread))};
   }
   return std::nullopt;
 }
@@ -161,14 +162,14 @@ static const char *usualRemedy(cudaError_t Error) {
   }
 }
 
-Explanation explainError(const ApiCall &C, cudaError_t Error,
-                         const std::optional<Cause> &Known, bool IsCopy) {
+Explanation explainError(const ApiCall &C, const std::optional<Cause> &Known,
+                         bool IsCopy) {
+  cudaError_t Error = C.Result;
   Place At = C.place();
-  std::string Text = errorText(C, Error);
+  std::string Text = errorText(C);
   if (killsContext(Error))
-    return [D = KernelFailure{Error, Text, At, IsCopy}](bool WasIgnored) {
-      return explainKernelFailure(D, WasIgnored);
-    };
+    return std::bind_front(explainKernelFailure,
+                           KernelFailure{Error, Text, At, IsCopy});
   return [=](bool WasIgnored) {
     bool IsLaunch = !std::strcmp(At.callee(), "<<<>>>");
     Report R(Kind::ApiError, At,

@@ -3,8 +3,8 @@
 #ifndef CUCHECK_HOST_CHECKS_ERRORS_ERRORREPORTS_H
 #define CUCHECK_HOST_CHECKS_ERRORS_ERRORREPORTS_H
 
-#include "core/ApiCall.h"
 #include "core/ErrorCodes.h"
+#include "core/Operation.h"
 
 #include <functional>
 #include <optional>
@@ -29,12 +29,21 @@ inline const char *outcome(bool WasIgnored) {
 }
 
 /// "cudaErrorInvalidValue (invalid argument)"
-std::string errorText(const ApiCall &C, cudaError_t Error);
+std::string errorText(const ApiCall &C);
 
-/// The explanation for any call, and any error.
-Explanation explainError(const ApiCall &C, cudaError_t Error,
+/// The explanation for any call that has failed, with any error.
+Explanation explainError(const ApiCall &C,
                          const std::optional<Cause> &Known = std::nullopt,
                          bool IsCopy = false);
+
+/// The architectures, 90 for sm_90, that the kernel was built for. Empty if
+/// that cannot be found out.
+std::set<unsigned> builtArchitectures(const void *Stub);
+
+/// For a launch that failed with \p Error. \p Entry may be null.
+std::optional<Cause> findExceededLimit(const LaunchRequest &Request,
+                                       CUdevice Device, CUfunction Entry,
+                                       cudaError_t Error);
 
 /// For a kernel that failed after the program's last CUDA call.
 Report explainFailureAtExit(cudaError_t Error);

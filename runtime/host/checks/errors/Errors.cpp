@@ -1,6 +1,4 @@
 #include "checks/errors/Errors.h"
-#include "checks/errors/LaunchErrors.h"
-#include "core/fault/Faults.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Untracked.h"
 
@@ -16,27 +14,17 @@ bool ErrorCheck::admit(const ApiCall &, const op::Copy &Op) {
   return true;
 }
 
-void ErrorCheck::after(const ApiCall &C, const op::ResetDevice &Op) {
-  if (Op.Current && C.succeeded())
-    forgetLastingFailures();
-}
-
-static Explanation explainShortage(const ApiCall &C, size_t Size) {
-  return explainError(
-      C, cudaErrorMemoryAllocation,
-      Cause{cat("it asked for ", bytes(Size), ", and got no memory"),
-            Size > SIZE_MAX / 2
+void ErrorCheck::conclude(const ApiCall &C, const op::Allocate &Op) {
+  auto Explain = [&] {
+    if (C.Result != cudaErrorMemoryAllocation || Op.Pitch)
+      return explainError(C);
+    return explainError(
+        C,
+        Cause{
+            cat("it asked for ", bytes(Op.Size), ", and got no memory"),
+            Op.Size > SIZE_MAX / 2
                 ? "the size looks like a negative number; did an int overflow?"
                 : "cudaMemGetInfo tells how much memory is free"});
-}
-
-void ErrorCheck::conclude(const ApiCall &C, const op::Allocate &Op) {
-  if (C.succeeded())
-    return;
-  auto Explain = [&] {
-    return C.Result == cudaErrorMemoryAllocation && !Op.Pitch
-               ? explainShortage(C, Op.Size)
-               : explainError(C, C.Result);
   };
   recordFailure(C, Explain, Op.Out);
 }
@@ -67,13 +55,8 @@ static std::optional<Cause> findCause(const CopyRequest &Request) {
     return Found;
   if (!Request.isFill())
     return findCause(Request.From, Request.Shape, "source");
-  return std::nullopt;
-}
-
-/// A memset is for the device's side, so host memory is the wrong direction.
-static std::optional<Cause> findHostTarget(const CopyRequest &Request) {
-  AllocationRef Target =
-      Request.isFill() ? findHostObject(addressOf(Request.To.Handle)) : nullptr;
+  // A memset is for the device's side, so host memory is the wrong direction.
+  AllocationRef Target = findHostObject(addressOf(Request.To.Handle));
   if (!Target)
     return std::nullopt;
   return Cause{cat("the destination is ", kindName(Target->Kind)),
@@ -82,40 +65,14 @@ static std::optional<Cause> findHostTarget(const CopyRequest &Request) {
 }
 
 void ErrorCheck::conclude(const ApiCall &C, const op::Copy &Op) {
-  if (C.succeeded())
-    return;
   recordFailure(C, [&] {
-    std::optional<Cause> Found;
-    if (!Op.IsBatch && rejectsArguments(C.Result) &&
-        !(Found = findCause(Op.Requests.front())))
-      Found = findHostTarget(Op.Requests.front());
-    return explainError(C, C.Result, Found,
-                        /*IsCopy=*/Op.IsBatch || !Op.Requests.front().isFill());
+    if (Op.IsBatch)
+      return explainError(C, std::nullopt, /*IsCopy=*/true);
+    const CopyRequest &Request = Op.Requests.front();
+    return explainError(
+        C, rejectsArguments(C.Result) ? findCause(Request) : std::nullopt,
+        /*IsCopy=*/!Request.isFill());
   });
-}
-
-void ErrorCheck::conclude(const ApiCall &C, const op::LaunchKernel &Op) {
-  if (!C.succeeded())
-    recordFailure(C, [&] {
-      return explainLaunchError(C, Op.Request, Op.Code.get(), C.Result);
-    });
-}
-
-void ErrorCheck::conclude(const ApiCall &C, const op::SetKernelAttribute &Op) {
-  if (!C.succeeded())
-    recordFailure(C, [&] {
-      return explainAttributeError(C, Op.Which, Op.Value, C.Result);
-    });
-}
-
-void ErrorCheck::conclude(const ApiCall &C, const op::FetchError &) {
-  recordFetch(C, C.Result);
-}
-
-void ErrorCheck::kernelsFailed(cudaError_t Error) {
-  reportIgnoredFailures();
-  if (!reportHardwareFault(Error) && !isContextFailureKnown())
-    emit(explainFailureAtExit(Error));
 }
 
 void reportBeforeSuddenEnd() {

@@ -1,5 +1,6 @@
-#include "checks/errors/Failures.h"
+// Tells the failures that the program looks at from those that it ignores.
 
+#include "checks/errors/Errors.h"
 #include "core/Lifecycle.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
@@ -92,31 +93,29 @@ static std::vector<Failure> takeFailures(FailureFilter Matches) {
   if (!hasIgnoredFailures())
     return Taken;
   Locked<Failures> All;
-  for (auto It = All->Unseen.begin(); It != All->Unseen.end();) {
-    auto Current = It++;
-    if (!Matches(Current->second))
-      continue;
-    if (isLasting(Current->second.Error))
-      All->Known.insert(Current->second.Error);
-    Taken.push_back(std::move(All->Unseen.extract(Current).mapped()));
-  }
+  std::erase_if(All->Unseen, [&](const auto &Entry) {
+    if (!Matches(Entry.second))
+      return false;
+    if (cudaError_t Error = Taken.emplace_back(Entry.second).Error;
+        isLasting(Error))
+      All->Known.insert(Error);
+    return true;
+  });
   if (All->Unseen.empty() && FailingProcess.exchange(0))
     catchFatalSignals(false);
-  std::sort(Taken.begin(), Taken.end(), [](const auto &A, const auto &B) {
-    return A.Sequence < B.Sequence;
-  });
+  std::ranges::sort(Taken, {}, &Failure::Sequence);
   return Taken;
 }
 
-static void holdFailure(const ApiCall &C, cudaError_t Error,
-                        Explanation Explain, void *const *Allocated) {
+static void holdFailure(const ApiCall &C, Explanation Explain,
+                        void *const *Allocated) {
   struct AtThreadEnd {
     ~AtThreadEnd() { noticeUncheckedFetches(); }
   };
   thread_local AtThreadEnd LastLook;
 
   const abi::Site *Site = C.place().Site;
-  Failure New{Error,
+  Failure New{C.Result,
               std::move(Explain),
               thisThread(),
               (Site->Flags & abi::Site::InLibrary) != 0,
@@ -128,9 +127,9 @@ static void holdFailure(const ApiCall &C, cudaError_t Error,
     All->Unseen.clear();
     catchFatalSignals(true);
   }
-  if (isLasting(Error))
+  if (isLasting(New.Error))
     for (const auto &[Key, Earlier] : All->Unseen)
-      if (Earlier.Error == Error)
+      if (Earlier.Error == New.Error)
         return;
   New.Sequence = All->NextSequence++;
   auto [Entry, IsNew] = All->Unseen.try_emplace({thisThread(), Site}, New);
@@ -166,7 +165,7 @@ static bool isNews(cudaError_t Error, bool Learns) {
 void recordFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
                    void *const *Allocated) {
   cudaError_t Error = C.Result;
-  if (C.IsFailureReported || Error == cudaErrorNotReady ||
+  if (C.succeeded() || C.IsFailureReported || Error == cudaErrorNotReady ||
       Error == cudaErrorCudartUnloading)
     return;
   bool WasReported = killsContext(Error) && reportHardwareFault(Error);
@@ -181,10 +180,11 @@ void recordFailure(const ApiCall &C, FunctionRef<Explanation()> Explain,
   if (IsHandled)
     reportHandled(Explain());
   else
-    holdFailure(C, Error, Explain(), Allocated);
+    holdFailure(C, Explain(), Allocated);
 }
 
-void recordFetch(const ApiCall &C, cudaError_t Error) {
+void ErrorCheck::conclude(const ApiCall &C, const op::FetchError &) {
+  cudaError_t Error = C.Result;
   if (Error == cudaSuccess)
     return noticeUncheckedFetches();
   bool WasReported = killsContext(Error) && reportHardwareFault(Error);
@@ -204,7 +204,7 @@ void recordFetch(const ApiCall &C, cudaError_t Error) {
     return;
   acknowledge(Fetched);
   if (Fetched.empty() && IsNews && !IsHidden && options().ReportHandledErrors)
-    reportHandled(explainError(C, Error));
+    reportHandled(explainError(C));
 }
 
 void noticeUncheckedFetches() {
@@ -214,12 +214,9 @@ void noticeUncheckedFetches() {
   auto IsOwn = [](const Failure &F) {
     return F.Thread == thisThread() && F.MayPeek;
   };
-  {
-    Locked<Failures> All;
-    for (const auto &[Key, F] : All->Unseen)
-      if (IsOwn(F))
-        Peeks.insert(F.Peek);
-  }
+  for (Locked<Failures> All; const auto &[Key, F] : All->Unseen)
+    if (IsOwn(F))
+      Peeks.insert(F.Peek);
   for (auto *Peek : Peeks)
     if (Peek() == cudaSuccess)
       acknowledge(takeFailures(
@@ -227,11 +224,9 @@ void noticeUncheckedFetches() {
 }
 
 void distrustLastErrors() {
-  if (!hasIgnoredFailures())
-    return;
-  Locked<Failures> All;
-  for (auto &[Key, F] : All->Unseen)
-    F.MayPeek = false;
+  if (hasIgnoredFailures())
+    for (Locked<Failures> All; auto &[Key, F] : All->Unseen)
+      F.MayPeek = false;
 }
 
 bool hasIgnoredFailures() {
@@ -276,15 +271,17 @@ void reportIfNeverAllocated(uintptr_t Address) {
       emit);
 }
 
-bool isContextFailureKnown() {
-  Locked<Failures> All;
-  return !All->Known.empty();
+void ErrorCheck::kernelsFailed(cudaError_t Error) {
+  reportIgnoredFailures();
+  // The program may know already that a kernel has killed the context.
+  if (!reportHardwareFault(Error) && Locked<Failures>()->Known.empty())
+    emit(explainFailureAtExit(Error));
 }
 
-void forgetLastingFailures() {
-  Locked<Failures> All;
-  for (auto It = All->Known.begin(); It != All->Known.end();)
-    It = killsContext(*It) ? All->Known.erase(It) : std::next(It);
+// After a reset, the same failure is a new one.
+void ErrorCheck::after(const ApiCall &C, const op::ResetDevice &Op) {
+  if (Op.Current && C.succeeded())
+    std::erase_if(Locked<Failures>()->Known, killsContext);
 }
 
 } // namespace cucheck

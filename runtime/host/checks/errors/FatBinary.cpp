@@ -1,11 +1,11 @@
 // Reads which GPUs a program has code for.
 
-#include "checks/errors/LaunchErrors.h"
-
+#include "checks/errors/ErrorReports.h"
 #include "core/Modules.h"
 #include "support/Basics.h"
 
 #include <link.h>
+#include <span>
 
 namespace cucheck {
 namespace {
@@ -57,9 +57,8 @@ readImage(uintptr_t At, size_t Available, std::set<unsigned> &Found) {
 static int searchObject(dl_phdr_info *Object, size_t, void *Data) {
   auto &S = *static_cast<Search *>(Data);
   auto Segments = [&](auto Visit) {
-    for (int I = 0; I < Object->dlpi_phnum; ++I)
-      if (const auto &P = Object->dlpi_phdr[I];
-          P.p_type == PT_LOAD && P.p_flags & PF_R)
+    for (const auto &P : std::span(Object->dlpi_phdr, Object->dlpi_phnum))
+      if (P.p_type == PT_LOAD && P.p_flags & PF_R)
         Visit(Object->dlpi_addr + P.p_vaddr, P.p_filesz);
   };
   bool HasStub = false;

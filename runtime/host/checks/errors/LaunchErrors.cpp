@@ -1,5 +1,6 @@
-#include "checks/errors/LaunchErrors.h"
+// Explains in numbers why a launch failed.
 
+#include "checks/errors/Errors.h"
 #include "core/Modules.h"
 
 namespace cucheck {
@@ -8,9 +9,7 @@ static std::string shape(const dim3 &Size) {
   return coordinates({Size.x, Size.y, Size.z});
 }
 
-static Explanation explainArchitecture(const Place &At, const void *Stub,
-                                       cudaError_t Error,
-                                       const std::string &Text,
+static Explanation explainArchitecture(const ApiCall &C, const void *Stub,
                                        CUdevice Device) {
   std::array<char, 128> Name{};
   driver().cuDeviceGetName(Name.data(), Name.size(), Device);
@@ -23,7 +22,8 @@ static Explanation explainArchitecture(const Place &At, const void *Stub,
   std::string Built;
   for (unsigned Architecture : builtArchitectures(Stub))
     Built += cat(Built.empty() ? "sm_" : ", sm_", Architecture);
-  return [=](bool WasIgnored) {
+  return [=, At = C.place(), Error = C.Result,
+          Text = errorText(C)](bool WasIgnored) {
     Report R(Kind::ArchMismatch, At,
              cat(kernelName(Stub), " did not run: it was built for ",
                  Built.empty() ? "another GPU" : Built, ", and this GPU is sm_",
@@ -37,23 +37,22 @@ static Explanation explainArchitecture(const Place &At, const void *Stub,
   };
 }
 
-Explanation explainLaunchError(const ApiCall &C, const LaunchRequest &Request,
-                               const Kernel *Code, cudaError_t Error) {
-  if (killsContext(Error) || meansNoGpu(Error))
-    return explainError(C, Error);
+static Explanation explainLaunchError(const ApiCall &C,
+                                      const op::LaunchKernel &Op) {
+  const LaunchRequest &Request = Op.Request;
+  if (killsContext(C.Result) || meansNoGpu(C.Result))
+    return explainError(C);
   CUdevice Device = 0;
   driver().cuCtxGetDevice(&Device);
-  Place At = C.place();
-  std::string Text = errorText(C, Error);
-  if (Error == cudaErrorNoKernelImageForDevice ||
-      Error == cudaErrorUnsupportedPtxVersion)
-    return explainArchitecture(At, Request.Stub, Error, Text, Device);
+  if (C.Result == cudaErrorNoKernelImageForDevice ||
+      C.Result == cudaErrorUnsupportedPtxVersion)
+    return explainArchitecture(C, Request.Stub, Device);
 
-  std::optional<Cause> Found =
-      findExceededLimit(Request, Device, Code ? Code->Entry : nullptr, Error);
+  std::optional<Cause> Found = findExceededLimit(
+      Request, Device, Op.Code ? Op.Code->Entry : nullptr, C.Result);
   if (!Found)
-    return explainError(C, Error);
-  return [=](bool WasIgnored) {
+    return explainError(C);
+  return [=, At = C.place(), Text = errorText(C)](bool WasIgnored) {
     return Report(Kind::LaunchConfig, At,
                   cat(kernelName(Request.Stub),
                       Request.IsNode ? " cannot run: " : " did not run: ",
@@ -66,23 +65,30 @@ Explanation explainLaunchError(const ApiCall &C, const LaunchRequest &Request,
   };
 }
 
-Explanation explainAttributeError(const ApiCall &C, cudaFuncAttribute Which,
-                                  int Value, cudaError_t Error) {
+void ErrorCheck::conclude(const ApiCall &C, const op::LaunchKernel &Op) {
+  recordFailure(C, [&] { return explainLaunchError(C, Op); });
+}
+
+static std::optional<Cause> findCause(const op::SetKernelAttribute &Op,
+                                      cudaError_t Error) {
   CUdevice Device = 0;
   if (Error != cudaErrorInvalidValue ||
-      Which != cudaFuncAttributeMaxDynamicSharedMemorySize ||
+      Op.Which != cudaFuncAttributeMaxDynamicSharedMemorySize ||
       driver().cuCtxGetDevice(&Device) != CUDA_SUCCESS)
-    return explainError(C, Error);
+    return std::nullopt;
   int Limit = deviceAttribute(
       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, Device);
-  return explainError(
-      C, Error,
-      Cause{cat("it asks for ", Value,
-                " bytes of dynamic shared memory; with "
-                "the kernel's static shared memory, a block can have ",
-                Limit),
-            "use smaller tiles; cudaDevAttrMaxSharedMemoryPerBlockOptin gives "
-            "each GPU's limit"});
+  return Cause{
+      cat("it asks for ", Op.Value,
+          " bytes of dynamic shared memory; with "
+          "the kernel's static shared memory, a block can have ",
+          Limit),
+      "use smaller tiles; cudaDevAttrMaxSharedMemoryPerBlockOptin gives "
+      "each GPU's limit"};
+}
+
+void ErrorCheck::conclude(const ApiCall &C, const op::SetKernelAttribute &Op) {
+  recordFailure(C, [&] { return explainError(C, findCause(Op, C.Result)); });
 }
 
 } // namespace cucheck

@@ -1,7 +1,6 @@
 // Finds the limit that a launch has exceeded.
 
-#include "checks/errors/LaunchErrors.h"
-
+#include "checks/errors/ErrorReports.h"
 #include "core/launch/Residency.h"
 
 #include <array>
@@ -9,9 +8,13 @@
 namespace cucheck {
 namespace {
 
-struct Limits {
+using Sides = std::array<uint64_t, 3>;
+constexpr std::array<const char *, 3> Axes = {"x", "y", "z"};
+
+struct FailedLaunch : LaunchRequest {
   CUdevice Device;
   CUfunction Entry;
+  cudaError_t Error;
 
   uint64_t ofDevice(int Which) const {
     return deviceAttribute(static_cast<CUdevice_attribute>(Which), Device);
@@ -22,19 +25,12 @@ struct Limits {
   }
 };
 
-using Sides = std::array<uint64_t, 3>;
-constexpr std::array<const char *, 3> Axes = {"x", "y", "z"};
-
 } // namespace
 
 static Sides sidesOf(const dim3 &Size) { return {Size.x, Size.y, Size.z}; }
 
 static uint64_t volume(const Sides &Size) {
   return multiplyAdd(Size[0] * Size[1], Size[2], 0);
-}
-
-static uint64_t threadsOf(const LaunchRequest &R) {
-  return volume(sidesOf(R.Block));
 }
 
 static uint64_t roundUp(uint64_t Value, uint64_t Unit) {
@@ -45,10 +41,9 @@ static std::string excess(uint64_t Value, uint64_t Limit) {
   return cat(Value - Limit, " more than the limit of ", Limit);
 }
 
-static std::optional<Cause> checkShape(const LaunchRequest &R,
-                                       const Limits &L) {
-  Sides Grid = sidesOf(R.Grid);
-  Sides Block = sidesOf(R.Block);
+static std::optional<Cause> checkShape(const FailedLaunch &L) {
+  Sides Grid = sidesOf(L.Grid);
+  Sides Block = sidesOf(L.Block);
   if (!volume(Grid))
     return Cause{"the grid has 0 blocks",
                  "round up, as in `(count + threads - 1) / threads`, and "
@@ -85,33 +80,31 @@ static std::optional<Cause> checkShape(const LaunchRequest &R,
   return std::nullopt;
 }
 
-static std::optional<Cause> checkSharedMemory(const LaunchRequest &R,
-                                              const Limits &L) {
+static std::optional<Cause> checkSharedMemory(const FailedLaunch &L) {
   uint64_t Static = L.ofKernel(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   uint64_t Allowed =
       L.ofKernel(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-  if (!L.Entry || R.SharedBytes <= Allowed)
+  if (!L.Entry || L.SharedBytes <= Allowed)
     return std::nullopt;
   std::string Problem =
-      cat("it asks for ", bytes(R.SharedBytes), " of dynamic shared memory, ",
-          excess(R.SharedBytes, Allowed),
+      cat("it asks for ", bytes(L.SharedBytes), " of dynamic shared memory, ",
+          excess(L.SharedBytes, Allowed),
           Static ? cat(" beside its ", Static, " static bytes") : "");
   uint64_t Most =
       L.ofDevice(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
       Static;
-  if (R.SharedBytes <= Most)
+  if (L.SharedBytes <= Most)
     return Cause{Problem, cat("opt in first: `cudaFuncSetAttribute(kernel, "
                               "cudaFuncAttributeMaxDynamicSharedMemorySize, ",
-                              R.SharedBytes, ")`")};
+                              L.SharedBytes, ")`")};
   return Cause{Problem,
                cat("even with the opt-in, this GPU gives this kernel at most ",
                    bytes(Most),
                    "; the size is that of one block, not of the grid")};
 }
 
-static std::optional<Cause> checkRegisters(const LaunchRequest &R,
-                                           const Limits &L) {
-  uint64_t Threads = threadsOf(R);
+static std::optional<Cause> checkRegisters(const FailedLaunch &L) {
+  uint64_t Threads = volume(sidesOf(L.Block));
   uint64_t MaxThreads = L.ofKernel(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   if (!MaxThreads || Threads <= MaxThreads)
     return std::nullopt;
@@ -130,10 +123,10 @@ static std::optional<Cause> checkRegisters(const LaunchRequest &R,
 }
 
 /// The launch's own, or else the kernel's; all 0 if there is none.
-static Sides clusterOf(const LaunchRequest &R, const Limits &L) {
-  for (unsigned I = 0; R.Config && R.Config->attrs && I < R.Config->numAttrs;
+static Sides clusterOf(const FailedLaunch &L) {
+  for (unsigned I = 0; L.Config && L.Config->attrs && I < L.Config->numAttrs;
        ++I)
-    if (const cudaLaunchAttribute &A = R.Config->attrs[I];
+    if (const cudaLaunchAttribute &A = L.Config->attrs[I];
         A.id == cudaLaunchAttributeClusterDimension)
       return {A.val.clusterDim.x, A.val.clusterDim.y, A.val.clusterDim.z};
   return {L.ofKernel(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
@@ -141,17 +134,16 @@ static Sides clusterOf(const LaunchRequest &R, const Limits &L) {
           L.ofKernel(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
 }
 
-static std::optional<Cause> checkClusters(const LaunchRequest &R,
-                                          const Limits &L, cudaError_t Error) {
+static std::optional<Cause> checkClusters(const FailedLaunch &L) {
   constexpr uint64_t MaxPortableSize = 8;
-  Sides Cluster = clusterOf(R, L);
-  Sides Grid = sidesOf(R.Grid);
+  Sides Cluster = clusterOf(L);
+  Sides Grid = sidesOf(L.Grid);
   for (int I = 0; I < 3; ++I)
     if (Cluster[I] && Grid[I] % Cluster[I])
       return Cause{cat("gridDim.", Axes[I], " is ", Grid[I],
                        ", not a multiple of the cluster's ", Cluster[I]),
                    cat("round it up to ", roundUp(Grid[I], Cluster[I]))};
-  if (Error != cudaErrorInvalidClusterSize ||
+  if (L.Error != cudaErrorInvalidClusterSize ||
       volume(Cluster) <= MaxPortableSize)
     return std::nullopt;
   std::string Problem = cat("a cluster has ", volume(Cluster), " blocks, ");
@@ -163,11 +155,11 @@ static std::optional<Cause> checkClusters(const LaunchRequest &R,
                "cudaFuncAttributeNonPortableClusterSizeAllowed"};
 }
 
-static Cause explainResidence(const LaunchRequest &R, const Limits &L) {
+static Cause explainResidence(const FailedLaunch &L) {
   uint64_t Each =
-      residentBlocks(L.Entry, static_cast<int>(threadsOf(R)), R.SharedBytes);
+      residentBlocks(L.Entry, static_cast<int>(volume(L.Block)), L.SharedBytes);
   uint64_t Units = L.ofDevice(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  uint64_t Blocks = volume(sidesOf(R.Grid));
+  uint64_t Blocks = volume(sidesOf(L.Grid));
   return {cat("a cooperative launch keeps all of its ", Blocks,
               " blocks resident, ",
               Each && Blocks > Each * Units
@@ -178,7 +170,7 @@ static Cause explainResidence(const LaunchRequest &R, const Limits &L) {
           "and let each block loop"};
 }
 
-static std::optional<Cause> explainLocalMemory(const Limits &L) {
+static std::optional<Cause> explainLocalMemory(const FailedLaunch &L) {
   uint64_t Each = L.ofKernel(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
   uint64_t Threads =
       L.ofDevice(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
@@ -196,14 +188,13 @@ static std::optional<Cause> explainLocalMemory(const Limits &L) {
 std::optional<Cause> findExceededLimit(const LaunchRequest &Request,
                                        CUdevice Device, CUfunction Entry,
                                        cudaError_t Error) {
-  Limits L{Device, Entry};
-  for (auto *Check : {checkShape, checkSharedMemory, checkRegisters})
-    if (auto Found = Check(Request, L))
+  FailedLaunch L{Request, Device, Entry, Error};
+  for (auto *Check :
+       {checkShape, checkSharedMemory, checkRegisters, checkClusters})
+    if (auto Found = Check(L))
       return Found;
-  if (auto Found = checkClusters(Request, L, Error))
-    return Found;
   if (Error == cudaErrorCooperativeLaunchTooLarge)
-    return explainResidence(Request, L);
+    return explainResidence(L);
   if (Error == cudaErrorMemoryAllocation)
     return explainLocalMemory(L);
   return std::nullopt;

@@ -6,25 +6,13 @@ using namespace cucheck::abi::shadow;
 
 namespace cucheck {
 
-using ShadowsByContext = std::map<uint64_t, DeviceShadow>;
-
-DeviceShadow &DeviceShadow::of(Context &Owner) {
-  return singleton<ShadowsByContext>()
-      .try_emplace(Owner.Id, Owner)
-      .first->second;
-}
-
-void DeviceShadow::drop(const Context &Ended) {
-  singleton<ShadowsByContext>().erase(Ended.Id);
-}
-
 static std::pair<uint64_t, uint64_t> pagesOf(const Allocation &A) {
   return {A.Base >> pages::Shift, ((A.end() - 1) >> pages::Shift) + 1};
 }
 
-CUdeviceptr DeviceShadow::allocate(size_t Size, size_t Zeroed) {
+CUdeviceptr DeviceShadow::allocate(size_t Zeroed, size_t Rest) {
   CUdeviceptr Address = 0;
-  if (driver().cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
+  if (driver().cuMemAlloc(&Address, Zeroed + Rest) != CUDA_SUCCESS)
     return 0;
   driver().cuMemsetD32Async(Address, 0, Zeroed / 4, Owner.Stream);
   return Address;
@@ -45,15 +33,13 @@ void DeviceShadow::providePools(CUmodule Module) {
         driver().cuModuleGetGlobal(&Variable, nullptr, Module,
                                    poolSymbol(Which)) != CUDA_SUCCESS)
       continue;
-    constexpr size_t DirectoryBytes = DirectorySize * sizeof(DirectoryEntry);
     if (!State.Directory)
-      State.Directory = allocate(DirectoryBytes, DirectoryBytes);
+      State.Directory = allocate(DirectorySize * sizeof(DirectoryEntry));
     uint32_t Count = State.NumProcessors =
         deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, Owner.Device);
     if (State.Directory && Count)
       State.Pools[Which] = allocate(
-          poolHeadBytes(Count) + unitBytes(Which) * UnitsPerProcessor * Count,
-          poolHeadBytes(Count));
+          poolHeadBytes(Count), unitBytes(Which) * UnitsPerProcessor * Count);
     if (!State.Pools[Which])
       announce("the device has no room for the state of running blocks; shared "
                "memory and barriers have no init and race checks");
@@ -78,8 +64,7 @@ bool DeviceShadow::addPages(uint64_t First, uint64_t Count, uint64_t Flags) {
   for (uint64_t I = 0; I < Count; ++I)
     if (Taken[(First + I) % pages::Count] || I >= pages::Count)
       return false;
-  CUdeviceptr Chunk =
-      allocate(Count * pages::ShadowBytes, Count * pages::ShadowBytes);
+  CUdeviceptr Chunk = allocate(Count * pages::ShadowBytes);
   if (!Chunk)
     return false;
   Chunks[Chunk] = Count;
@@ -97,8 +82,7 @@ bool DeviceShadow::addPages(uint64_t First, uint64_t Count, uint64_t Flags) {
 
 bool DeviceShadow::cover(const Allocation &A) {
   if (!State.Pages && !IsRetired) {
-    constexpr size_t TableBytes = pages::Count * sizeof(uint64_t);
-    State.Pages = allocate(TableBytes, TableBytes);
+    State.Pages = allocate(pages::Count * sizeof(uint64_t));
     Taken.resize(pages::Count);
     if (!Answers)
       Answers = AnswerPool::create();

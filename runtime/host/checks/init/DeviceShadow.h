@@ -5,10 +5,6 @@
 
 #include "checks/init/Downloads.h"
 #include "core/Context.h"
-#include "core/memory/Allocation.h"
-#include "cucheck/abi/Shadow.h"
-
-#include <map>
 
 namespace cucheck {
 
@@ -17,8 +13,10 @@ namespace cucheck {
 class DeviceShadow {
 public:
   explicit DeviceShadow(Context &Owner) : Owner(Owner) {}
-  static DeviceShadow &of(Context &Owner);
-  static void drop(const Context &Ended);
+  static DeviceShadow &of(Context &Owner) {
+    return byContext().try_emplace(Owner.Id, Owner).first->second;
+  }
+  static void drop(const Context &Ended) { byContext().erase(Ended.Id); }
 
   /// Makes the pools of block states that the kernels of \p Module use.
   void providePools(CUmodule Module);
@@ -52,7 +50,10 @@ private:
     size_t NumAllocations = 0;
   };
 
-  CUdeviceptr allocate(size_t Size, size_t Zeroed);
+  using ShadowsByContext = std::map<uint64_t, DeviceShadow>;
+  static ShadowsByContext &byContext() { return singleton<ShadowsByContext>(); }
+
+  CUdeviceptr allocate(size_t Zeroed, size_t Rest = 0);
   bool addPages(uint64_t First, uint64_t Count, uint64_t Flags);
   void writeEntries(uint64_t First, const std::vector<uint64_t> &Entries);
   void publish();
@@ -69,6 +70,22 @@ private:
   std::shared_ptr<AnswerPool> Answers;
   bool IsRetired = false;
 };
+
+// RangeJobs.cpp launches the kernel that works on the shadow of a range. The
+// plugin puts it into each module that has kernels and the init check.
+
+/// The current context's, or null. Call it without the state lock.
+CUfunction findRangeKernel(const ApiCall &C);
+
+/// \p What is one of abi::shadow::RangeJob's.
+bool launchRangeJob(CUfunction Kernel, CUstream Stream, uint32_t What,
+                    const Region &Target, const Region &Source = {},
+                    uintptr_t Answer = 0);
+
+/// Whether the current context's own stream gets to run a job soon. It may be
+/// behind work that fills the device, or its queue, and waits for this thread.
+/// Call it without the state lock.
+bool canRunOwnJobs(CUfunction Kernel);
 
 } // namespace cucheck
 

@@ -41,7 +41,6 @@ std::shared_ptr<AnswerPool> AnswerPool::create() {
              "fetches counts as written");
     return nullptr;
   }
-
   return New;
 }
 

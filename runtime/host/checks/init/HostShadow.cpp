@@ -4,6 +4,7 @@
 #include <cstring>
 #include <list>
 #include <mutex>
+#include <ranges>
 
 uint64_t __cucheck_unwritten_mask = 0;
 
@@ -33,6 +34,16 @@ struct HostShadow::State {
   std::list<std::unique_ptr<Download>> Awaited;
   bool HasOddRanges = false;
 };
+
+/// The ranges that overlap these bytes, in order.
+auto HostShadow::rangesIn(uintptr_t Address, size_t Size) const {
+  std::ranges::subrange<decltype(All->Ranges.begin())> Later;
+  if (All)
+    Later = {All->Ranges.upper_bound(Address), All->Ranges.end()};
+  return Later | std::views::values |
+         std::views::take_while(
+             [=](const CopiedRange &In) { return In.Lo < Address + Size; });
+}
 
 /// Beyond this many ranges, unwritten bytes are lost track of.
 static constexpr size_t MaxCopiedRanges = 1 << 16;
@@ -177,12 +188,9 @@ void HostShadow::assign(uintptr_t Address, size_t Size, SourceRef Source,
 }
 
 void HostShadow::copy(uintptr_t To, uintptr_t From, size_t Size) {
-  if (!All)
-    return;
   std::vector<CopiedRange> Copied;
-  for (auto It = All->Ranges.upper_bound(From);
-       From && It != All->Ranges.end() && It->second.Lo < From + Size; ++It)
-    Copied.push_back(It->second);
+  if (From)
+    std::ranges::copy(rangesIn(From, Size), std::back_inserter(Copied));
   clear(To, Size);
   for (CopiedRange &Each : Copied) {
     uintptr_t Lo = std::max(Each.Lo, From);
@@ -192,13 +200,10 @@ void HostShadow::copy(uintptr_t To, uintptr_t From, size_t Size) {
 }
 
 void HostShadow::dropOverwritten(uintptr_t Address, size_t Size) {
-  if (!All)
+  auto Found = rangesIn(Address, Size);
+  if (Found.empty() || !Found.front().Source->Parts.empty())
     return;
-  auto First = All->Ranges.upper_bound(Address);
-  if (First == All->Ranges.end() || First->second.Lo >= Address + Size ||
-      !First->second.Source->Parts.empty())
-    return;
-  const CopiedRange &In = First->second;
+  const CopiedRange &In = Found.front();
   uintptr_t Lo = std::max(In.Lo, Address), Hi = std::min(In.Hi, Address + Size);
   uintptr_t At = In.wordAround(Lo + 3);
   while (At + 4 <= Hi && wordAt(At) != Pattern)
@@ -209,12 +214,8 @@ void HostShadow::dropOverwritten(uintptr_t Address, size_t Size) {
 
 uint64_t HostShadow::maskOf(uintptr_t Address, size_t Size,
                             UnwrittenBytes &First) const {
-  if (!All)
-    return 0;
   uint64_t Mask = 0;
-  for (auto It = All->Ranges.upper_bound(Address);
-       It != All->Ranges.end() && It->second.Lo < Address + Size; ++It) {
-    const CopiedRange &In = It->second;
+  for (const CopiedRange &In : rangesIn(Address, Size)) {
     for (uintptr_t At = std::max(In.Lo, Address);
          At < std::min(In.Hi, Address + Size); ++At) {
       if (!isUnwritten(In, At) || (Size == 1 && mayEndUnseenWrite(In, At)))
@@ -234,11 +235,7 @@ uint64_t HostShadow::maskOf(uintptr_t Address, size_t Size,
 void HostShadow::forEachRun(
     uintptr_t Address, size_t Size, bool EachByte,
     FunctionRef<bool(const UnwrittenBytes &)> Visit) const {
-  if (!All)
-    return;
-  for (auto It = All->Ranges.upper_bound(Address);
-       It != All->Ranges.end() && It->second.Lo < Address + Size; ++It) {
-    const CopiedRange &In = It->second;
+  for (const CopiedRange &In : rangesIn(Address, Size)) {
     if (EachByte && !In.Source->AreWordsWhole)
       continue;
     uintptr_t End = std::min(In.Hi, Address + Size);

@@ -67,6 +67,8 @@ public:
                   FunctionRef<bool(const UnwrittenBytes &)> Visit) const;
 
 private:
+  auto rangesIn(uintptr_t Address, size_t Size) const;
+
   struct State;
   /// Null if the lock was held already.
   State *All = nullptr;

@@ -190,15 +190,14 @@ static UnwrittenBytes findUnwrittenElement(uintptr_t Address, size_t Size) {
   // For bytes, which may hold anything.
   constexpr size_t MoreThanPadding = 32;
   UnwrittenBytes Found;
-  if (!HostShadow::mayHoldUnwritten(Address, Size))
-    return Found;
-  HostShadow().forEachRun(
-      Address, Size, /*EachByte=*/false, [&](const UnwrittenBytes &Run) {
-        size_t Unit = Run.Source->Element.Size;
-        if (Run.Size >= std::min(Size, Unit > 1 ? Unit : MoreThanPadding))
-          Found = Run;
-        return !Found.Source;
-      });
+  auto Consider = [&](const UnwrittenBytes &Run) {
+    size_t Unit = Run.Source->Element.Size;
+    if (Run.Size >= std::min(Size, Unit > 1 ? Unit : MoreThanPadding))
+      Found = Run;
+    return !Found.Source;
+  };
+  if (HostShadow::mayHoldUnwritten(Address, Size))
+    HostShadow().forEachRun(Address, Size, /*EachByte=*/false, Consider);
   return Found;
 }
 

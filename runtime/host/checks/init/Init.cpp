@@ -1,9 +1,7 @@
 #include "checks/init/Init.h"
 
 #include "checks/init/DeviceShadow.h"
-#include "checks/init/Downloads.h"
 #include "checks/init/HostShadow.h"
-#include "checks/init/RangeJobs.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
@@ -99,10 +97,8 @@ void InitCheck::after(const ApiCall &C, const op::Allocate &Op) {
     HostShadow().assign(Bytes.Address, Bytes.Width, sourceOf(New),
                         Bytes.Address);
   }
-  launchRangeJob(
-      Kernel,
-      rangeJob(New->isDeviceOnly() ? RangeJob::Fill : RangeJob::Mark, Bytes),
-      Stream.value_or(Own));
+  launchRangeJob(Kernel, Stream.value_or(Own),
+                 New->isDeviceOnly() ? RangeJob::Fill : RangeJob::Mark, Bytes);
   if (!Stream)
     driver().cuStreamSynchronize(Own);
 }
@@ -156,15 +152,13 @@ static std::vector<Region> findUnwrittenUploads(const Transfer &T) {
   HostShadow Host;
   forEachRow(T.From.Bytes, T.To.Bytes, [&](uintptr_t From, uintptr_t To) {
     Host.dropOverwritten(From, T.From.Bytes.Width);
-    Host.forEachRun(From, T.From.Bytes.Width, /*EachByte=*/true,
-                    [&](const UnwrittenBytes &Run) {
-                      // The device recognises the pattern only in aligned
-                      // words.
-                      uintptr_t Target = To + (Run.Address - From);
-                      if (Target % 4 == 0)
-                        Parts.push_back({Target, Run.Size});
-                      return Parts.size() < MaxParts;
-                    });
+    auto Add = [&](const UnwrittenBytes &Run) {
+      // The device recognises the pattern only in aligned words.
+      if (uintptr_t Target = To + (Run.Address - From); Target % 4 == 0)
+        Parts.push_back({Target, Run.Size});
+      return Parts.size() < MaxParts;
+    };
+    Host.forEachRun(From, T.From.Bytes.Width, /*EachByte=*/true, Add);
     return Parts.size() < MaxParts;
   });
   return Parts;
@@ -201,21 +195,15 @@ static void shadowCopy(const ApiCall &C, const Transfer &T,
     return;
   // A launch can wait for room in the stream's queue.
   if (IsTargetKnown)
-    launchRangeJob(Kernel,
-                   rangeJob(IsSourceKnown && !IsDownload ? RangeJob::Copy
-                                                         : RangeJob::Clear,
-                            T.To.Bytes, T.From.Bytes),
-                   Stream);
+    launchRangeJob(Kernel, Stream,
+                   IsSourceKnown && !IsDownload ? RangeJob::Copy
+                                                : RangeJob::Clear,
+                   T.To.Bytes, T.From.Bytes);
   for (const Region &Part : Unwritten)
-    launchRangeJob(Kernel, rangeJob(RangeJob::Mark, Part), Stream);
-  if (!Answers)
-    return;
-  std::unique_ptr<Download> Fetch = Download::begin(C, T, Answers);
-  if (!Fetch)
-    return;
-  RangeJob Job = rangeJob(RangeJob::Examine, T.From.Bytes);
-  Job.Answer = Fetch->answerOnDevice();
-  if (launchRangeJob(Kernel, Job, Stream))
+    launchRangeJob(Kernel, Stream, RangeJob::Mark, Part);
+  auto Fetch = Answers ? Download::begin(C, T, Answers) : nullptr;
+  if (Fetch && launchRangeJob(Kernel, Stream, RangeJob::Examine, T.From.Bytes,
+                              {}, Fetch->answerOnDevice()))
     HostShadow().await(std::move(Fetch));
 }
 
@@ -236,18 +224,17 @@ bool InitCheck::makeRoom(size_t Size) {
   constexpr size_t Slack = 64 << 20;
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
+  DeviceShadow *Own = Current ? &DeviceShadow::of(*Current) : nullptr;
   size_t Free = 0, Total = 0;
   // The shortage may be a pool's or the host's, or too great to mend.
-  if (!Current || !DeviceShadow::of(*Current).bytes() ||
+  if (!Own || !Own->bytes() ||
       driver().cuMemGetInfo(&Free, &Total) != CUDA_SUCCESS ||
-      Size > Free + DeviceShadow::of(*Current).bytes() ||
-      (Size && Size + Slack < Free))
+      Size > Free + Own->bytes() || (Size && Size + Slack < Free))
     return false;
   RelaxedCapture Relaxed;
-  std::vector<CUdeviceptr> Unused =
-      DeviceShadow::of(*Current).retireIdlePages(0);
+  std::vector<CUdeviceptr> Unused = Own->retireIdlePages(0);
   if (Unused.empty()) {
-    Unused = DeviceShadow::of(*Current).retireAll();
+    Unused = Own->retireAll();
     announce("the program needs the memory of the init and race checks; from "
              "here on, kernels have only the memory checks");
   }

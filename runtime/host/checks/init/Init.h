@@ -10,6 +10,10 @@
 
 namespace cucheck {
 
+/// For the faults that the init and race checks of kernels record. Needs the
+/// state lock.
+Report explainShadowFault(const abi::Fault &Found);
+
 struct InitCheck : Check {
   using Check::after;
   using Check::before;

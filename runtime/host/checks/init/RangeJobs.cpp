@@ -1,4 +1,4 @@
-#include "checks/init/RangeJobs.h"
+// Launches the kernel that works on the shadow of a range of memory.
 
 #include "checks/init/DeviceShadow.h"
 #include "core/Modules.h"
@@ -14,7 +14,6 @@ using cucheck::abi::shadow::RangeJob;
 namespace cucheck {
 
 CUfunction findRangeKernel(const ApiCall &C) {
-
   std::unique_lock Lock(stateMutex());
   Context *Current = registry().currentContext();
   if (!Current || !Current->isReady())
@@ -46,20 +45,14 @@ CUfunction findRangeKernel(const ApiCall &C) {
   return Function;
 }
 
-RangeJob rangeJob(uint32_t What, const Region &Target, const Region &Source) {
+bool launchRangeJob(CUfunction Kernel, CUstream Stream, uint32_t What,
+                    const Region &Target, const Region &Source,
+                    uintptr_t Answer) {
   auto RowsOf = [](const Region &R) {
     return RangeJob::Rows{R.Address, R.Pitch, R.Pitch * R.SliceRows};
   };
-  return {What,
-          RowsOf(Target),
-          RowsOf(Source),
-          Target.Width,
-          Target.Height,
-          Target.Depth,
-          0};
-}
-
-bool launchRangeJob(CUfunction Kernel, RangeJob Job, CUstream Stream) {
+  RangeJob Job{What,          RowsOf(Target), RowsOf(Source), Target.Width,
+               Target.Height, Target.Depth,   Answer};
   constexpr uint64_t MaxThreads = 256, MaxBlocks = 2048;
   uint64_t Granules =
       (Job.Width / abi::shadow::GranuleBytes + 2) * Job.Height * Job.Depth;

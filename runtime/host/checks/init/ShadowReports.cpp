@@ -1,5 +1,6 @@
-#include "checks/init/ShadowReports.h"
+// Explains the faults that the init and race checks of kernels record.
 
+#include "checks/init/Init.h"
 #include "core/fault/FaultScene.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -89,6 +90,24 @@ static const char *nounOf(int32_t Flags) {
                                : "access";
 }
 
+static const char *raceHint(int32_t One, int32_t Other, bool SameLine,
+                            bool SameWarp) {
+  if ((One | Other) & abi::Atomic)
+    return "an atomic operation is safe only beside other atomic ones; put "
+           "__syncthreads() between the two";
+  if (SameLine && One & Other & abi::Writes)
+    return "several threads write this element; use an atomic operation, or "
+           "give each thread an element of its own";
+  if (SameLine)
+    return "if threads update one element, use an atomic operation; else read "
+           "into a variable, call __syncthreads(), and then write";
+  if (SameWarp)
+    return "put __syncthreads() between the two, or __syncwarp() if only one "
+           "warp takes part: its threads do not move in step";
+  return "put __syncthreads() between the two; a loop also needs one before "
+         "its next round";
+}
+
 static Report explainRace(FaultScene &S) {
   OtherSide Other(S);
   int32_t Own = S.F.accessFlags();
@@ -97,30 +116,11 @@ static Report explainRace(FaultScene &S) {
       S.begin(Kind::SharedRace,
               cat(nounOf(Own), " of ", place(S), " races with ",
                   *Theirs == 'a' ? "an " : "a ", Theirs, " by ", Other.Thread));
-  bool SameWarp = S.threadRank() / 32 == Other.Rank / 32;
   R.detail("no barrier lies between the two, so either may come first");
   Other.note(R, cat("the ", Theirs, " by ", Other.Thread, " is here"));
   S.addNotes(R);
-  bool SameLine = Other.isOnLineOf(R);
-  if ((Own | Other.Flags) & abi::Atomic)
-    return R.hint(
-        "an atomic operation is safe only beside other atomic ones; put "
-        "__syncthreads() between the two");
-  if (SameLine && Own & Other.Flags & abi::Writes)
-    return R.hint(
-        "several threads write this element; use an atomic operation, or "
-        "give each thread an element of its own");
-  if (SameLine)
-    return R.hint(
-        "if threads update one element, use an atomic operation; else read "
-        "into a variable, call __syncthreads(), and then write");
-  if (SameWarp)
-    return R.hint(
-        "put __syncthreads() between the two, or __syncwarp() if only one "
-        "warp takes part: its threads do not move in step");
-  return R.hint(
-      "put __syncthreads() between the two; a loop also needs one before "
-      "its next round");
+  return R.hint(raceHint(Own, Other.Flags, Other.isOnLineOf(R),
+                         S.threadRank() / 32 == Other.Rank / 32));
 }
 
 static Report explainBarrier(FaultScene &S) {

@@ -41,12 +41,10 @@ std::optional<Piece> Footprint::next(uintptr_t Address) const {
     Found = {rowFrom(Rows, Address)};
   } else {
     if (!std::exchange(IsSorted, true))
-      std::sort(Pieces.begin(), Pieces.end(),
-                [](const Piece &A, const Piece &B) { return A.Lo < B.Lo; });
-    auto Near =
-        std::partition_point(Pieces.begin(), Pieces.end(), [&](const Piece &P) {
-          return P.Lo + sizeof(uint64_t) <= Address;
-        });
+      std::ranges::sort(Pieces, {}, &Piece::Lo);
+    auto Near = std::ranges::partition_point(Pieces, [&](const Piece &P) {
+      return P.Lo + sizeof(uint64_t) <= Address;
+    });
     Found = *std::find_if(Near, Pieces.end(),
                           [&](const Piece &P) { return P.Hi > Address; });
   }

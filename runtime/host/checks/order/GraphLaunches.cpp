@@ -100,8 +100,9 @@ private:
       const Operation &W = *Batch[I];
       return Alike[I].count() == 2 &&
              W.Code->has(abi::order::TraceInfo::HasWholeKey) &&
-             std::all_of(W.Accesses.begin(), W.Accesses.end(),
-                         [](const Access &T) { return T.How < Mode::Atomic; });
+             std::ranges::all_of(W.Accesses, [](const Access &T) {
+               return T.How < Mode::Atomic;
+             });
     }
     if (Alike[I].count() == 1 && Alike[J].count() == 1)
       return true;

@@ -1,4 +1,5 @@
-#include "checks/order/HostCode.h"
+// Checks what host code does while streams run: its accesses to memory that a
+// pending operation uses, and the functions that streams call.
 
 #include "checks/order/Order.h"
 #include "checks/order/Tracer.h"
@@ -30,34 +31,23 @@ struct SafeRanges {
   unsigned Next;
 
   bool hold(const Span &Bytes) const {
-    return Generation == watchGeneration() &&
-           std::any_of(Known.begin(), Known.end(), [&](const Span &Gap) {
+    return Generation == WatchGeneration &&
+           std::ranges::any_of(Known, [&](const Span &Gap) {
              return Gap.Lo <= Bytes.Lo && Bytes.Hi <= Gap.Hi;
            });
   }
   void add(const Span &Gap) {
-    if (Generation != watchGeneration())
-      *this = {watchGeneration(), {}, 0};
+    if (Generation != WatchGeneration)
+      *this = {WatchGeneration, {}, 0};
     Known[Next++ % Known.size()] = Gap;
   }
 };
 
-} // namespace
-
 /// Whether Races::BeforeInertFunctions has grown since a thread last read a
 /// flag.
-static std::atomic<bool> HasInertProgress{false};
-static thread_local const HostFunction *RunningFunction;
-static thread_local SafeRanges SafeRangesFor[2];
-
-/// After the host has accessed a flag that a kernel may use too. That may have
-/// ordered anything, so all pending operations count as finished.
-static void passSignal(Races &All) {
-  All.forgetRuns();
-  All.assumeAll();
-}
-
-namespace {
+std::atomic<bool> HasInertProgress{false};
+thread_local const HostFunction *RunningFunction;
+thread_local SafeRanges SafeRangesFor[2];
 
 class HostAccess {
 public:
@@ -70,7 +60,7 @@ public:
     if (any([&](const OperationRef &W, unsigned I) {
           return W->Accesses[I].isFlag() && !avoid(W->Accesses[I].Within);
         }))
-      return passSignal(*All);
+      return All->passSignal();
     if (any([&](const OperationRef &W, unsigned I) {
           return !W->Accesses[I].isFlag() && checkAgainst(W, I);
         }))
@@ -137,7 +127,7 @@ private:
     std::optional<Piece> Next = Known->next(Bytes.Lo);
     if (!Next || avoid(*Next))
       return false;
-    All->addRace(
+    All->Findings.push_back(
         {{W, Index, Next->Site}, {nullptr, 0, 0, place(), IsWrite}, Next->Lo});
     return true;
   }
@@ -146,7 +136,7 @@ private:
     constexpr size_t MaxRuns = 2048;
     constexpr size_t LatestRuns = 8;
     constexpr unsigned AccessesBetweenPolls = 1024;
-    std::vector<HostRun> &Runs = All->runsAgainst(Kernel);
+    std::vector<HostRun> &Runs = All->undecidedOf(Kernel).Runs;
     bool IsFirst = Runs.empty();
     uintptr_t Code = returnAddress(Frame);
     auto Oldest = Runs.rbegin() + std::min(Runs.size(), LatestRuns);
@@ -162,9 +152,8 @@ private:
     // Look now and then whether the kernel has finished. Once its trace is
     // known, accesses outside it no longer come here.
     static unsigned Accesses = 0;
-    if (RunningFunction || !(IsFirst || ++Accesses % AccessesBetweenPolls == 0))
-      return;
-    All->settle();
+    if (!RunningFunction && (IsFirst || ++Accesses % AccessesBetweenPolls == 0))
+      All->settle();
   }
 
   RaceLock All;
@@ -188,14 +177,12 @@ void checkHostAccess(Span Bytes, bool IsWrite, abi::Site *Site,
     HostAccess(Bytes, IsWrite, Site, Frame).check();
 }
 
-static bool kernelsReachAllMemory() {
-  static const bool Reach =
-      deviceAttribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0);
-  return Reach;
-}
-
 /// Whether a kernel that is pending may be using a flag in pageable memory.
 static bool mayUsePageableFlag(const Races &All) {
+  static const bool KernelsReachIt =
+      deviceAttribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0);
+  if (!KernelsReachIt)
+    return false;
   for (const auto &[W, When, Known, UsesFlags] : All.pending())
     for (const Access &T : W->Accesses)
       if (!T.Object && T.writes() && !T.Within.isEmpty())
@@ -203,30 +190,23 @@ static bool mayUsePageableFlag(const Races &All) {
   return false;
 }
 
-static void assumeInertProgress() {
-  if (!HasInertProgress)
-    return;
-  RaceLock All;
-  HasInertProgress = false;
-  All->Order.assume(All->BeforeInertFunctions);
-  All->retire();
-}
-
 void recordHostFlag(uintptr_t Address, bool Reads) {
   constexpr uintptr_t PageSize = 4096;
   static thread_local SafeRanges Private;
   if (RaceLock::isHeld())
     return;
-  if (Reads)
-    assumeInertProgress();
+  if (Reads && HasInertProgress) {
+    RaceLock All;
+    HasInertProgress = false;
+    All->assume(All->BeforeInertFunctions);
+  }
   if (Private.hold({Address, Address + 1}))
     return;
   RaceLock All;
   const auto *Before = atOrBefore(All->HostMemory, Address);
   if ((Before && Address < Before->second) ||
-      (!RunningFunction && (askDriver(Address) || (kernelsReachAllMemory() &&
-                                                   mayUsePageableFlag(*All)))))
-    return passSignal(*All);
+      (!RunningFunction && (askDriver(Address) || mayUsePageableFlag(*All))))
+    return All->passSignal();
   uintptr_t Page = Address & -PageSize;
   Span Gap{Page, Page + PageSize};
   if (auto After = All->HostMemory.lower_bound(Address);
@@ -241,17 +221,19 @@ bool isInHostFunction() { return RunningFunction; }
 
 /// Runs a host function. Unless it is inert, it may tell any thread that its
 /// stream has got this far, so the host counts as having waited for that.
-static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {
+static void runCallback(cudaStream_t Stream, cudaError_t Status, void *Erased) {
   std::unique_ptr<HostFunction> F(static_cast<HostFunction *>(Erased));
   if (RaceLock All; F->IsInert) {
     All->BeforeInertFunctions.join(F->Reached.Order);
     HasInertProgress = true;
   } else {
-    All->Order.assume(F->Reached.Order);
-    All->retire();
+    All->assume(F->Reached.Order);
   }
   RunningFunction = F.get();
-  Call(*F);
+  if (F->Plain)
+    F->Plain(F->Data);
+  else
+    F->Callback(Stream, Status, F->Data);
   RunningFunction = nullptr;
   if (!F->IsInert) {
     RaceLock All;
@@ -261,12 +243,7 @@ static void run(void *Erased, FunctionRef<void(const HostFunction &)> Call) {
 }
 
 static void runPlain(void *Erased) {
-  run(Erased, [](const HostFunction &F) { F.Plain(F.Data); });
-}
-
-static void runCallback(cudaStream_t Stream, cudaError_t Status, void *Erased) {
-  run(Erased,
-      [&](const HostFunction &F) { F.Callback(Stream, Status, F.Data); });
+  runCallback(nullptr, cudaSuccess, Erased);
 }
 
 // Has the stream call a wrapper of the program's function.
@@ -278,11 +255,9 @@ void OrderCheck::before(ApiCall &C, const op::CallHost &Op) {
     return;
   bool IsInert = markOf(Code) == abi::order::InertMark;
   RaceLock All;
-  StreamRef S = All->Order.find(Handle);
-  if (!S) {
-    All->Order.blockAll();
-    return All->assumeAll();
-  }
+  StreamRef S = All->findOrGiveUp(Handle);
+  if (!S)
+    return All->Order.blockAll();
   Wrapped = new HostFunction{Op.Function, Op.Callback, Op.Data, IsInert};
   All->Order.enqueue(*S);
   Wrapped->MayBeBlocked = All->Order.mayBeBlocked(*S);

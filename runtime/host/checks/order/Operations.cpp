@@ -1,6 +1,5 @@
 #include "checks/order/Operations.h"
 
-#include "core/copy/CopySide.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
@@ -8,14 +7,8 @@ namespace cucheck::order {
 
 using abi::order::Root;
 
-static std::atomic<bool> HasManagedMemory;
-
-void recordManagedMemory() { HasManagedMemory = true; }
-
-bool Operation::usesFlags() const {
-  return std::any_of(Accesses.begin(), Accesses.end(),
-                     [](const Access &T) { return T.isFlag(); });
-}
+/// Which memory an end of a copy is in.
+enum class Residence { None, Device, Pinned, Managed, Pageable };
 
 Span Operation::knownHull() const {
   Span Hull;
@@ -70,36 +63,47 @@ static Residence addEnd(const ApiCall &C, const CopyEnd &End,
                                            : Residence::Pinned;
 }
 
-CopyOperation describeCopy(const ApiCall &C, const CopyRequest &Request) {
-  CopyOperation W;
-  W.What = Request.isFill() ? Operation::Kind::Memset : Operation::Kind::Copy;
-  W.At = C.place();
+/// Whether the call waits for its stream, by CUDA's "API synchronization
+/// behavior". A blocking upload from pageable memory may return just before the
+/// data has arrived, but counts as waiting: programs widely rely on that.
+static bool waitsForStream(Residence To, Residence From,
+                           cudaMemcpyKind Direction, bool IsBlocking) {
+  using enum Residence;
+  auto IsHosts = [](Residence R) { return R == Pinned || R == Pageable; };
+  if (To == None)
+    return IsBlocking;
+  if (IsBlocking)
+    return To != Device || (From != Device && From != None);
+  return To == Pageable || (IsHosts(To) && IsHosts(From)) ||
+         (To != Device && From != Device && Direction == cudaMemcpyHostToHost);
+}
+
+std::shared_ptr<CopyOperation>
+describeCopy(const ApiCall &C, const CopyRequest &Request, bool IsBlocking) {
+  auto W = std::make_shared<CopyOperation>();
+  W->What = Request.isFill() ? Operation::Kind::Memset : Operation::Kind::Copy;
+  W->At = C.place();
+  W->CallWaits = IsBlocking;
   if (Request.isEmpty())
     return W;
-  W.To = addEnd(C, Request.To, Request.Shape, Mode::Write, W);
-  W.From = addEnd(C, Request.From, Request.Shape, Mode::Read, W);
-  if (W.To == Residence::Device && W.From == Residence::Device)
-    W.IsAcross = Request.IsPeer ||
-                 std::any_of(W.Accesses.begin(), W.Accesses.end(), [](auto &T) {
-                   return T.Object->ContextId &&
-                          T.Object->ContextId != currentContextId();
-                 });
+  Residence To = addEnd(C, Request.To, Request.Shape, Mode::Write, *W);
+  Residence From = addEnd(C, Request.From, Request.Shape, Mode::Read, *W);
+  W->CallWaits = waitsForStream(To, From, Request.Direction, IsBlocking);
+  auto IsElsewhere = [](const Access &T) {
+    return T.Object->ContextId && T.Object->ContextId != currentContextId();
+  };
+  W->IsAcross =
+      To == Residence::Device && From == Residence::Device &&
+      (Request.IsPeer || std::ranges::any_of(W->Accesses, IsElsewhere));
   return W;
 }
 
-std::vector<Access> unknownAccesses() {
-  return {{Mode::FlagRead}, {Mode::FlagWrite}};
-}
-
-static bool isGivenHostMemory(const LaunchRequest &Request, const Kernel &Code,
-                              const Operation &W) {
-  return std::any_of(W.Accesses.begin(), W.Accesses.end(),
-                     [](const Access &T) { return T.IsOnHost; }) ||
-         std::any_of(Code.Slots.begin(), Code.Slots.end(), [&](auto &Slot) {
-           AllocationRef Given = registry().find(
-               pointerAt(Request.Arguments, Slot.Parameter, Slot.Offset));
-           return Given && !Given->isDeviceOnly();
-         });
+static bool isGivenHostMemory(const op::LaunchKernel &Op) {
+  return std::ranges::any_of(Op.Code->Slots, [&](const KernelSlot &Slot) {
+    AllocationRef Given = registry().find(
+        pointerAt(Op.Request.Arguments, Slot.Parameter, Slot.Offset));
+    return Given && !Given->isDeviceOnly();
+  });
 }
 
 static Access describeGroup(const ApiCall &C, const LaunchRequest &Request,
@@ -125,42 +129,41 @@ static Access describeGroup(const ApiCall &C, const LaunchRequest &Request,
   return T;
 }
 
-Operation describeLaunch(const ApiCall &C, const LaunchRequest &Request,
-                         const std::shared_ptr<const Kernel> &Code) {
-  Operation W;
-  W.At = C.place();
-  W.Stub = Request.Stub;
-  W.Code = findTracedKernel(Code);
-  if (W.Code && !Request.Arguments && Code->Info.NumParameters)
-    W.Code = nullptr;
-  if (!W.Code) {
-    W.Accesses = unknownAccesses();
+OperationRef describeLaunch(const ApiCall &C, const op::LaunchKernel &Op) {
+  const LaunchRequest &Request = Op.Request;
+  auto W = std::make_shared<Operation>();
+  W->At = C.place();
+  W->Stub = Request.Stub;
+  W->Code = findTracedKernel(Op.Code);
+  if (!W->Code || (!Request.Arguments && Op.Code->Info.NumParameters)) {
+    W->Code = nullptr;
+    W->Accesses = unknownAccesses();
     return W;
   }
-  W.Key = W.Code->keyOf(Request);
-  W.Threads = 1;
-  for (const dim3 &Each : {Request.Grid, Request.Block})
-    W.Threads = multiplyAdd(W.Threads, volume(Each), 0);
+  W->Key = W->Code->keyOf(Request);
+  W->Threads = multiplyAdd(volume(Request.Grid), volume(Request.Block), 0);
   StateLock Lock;
-  W.Accesses.reserve(W.Code->AccessGroups.size());
-  for (const AccessGroup &Each : W.Code->AccessGroups)
-    W.Accesses.push_back(describeGroup(C, Request, Each));
+  W->Accesses.reserve(W->Code->AccessGroups.size());
+  for (const AccessGroup &Each : W->Code->AccessGroups)
+    W->Accesses.push_back(describeGroup(C, Request, Each));
   // Loaded pointers tend to lead to pinned memory only in a kernel that is
   // given some.
-  for (size_t I = 0; I < W.Accesses.size(); ++I)
-    if (W.Code->AccessGroups[I].From == Root::Unknown)
-      W.Accesses[I].IsOnHost =
-          HasManagedMemory || isGivenHostMemory(Request, *Code, W);
+  for (size_t I = 0; I < W->Accesses.size(); ++I)
+    if (W->Code->AccessGroups[I].From == Root::Unknown)
+      W->Accesses[I].IsOnHost =
+          HasManagedMemory ||
+          std::ranges::any_of(W->Accesses, &Access::IsOnHost) ||
+          isGivenHostMemory(Op);
   return W;
 }
 
-Operation describeFree(const ApiCall &C, const AllocationRef &Freed) {
-  Operation W;
-  W.What = Operation::Kind::Free;
-  W.At = C.place();
+OperationRef describeFree(const ApiCall &C, const AllocationRef &Freed) {
+  auto W = std::make_shared<Operation>();
+  W->What = Operation::Kind::Free;
+  W->At = C.place();
   Footprint All(Region{Freed->Base, Freed->Size});
-  W.Accesses.push_back(
-      {Mode::Write, All.hull(), Freed, C.argument(0).Name, false, All});
+  W->Accesses = {
+      {Mode::Write, All.hull(), Freed, C.argument(0).Name, false, All}};
   return W;
 }
 

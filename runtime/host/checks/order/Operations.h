@@ -7,8 +7,7 @@
 #include "checks/order/Streams.h"
 #include "checks/order/Trace.h"
 #include "checks/order/TracedKernel.h"
-#include "core/copy/CopyRequest.h"
-#include "core/memory/Allocation.h"
+#include "core/Operation.h"
 
 namespace cucheck::order {
 
@@ -71,7 +70,9 @@ struct Operation {
   bool isFromCheckedCode() const {
     return At.Site && At.Site->Flags & abi::Site::ChecksRaces;
   }
-  bool usesFlags() const;
+  bool usesFlags() const {
+    return std::ranges::any_of(Accesses, &Access::isFlag);
+  }
   /// A range around the accesses whose exact bytes are known, or will be.
   Span knownHull() const;
   /// Null while a kernel's is not known.
@@ -80,28 +81,27 @@ struct Operation {
 
 using OperationRef = std::shared_ptr<Operation>;
 
-/// Which memory a copy's ends are in. It decides whether the call waits.
-enum class Residence { None, Device, Pinned, Managed, Pageable };
-
 struct CopyOperation : Operation {
-  Residence To = Residence::None;
-  Residence From = Residence::None;
+  /// Its call waits for the stream.
+  bool CallWaits = false;
   /// Its ends are on two devices.
   bool IsAcross = false;
 };
 
-/// From now on, any pointer that a kernel loads may lead to such memory.
-void recordManagedMemory();
+/// Once set, any pointer that a kernel loads may lead to such memory.
+inline std::atomic<bool> HasManagedMemory;
 
 // Call these without a lock.
-CopyOperation describeCopy(const ApiCall &C, const CopyRequest &Request);
-Operation describeLaunch(const ApiCall &C, const LaunchRequest &Request,
-                         const std::shared_ptr<const Kernel> &Code);
-Operation describeFree(const ApiCall &C, const AllocationRef &Freed);
+std::shared_ptr<CopyOperation>
+describeCopy(const ApiCall &C, const CopyRequest &Request, bool IsBlocking);
+OperationRef describeLaunch(const ApiCall &C, const op::LaunchKernel &Op);
+OperationRef describeFree(const ApiCall &C, const AllocationRef &Freed);
 
 /// The accesses of a kernel of which nothing is known: it may set or read any
 /// flag.
-std::vector<Access> unknownAccesses();
+inline std::vector<Access> unknownAccesses() {
+  return {{Mode::FlagRead}, {Mode::FlagWrite}};
+}
 
 /// Whether one may signal to the other through a flag, which would order the
 /// operations before and after them.

@@ -1,57 +1,41 @@
 #include "checks/order/Order.h"
-#include "checks/order/HostCode.h"
-#include "checks/order/Races.h"
 #include "checks/order/Tracer.h"
-#include "core/Modules.h"
 
 #include <chrono>
 #include <thread>
 
 namespace cucheck::order {
 
-template <typename Callable> static void update(Callable Change) {
-  RaceLock All;
-  Change(All->Order);
-  All->retire();
-}
-
-/// The same for a call on a stream, if it has succeeded and was not captured.
-template <typename Callable>
-static void updateStream(const ApiCall &C, cudaStream_t Handle,
-                         Callable Change) {
+/// Has \p Change see the stream of a call that has succeeded and was not
+/// captured.
+static void updateStream(const ApiCall &C, cudaStream_t Handle, auto Change) {
   if (isCapturing(Handle = C.resolve(Handle)) || !C.succeeded())
     return;
-  update([&](Streams &Order) {
-    if (StreamRef S = Order.find(Handle))
-      Change(Order, *S);
-    else
-      Order.assumeAll();
-  });
+  RaceLock All;
+  if (StreamRef S = All->findOrGiveUp(Handle))
+    Change(All->Order, *S);
+  All->retire();
 }
 
 void OrderCheck::after(const ApiCall &C, const op::CreateStream &Op) {
   if (C.succeeded())
-    update([&](Streams &Order) { Order.create(*Op.Out, Op.Flags, C.place()); });
+    RaceLock()->Order.create(*Op.Out, Op.Flags, C.place());
 }
 
 // Once a handle is dead, another thread may get it.
 void OrderCheck::before(const ApiCall &, const op::DestroyStream &Op) {
-  update([&](Streams &Order) { Order.destroy(Op.Stream); });
+  RaceLock()->Order.destroy(Op.Stream);
 }
 
 void OrderCheck::after(const ApiCall &C, const op::CreateEvent &Op) {
-  if (!C.succeeded())
-    return;
-  update([&](Streams &Order) {
-    if (Op.Flags & cudaEventInterprocess)
-      Order.forgetEvent(*Op.Out);
-    else
-      Order.createEvent(*Op.Out);
-  });
+  if (C.succeeded() && Op.Flags & cudaEventInterprocess)
+    RaceLock()->Order.forgetEvent(*Op.Out);
+  else if (C.succeeded())
+    RaceLock()->Order.createEvent(*Op.Out);
 }
 
 void OrderCheck::before(const ApiCall &, const op::DestroyEvent &Op) {
-  update([&](Streams &Order) { Order.forgetEvent(Op.Event); });
+  RaceLock()->Order.forgetEvent(Op.Event);
 }
 
 // With flags, these two become nodes that order the graph with outside work.
@@ -79,20 +63,24 @@ void OrderCheck::after(const ApiCall &C, const op::Attach &Op) {
 }
 
 void OrderCheck::after(const ApiCall &C, const op::Synchronize &Op) {
-  // A failure that ends the context ends its work too.
-  if (!C.succeeded())
-    update([](Streams &Order) { Order.assumeAll(); });
-  if (Op.Stream)
-    updateStream(C, *Op.Stream, [](Streams &Order, Stream &S) {
+  if (C.succeeded() && Op.Stream)
+    return updateStream(C, *Op.Stream, [](Streams &Order, Stream &S) {
       Order.await(Order.endOf(S));
     });
-  else if (C.succeeded())
-    update([](Streams &Order) { Order.awaitDevice(); });
+  RaceLock All;
+  // A failure that ends the context ends its work too.
+  if (!C.succeeded())
+    return All->assumeAll();
+  All->Order.awaitDevice();
+  All->retire();
 }
 
 void OrderCheck::after(const ApiCall &C, const op::SynchronizeEvent &Op) {
-  if (C.succeeded())
-    update([&](Streams &Order) { Order.await(Op.Event); });
+  if (!C.succeeded())
+    return;
+  RaceLock All;
+  All->Order.await(Op.Event);
+  All->retire();
 }
 
 // A query tells the program something only if it looks at the answer.
@@ -128,23 +116,13 @@ void OrderCheck::finishCall(const ApiCall &C) {
                  "between them are not reported from its call to the next "
                  "cudaDeviceSynchronize"));
   RaceLock All;
-  switch (C.SideEffect) {
-  case Effect::UsesLegacyStream:
+  if (C.SideEffect == Effect::Unknown || C.SideEffect == Effect::Blocks)
+    All->blockAllStreams();
+  else if (C.SideEffect == Effect::Synchronizes)
+    All->assumeAll();
+  else if (C.SideEffect == Effect::UsesLegacyStream)
     if (StreamRef Legacy = All->Order.find(nullptr))
       All->Order.enqueue(*Legacy);
-    break;
-  case Effect::Unknown:
-  case Effect::Blocks:
-    All->blockAllStreams();
-    break;
-  case Effect::Synchronizes:
-    All->assumeAll();
-    break;
-  case Effect::None:
-  case Effect::EditsGraph:
-  case Effect::ExtendsGraph:
-    break;
-  }
   All->settle();
 }
 

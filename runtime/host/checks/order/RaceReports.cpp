@@ -1,5 +1,6 @@
-#include "checks/order/RaceReports.h"
+// Explains a race between two streams, or between a stream and the host.
 
+#include "checks/order/Races.h"
 #include "core/Modules.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -240,27 +241,18 @@ static AllocationRef findObject(const Race &Found) {
 }
 
 void report(const Race &Found) {
-  /// Finding lines is slow, and a loop repeats its race for each element.
-  struct Repeats {
-    std::mutex Mutex;
-    std::map<std::tuple<const void *, const void *, unsigned>, Tally *> Sites;
-  };
-  Repeats &Seen = singleton<Repeats>();
-  const Party &Second = Found.Second;
-  const Place &At = Second.By ? Second.By->At : Second.At;
-  std::tuple<const void *, const void *, unsigned> Key(At.Site, At.Stack,
-                                                       Second.Site);
-  std::unique_lock Lock(Seen.Mutex);
-  if (auto Known = Seen.Sites.find(Key); Known != Seen.Sites.end())
-    return addOccurrences(*Known->second, 1);
-  Lock.unlock();
-  AllocationRef Object = findObject(Found);
-  if (!Object)
-    return;
-  Report R = RaceScene(Found, std::move(Object)).explain();
-  Tally &Count = emit(R);
-  Lock.lock();
-  Seen.Sites[Key] = &Count;
+  // Finding lines is slow, and a loop repeats its race for each element.
+  using Tallies =
+      std::map<std::tuple<const abi::Site *, const CallStack *, unsigned>,
+               Tally *>;
+  const Place &At = Found.Second.By ? Found.Second.By->At : Found.Second.At;
+  std::tuple Key(At.Site, At.Stack, Found.Second.Site);
+  if (Locked<Tallies> Seen; Seen->contains(Key))
+    return addOccurrences(*Seen->at(Key), 1);
+  if (AllocationRef Object = findObject(Found)) {
+    Tally &Count = emit(RaceScene(Found, std::move(Object)).explain());
+    Locked<Tallies>()->insert_or_assign(Key, &Count);
+  }
 }
 
 } // namespace cucheck::order

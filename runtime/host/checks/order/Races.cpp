@@ -14,7 +14,6 @@ static constexpr size_t MaxCandidates = 512;
 
 static std::mutex RaceMutex;
 static thread_local bool HoldsRaceLock;
-static std::atomic<uint64_t> Generation{1};
 
 RaceLock::RaceLock() {
   HoldsRaceLock = true;
@@ -32,10 +31,6 @@ RaceLock::~RaceLock() {
 
 bool RaceLock::isHeld() { return HoldsRaceLock; }
 
-uint64_t watchGeneration() { return Generation; }
-
-void renewWatch() { ++Generation; }
-
 void watchNothing() { __cucheck_pending = {}; }
 
 static void store(abi::order::Hull &To, const Span &From) {
@@ -47,13 +42,11 @@ static void store(abi::order::Hull &To, const Span &From) {
 
 void Races::watch(const Operation &W, Span &Written, Span &Touched) const {
   for (const Access &T : W.Accesses) {
-    if (!T.isWatched() || W.IsIgnored)
+    if (!T.isWatched() || W.IsIgnored || (!T.Object && HostMemory.empty()))
       continue;
-    Span Within = T.Within;
-    if (!T.Object && HostMemory.empty())
-      continue;
-    if (!T.Object)
-      Within = {HostMemory.begin()->first, HostMemory.rbegin()->second};
+    Span Within =
+        T.Object ? T.Within
+                 : Span{HostMemory.begin()->first, HostMemory.rbegin()->second};
     Touched.add(Within);
     if (T.writes())
       Written.add(Within);
@@ -61,8 +54,7 @@ void Races::watch(const Operation &W, Span &Written, Span &Touched) const {
 }
 
 void Races::publish() const {
-  Span Written;
-  Span Touched;
+  Span Written, Touched;
   for (const Entry &Each : Pending)
     watch(*Each.Does, Written, Touched);
   store(__cucheck_pending.Written, Written);
@@ -78,9 +70,8 @@ static Span spanOf(const abi::order::Hull &H) {
 }
 
 bool Races::submit(const std::vector<OperationRef> &Batch, const StreamRef &S) {
-  Timestamp Now = Order.enqueue(
-      *S, std::any_of(Batch.begin(), Batch.end(),
-                      [](const OperationRef &W) { return W->waits(); }));
+  Timestamp Now =
+      Order.enqueue(*S, std::ranges::any_of(Batch, &Operation::waits));
   for (const OperationRef &W : Batch)
     SawUnchecked |= W->Stub && !W->Code;
   if (Order.mayBeBlocked(*S))
@@ -99,10 +90,7 @@ bool Races::submit(const std::vector<OperationRef> &Batch, const StreamRef &S) {
           maySynchronize(*Earlier->Does, *New))
         Signals = Earlier->Does->IsIgnored = true;
   }
-  if (Signals ||
-      !std::all_of(Batch.begin(), Batch.end(), [](const OperationRef &W) {
-        return W->isFromCheckedCode();
-      })) {
+  if (Signals || !std::ranges::all_of(Batch, &Operation::isFromCheckedCode)) {
     assumeAll();
     return false;
   }
@@ -123,7 +111,7 @@ bool Races::submit(const std::vector<OperationRef> &Batch, const StreamRef &S) {
   }
   while (Pending.size() > MaxPending)
     Pending.pop_front();
-  renewWatch();
+  ++WatchGeneration;
   store(__cucheck_pending.Written, Written);
   store(__cucheck_pending.Touched, Touched);
   __atomic_store_n(&__cucheck_pending.Listens, 1, __ATOMIC_RELAXED);
@@ -143,13 +131,6 @@ void Races::compare(const OperationRef &Earlier, const OperationRef &Later) {
     for (unsigned J = 0; J < Later->Accesses.size(); ++J)
       if (conflict(Earlier->Accesses[I], Later->Accesses[J]))
         decide(Race{{Earlier, I}, {Later, J}, 0});
-}
-
-Races::Undecided &Races::undecidedOf(const OperationRef &Kernel) {
-  Undecided &Found = Open[Kernel->Traced.get()];
-  if (!Found.Kernel)
-    Found.Kernel = Kernel;
-  return Found;
 }
 
 void Races::decide(const Race &Candidate) {
@@ -174,7 +155,7 @@ void Races::decide(const Race &Candidate) {
     Found.Byte = Shared->Byte;
     Found.First.Site = Shared->Sites[0];
     Found.Second.Site = Shared->Sites[1];
-    addRace(std::move(Found));
+    Findings.push_back(std::move(Found));
   }
 }
 
@@ -206,9 +187,9 @@ void Races::decide(Undecided &Finished) {
     if (Run.Kernel->IsIgnored || !Bytes || !Bytes->hull().meets(Run))
       continue;
     if (std::optional<Piece> Hit = Bytes->next(Run.Lo); Hit && Hit->Lo < Run.Hi)
-      addRace({{Run.Kernel, Run.Index, Hit->Site},
-               {nullptr, 0, 0, Run.At, Run.IsWrite},
-               Hit->Lo});
+      Findings.push_back({{Run.Kernel, Run.Index, Hit->Site},
+                          {nullptr, 0, 0, Run.At, Run.IsWrite},
+                          Hit->Lo});
   }
   for (const Race &Candidate : Finished.Candidates)
     decide(Candidate);
@@ -232,9 +213,7 @@ void Races::settle(bool All) {
   for (const auto &[Key, Each] : Open)
     if (All || Order.host().covers(Each.Kernel->When) || !Each.Runs.empty())
       Likely.push_back(Each.Kernel);
-  std::sort(Likely.begin(), Likely.end(), [](auto &A, auto &B) {
-    return A->Traced->number() < B->Traced->number();
-  });
+  std::ranges::sort(Likely, {}, [](auto &W) { return W->Traced->number(); });
   // A stream's launches finish in order.
   Clock Unfinished;
   for (const OperationRef &Kernel : Likely) {
@@ -249,23 +228,17 @@ void Races::settle(bool All) {
     publish();
 }
 
-std::vector<HostRun> &Races::runsAgainst(const OperationRef &Kernel) {
-  return undecidedOf(Kernel).Runs;
-}
-
-void Races::forgetRuns() {
+void Races::passSignal() {
   for (auto &[Key, Each] : Open)
     Each.Runs.clear();
+  assumeAll();
 }
 
 void Races::retire() {
-  auto Rest = std::remove_if(Pending.begin(), Pending.end(), [&](auto &Each) {
-    return Order.host().covers(Each.When);
-  });
-  if (Rest == Pending.end())
-    return;
-  Pending.erase(Rest, Pending.end());
-  publish();
+  if (std::erase_if(Pending, [&](const Entry &Each) {
+        return Order.host().covers(Each.When);
+      }))
+    publish();
 }
 
 } // namespace cucheck::order

@@ -7,13 +7,35 @@
 #ifndef CUCHECK_HOST_CHECKS_ORDER_RACES_H
 #define CUCHECK_HOST_CHECKS_ORDER_RACES_H
 
-#include "checks/order/RaceReports.h"
+#include "checks/order/Operations.h"
 #include "core/graph/Graphs.h"
 
 #include <array>
 #include <unordered_set>
 
 namespace cucheck::order {
+
+/// One of the two sides of a race.
+struct Party {
+  /// Null for host code.
+  OperationRef By;
+  /// Into its Accesses.
+  unsigned Index = 0;
+  /// For a kernel, an index into its Sites plus 1; 0 if it is not known.
+  unsigned Site = 0;
+  /// For host code.
+  Place At = {};
+  bool Writes = false;
+};
+
+struct Race {
+  /// In the order of the host's calls.
+  Party First, Second;
+  uintptr_t Byte;
+};
+
+/// Call it without a lock.
+void report(const Race &Found);
 
 /// Bytes that host code has touched while a kernel may have been running.
 struct HostRun : Span {
@@ -52,6 +74,18 @@ public:
     Order.assumeAll();
     retire();
   }
+  /// After what may have waited for \p Reached.
+  void assume(const Clock &Reached) {
+    Order.assume(Reached);
+    retire();
+  }
+  /// If the stream cannot be told, returns null and assumes all.
+  StreamRef findOrGiveUp(cudaStream_t Handle) {
+    StreamRef S = Order.find(Handle);
+    if (!S)
+      assumeAll();
+    return S;
+  }
   /// After what may also have made any stream or graph wait for later work.
   void blockAllStreams() {
     Order.blockAll();
@@ -70,10 +104,22 @@ public:
   /// Whether the launch that \p Unsettled traces has such candidates.
   bool hasCandidates(const Trace &Unsettled) const;
 
-  void addRace(Race Found) { Findings.push_back(std::move(Found)); }
-  /// The runs that wait for the trace of \p Kernel.
-  std::vector<HostRun> &runsAgainst(const OperationRef &Kernel);
-  void forgetRuns();
+  /// The candidates that wait for a kernel's trace.
+  struct Undecided {
+    OperationRef Kernel;
+    std::vector<Race> Candidates;
+    std::vector<HostRun> Runs;
+  };
+  Undecided &undecidedOf(const OperationRef &Kernel) {
+    return Open.try_emplace(Kernel->Traced.get(), Undecided{Kernel, {}, {}})
+        .first->second;
+  }
+  /// After the host has accessed a flag that a kernel may use too. That may
+  /// have ordered anything, so all pending operations count as finished.
+  void passSignal();
+
+  /// The races that RaceLock is going to report.
+  std::vector<Race> Findings;
 
   const std::deque<Entry> &pending() const { return Pending; }
   /// Whether work that has not finished may be waiting for later work.
@@ -119,16 +165,6 @@ public:
   void publish() const;
 
 private:
-  friend class RaceLock;
-
-  /// The candidates that wait for a kernel's trace.
-  struct Undecided {
-    OperationRef Kernel;
-    std::vector<Race> Candidates;
-    std::vector<HostRun> Runs;
-  };
-
-  Undecided &undecidedOf(const OperationRef &Kernel);
   void settle(Trace &Finished);
   void decide(const Race &Candidate);
   void decide(Undecided &Finished);
@@ -137,7 +173,6 @@ private:
   /// Oldest first.
   std::deque<Entry> Pending;
   std::map<const Trace *, Undecided> Open;
-  std::vector<Race> Findings;
   /// A kernel has been launched of which nothing is known.
   bool SawUnchecked = false;
 };
@@ -160,9 +195,8 @@ public:
   static bool isHeld();
 };
 
-/// Changes whenever host code has more to watch.
-uint64_t watchGeneration();
-void renewWatch();
+/// Raised whenever host code has more to watch.
+inline std::atomic<uint64_t> WatchGeneration{1};
 void watchNothing();
 
 } // namespace cucheck::order

@@ -15,8 +15,7 @@ StreamRef Streams::add(Stream::Kind What, uint64_t ContextId) {
   New->ContextId = ContextId;
   NumStreams += What != Stream::Kind::Legacy;
   NumNonBlocking += What == Stream::Kind::NonBlocking;
-  auto Free = std::find_if(Components.begin(), Components.end(),
-                           [](const auto &Owner) { return Owner.expired(); });
+  auto Free = std::ranges::find_if(Components, &std::weak_ptr<Stream>::expired);
   New->Component = Free - Components.begin();
   if (Free != Components.end())
     *Free = New;
@@ -56,8 +55,8 @@ void Streams::create(cudaStream_t Handle, unsigned Flags, const Place &At) {
 void Streams::dropContext(uint64_t Id) {
   await(Devices[Id].Whole);
   Devices.erase(Id);
-  for (auto Each = Named.begin(); Each != Named.end();)
-    Each = Each->second->ContextId == Id ? Named.erase(Each) : std::next(Each);
+  std::erase_if(Named,
+                [&](auto &Each) { return Each.second->ContextId == Id; });
 }
 
 Position Streams::endOf(const Stream &S) {

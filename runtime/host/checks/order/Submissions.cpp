@@ -4,8 +4,6 @@
 #include "checks/order/Tracer.h"
 #include "core/memory/Registry.h"
 
-#include <algorithm>
-
 namespace cucheck::order {
 
 bool abandonCapture(cudaStream_t Stream) {
@@ -18,38 +16,18 @@ bool abandonCapture(cudaStream_t Stream) {
   return true;
 }
 
-/// Keeps \p Does in the node, for GraphLaunches.cpp.
-static void describeNode(NodeEdit &Edit, const OperationRef &Does) {
-  Edit.New.UsesFlags = Does->usesFlags();
-  if (!Does->waits())
-    Edit.New.Description = std::shared_ptr<const Operation>(Does);
-}
-
-/// If the stream cannot be told, returns null and counts all operations as
-/// finished.
-static StreamRef findOrGiveUp(Races &All, cudaStream_t Handle) {
-  StreamRef S = All.Order.find(Handle);
-  if (!S)
-    All.assumeAll();
-  return S;
-}
-
-/// Whether the call waits for its stream, by CUDA's "API synchronization
-/// behavior". A blocking upload from pageable memory may return just before the
-/// data has arrived, but counts as waiting: programs widely rely on that.
-static bool waitsForStream(const CopyOperation &W, const CopyRequest &Request,
-                           bool IsBlocking) {
-  auto IsHosts = [](Residence R) {
-    return R == Residence::Pinned || R == Residence::Pageable;
-  };
-  if (W.To == Residence::None)
-    return IsBlocking;
-  if (IsBlocking)
-    return W.To != Residence::Device ||
-           (W.From != Residence::Device && W.From != Residence::None);
-  return W.To == Residence::Pageable || (IsHosts(W.To) && IsHosts(W.From)) ||
-         (W.To != Residence::Device && W.From != Residence::Device &&
-          Request.Direction == cudaMemcpyHostToHost);
+/// If \p Does goes into a graph, as \p Node or by a capture of \p Stream, keeps
+/// it in that node for GraphLaunches.cpp, and returns true.
+static bool keepInGraph(const OperationRef &Does, std::optional<NodeEdit> &Node,
+                        cudaStream_t Stream) {
+  if (!Node && !isCapturing(Stream))
+    return false;
+  if (Node || (Node = capturedNode(Stream))) {
+    Node->New.UsesFlags = Does->usesFlags();
+    if (!Does->waits())
+      Node->New.Description = std::shared_ptr<const Operation>(Does);
+  }
+  return true;
 }
 
 void OrderCheck::before(const ApiCall &C, op::Copy &Op) {
@@ -59,30 +37,24 @@ void OrderCheck::before(const ApiCall &C, op::Copy &Op) {
       return;
     Submitted = std::make_shared<Submission>();
     for (const CopyRequest &Request : Op.Requests) {
-      auto W = std::make_shared<CopyOperation>(describeCopy(C, Request));
-      Submitted->Waits |= waitsForStream(*W, Request, /*IsBlocking=*/false);
+      auto W = describeCopy(C, Request, /*IsBlocking=*/false);
+      Submitted->Waits |= W->CallWaits;
       // Its attributes may have a source read before the call returns.
-      W->Accesses.erase(
-          std::remove_if(W->Accesses.begin(), W->Accesses.end(),
-                         [](const Access &T) { return !T.writes(); }),
-          W->Accesses.end());
+      std::erase_if(W->Accesses, std::not_fn(&Access::writes));
       Submitted->Batch.push_back(std::move(W));
     }
     return;
   }
 
-  auto W =
-      std::make_shared<CopyOperation>(describeCopy(C, Op.Requests.front()));
-  if (Op.Node)
-    return describeNode(*Op.Node, W);
-  if (isCapturing(Handle))
+  auto W = describeCopy(C, Op.Requests.front(), /*IsBlocking=*/!Op.Stream);
+  if (keepInGraph(W, Op.Node, Handle))
     return;
   W->LooksBlocking = !Op.Stream;
   Submitted = std::make_shared<Submission>();
   Submitted->Batch = {W};
-  Submitted->Waits = waitsForStream(*W, Op.Requests.front(), !Op.Stream);
+  Submitted->Waits = W->CallWaits;
   RaceLock All;
-  const StreamRef &S = Submitted->In = findOrGiveUp(*All, Handle);
+  const StreamRef &S = Submitted->In = All->findOrGiveUp(Handle);
   Submitted->JoinsDevices =
       W->IsAcross && (!Op.Stream || (S && S->What == Stream::Kind::Legacy));
   if (S && !Submitted->JoinsDevices)
@@ -103,7 +75,7 @@ void OrderCheck::after(const ApiCall &C, const op::Copy &Op) {
   } else {
     // The first call of a thread has given it a context by now.
     if (!S)
-      S = Op.IsBatch ? findOrGiveUp(*All, Handle) : All->Order.find(Handle);
+      S = Op.IsBatch ? All->findOrGiveUp(Handle) : All->Order.find(Handle);
     if (S && Op.IsBatch)
       All->submit(Submitted->Batch, S);
     if (S && Submitted->Waits)
@@ -112,56 +84,48 @@ void OrderCheck::after(const ApiCall &C, const op::Copy &Op) {
   All->retire();
 }
 
-/// Whether the tracing clone can take the place of \p Chosen.
-static bool canRunClone(const TracedKernel &Traced,
-                        const LaunchRequest &Request, CUfunction Chosen) {
-  const Clone &T = Traced.Tracing;
-  auto Threads =
-      static_cast<int>(Request.Block.x * Request.Block.y * Request.Block.z);
-  // The clone may fit fewer blocks at once. That is safe, since a kernel whose
-  // blocks wait for each other is never traced.
-  return Chosen && T.Function && Threads <= T.MaxThreads;
+/// Whether the tracing clone \p T can take the place of the chosen one. It may
+/// fit fewer blocks at once. That is safe, since a kernel whose blocks wait for
+/// each other is never traced.
+static bool canRunClone(const Clone &T, const op::LaunchKernel &Op) {
+  return Op.Clone.Function && T.Function &&
+         static_cast<int>(volume(Op.Request.Block)) <= T.MaxThreads;
 }
 
-/// The events that a launch's attributes have it record.
-static std::vector<cudaEvent_t> eventsOf(const cudaLaunchConfig_t *Config) {
-  std::vector<cudaEvent_t> Events;
+/// Records the events that a launch's attributes name.
+static void recordEvents(const cudaLaunchConfig_t *Config, Streams &Order,
+                         Stream &S) {
   for (unsigned I = 0; Config && Config->attrs && I < Config->numAttrs; ++I) {
     const cudaLaunchAttribute &A = Config->attrs[I];
     if (A.id == cudaLaunchAttributeProgrammaticEvent)
-      Events.push_back(A.val.programmaticEvent.event);
+      Order.record(A.val.programmaticEvent.event, S);
     else if (A.id == cudaLaunchAttributeLaunchCompletionEvent)
-      Events.push_back(A.val.launchCompletionEvent.event);
+      Order.record(A.val.launchCompletionEvent.event, S);
   }
-  return Events;
 }
 
 void OrderCheck::before(const ApiCall &C, op::LaunchKernel &Op) {
   const LaunchRequest &Request = Op.Request;
-  auto W = std::make_shared<Operation>(describeLaunch(C, Request, Op.Code));
-  if (Op.Node || isCapturing(Request.Stream)) {
-    if (Op.Node || (Op.Node = capturedNode(Request.Stream)))
-      describeNode(*Op.Node, W);
+  OperationRef W = describeLaunch(C, Op);
+  if (keepInGraph(W, Op.Node, Request.Stream))
     return;
-  }
   {
     RaceLock All;
-    StreamRef S = findOrGiveUp(*All, Request.Stream);
+    StreamRef S = All->findOrGiveUp(Request.Stream);
     if (!S)
       return;
     Submitted = std::make_shared<Submission>();
     Tracer &Tracing = Submitted->Tracing.emplace(Request.Stream, S);
     Tracing.maybeTrace(*All, *W);
     CloneChoice &Clone = Op.Clone;
-    if (W->Traced && canRunClone(*W->Code, Request, Clone.Function)) {
+    if (W->Traced && canRunClone(W->Code->Tracing, Op)) {
       Clone.Function = W->Code->Tracing.Function;
       Clone.ExtraWords = Tracer::wordsOf(*W);
     } else if (W->Traced && (!Clone.Function || !Op.Code->General.Function)) {
       Tracing.traceByKey(*All, {W});
     }
     All->submit({W}, S);
-    for (cudaEvent_t Event : eventsOf(Request.Config))
-      All->Order.record(Event, *S);
+    recordEvents(Request.Config, All->Order, *S);
   }
   Submitted->Tracing->begin();
 }
@@ -173,41 +137,37 @@ void OrderCheck::after(const ApiCall &, const op::LaunchKernel &) {
 
 void OrderCheck::before(const ApiCall &C, const op::Free &Op) {
   const AllocationRef &Freed = Op.Tracked;
-  const op::OptionalStream &Stream = Op.Stream;
   if (!Op.Pointer || Op.With == op::Deallocator::Close ||
-      (Op.IsCaptured && abandonCapture(*Stream)))
+      (Op.IsCaptured && abandonCapture(*Op.Stream)))
     return;
-  OperationRef W =
-      Freed ? std::make_shared<Operation>(describeFree(C, Freed)) : nullptr;
+  OperationRef W = Freed ? describeFree(C, Freed) : nullptr;
   RaceLock All;
   if (Freed)
     All->HostMemory.erase(Freed->Base);
-  if (W && Stream) {
-    if (StreamRef S = findOrGiveUp(*All, *Stream))
+  if (W && Op.Stream) {
+    if (StreamRef S = All->findOrGiveUp(*Op.Stream))
       All->submit({W}, S);
-    return;
+  } else if (W && Freed->IsPooled && W->isFromCheckedCode()) {
+    for (const Races::Entry &Earlier : All->pending())
+      All->compare(Earlier.Does, W);
+  } else {
+    // The free waits for the device, or nothing is known of the memory's reuse.
+    All->assumeAll();
   }
-  if (W && Freed->IsPooled && W->isFromCheckedCode()) {
-    for (const auto &[Earlier, When, Known, UsesFlags] : All->pending())
-      All->compare(Earlier, W);
-    return;
-  }
-  // The free waits for the device, or nothing is known of the memory's reuse.
-  All->assumeAll();
 }
 
-static void recordAllocation(const Allocation &New) {
-  if (!New.Base || !New.Size)
+static void recordAllocation(const AllocationRef &New) {
+  if (!New || !New->Base || !New->Size)
     return;
   RaceLock All;
-  Span Bytes{New.Base, New.end()};
+  Span Bytes{New->Base, New->end()};
   auto &Shared = All->HostMemory;
   Shared.erase(Shared.lower_bound(Bytes.Lo), Shared.lower_bound(Bytes.Hi));
-  if (New.Kind == Memory::Managed)
-    recordManagedMemory();
-  if (!New.isDeviceOnly())
+  if (New->Kind == Memory::Managed)
+    HasManagedMemory = true;
+  if (!New->isDeviceOnly())
     Shared[Bytes.Lo] = Bytes.Hi;
-  renewWatch();
+  ++WatchGeneration;
   // An allocator orders the reuse of memory after its free.
   for (const auto &[W, When, Known, UsesFlags] : All->pending())
     if (W->What == Operation::Kind::Free && W->Accesses[0].Within.meets(Bytes))
@@ -218,13 +178,11 @@ static void recordAllocation(const Allocation &New) {
 void OrderCheck::after(const ApiCall &C, const op::Allocate &Op) {
   if (Op.Stream && Op.New)
     after(C, op::Enqueue{*Op.Stream});
-  if (Op.New)
-    recordAllocation(*Op.New);
+  recordAllocation(Op.New);
 }
 
 void OrderCheck::after(const ApiCall &, const op::Adopt &Op) {
-  if (Op.New)
-    recordAllocation(*Op.New);
+  recordAllocation(Op.New);
 }
 
 } // namespace cucheck::order

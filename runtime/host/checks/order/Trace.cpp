@@ -18,14 +18,6 @@ size_t Trace::Tables::bytes() const {
                     : 0;
 }
 
-Trace::Trace(TracePool &Pool, std::vector<Tables> AccessGroups, size_t Offset,
-             size_t Size, CUevent Done)
-    : Pool(&Pool), AccessGroups(std::move(AccessGroups)), Offset(Offset),
-      Size(Size), Done(Done) {
-  static uint64_t Made = 0;
-  Number = ++Made;
-}
-
 CUdeviceptr Trace::address() const { return Pool->Base + Offset; }
 
 std::vector<uint64_t> Trace::descriptors() const {
@@ -119,24 +111,21 @@ TracePool::~TracePool() {
     Each->Pool = nullptr;
 }
 
-/// Makes \p Copy in the stream \p Own of the context \p Handle, and waits.
-static bool transfer(CUcontext Handle, CUstream Own,
-                     FunctionRef<CUresult()> Copy) {
+/// Makes \p Copy, which uses the pool's stream, and waits for it.
+bool TracePool::transfer(FunctionRef<CUresult()> Copy) const {
   ContextScope Scope(Handle);
   return Scope && Copy() == CUDA_SUCCESS &&
          driver().cuStreamSynchronize(Own) == CUDA_SUCCESS;
 }
 
 bool TracePool::write(CUdeviceptr To, const void *From, size_t Size) const {
-  return transfer(Handle, Own, [&] {
-    return driver().cuMemcpyHtoDAsync(To, From, Size, Own);
-  });
+  return transfer(
+      [&] { return driver().cuMemcpyHtoDAsync(To, From, Size, Own); });
 }
 
 bool TracePool::read(void *To, CUdeviceptr From, size_t Size) const {
-  return isAlive() && transfer(Handle, Own, [&] {
-           return driver().cuMemcpyDtoHAsync(To, From, Size, Own);
-         });
+  auto Copy = [&] { return driver().cuMemcpyDtoHAsync(To, From, Size, Own); };
+  return isAlive() && transfer(Copy);
 }
 
 std::optional<size_t> TracePool::findRoom(size_t Size) const {

@@ -29,7 +29,9 @@ public:
   };
 
   Trace(TracePool &Pool, std::vector<Tables> AccessGroups, size_t Offset,
-        size_t Size, CUevent Done);
+        size_t Size, CUevent Done)
+      : Pool(&Pool), AccessGroups(std::move(AccessGroups)), Offset(Offset),
+        Size(Size), Done(Done) {}
 
   CUdeviceptr address() const;
   size_t offset() const { return Offset; }
@@ -58,7 +60,8 @@ private:
   std::vector<Tables> AccessGroups;
   size_t Offset, Size;
   CUevent Done;
-  uint64_t Number;
+  static inline uint64_t NumMade = 0;
+  uint64_t Number = ++NumMade;
   std::atomic<bool> HasEnded{false};
   bool IsFinished = false;
   std::vector<Footprint> Footprints;
@@ -94,6 +97,7 @@ private:
   friend class Trace;
 
   bool isAlive() const { return contextId(Handle) == Id; }
+  bool transfer(FunctionRef<CUresult()> Copy) const;
   std::optional<size_t> findRoom(size_t Size) const;
   void dropOldest();
   void dropUnused();

@@ -92,11 +92,8 @@ findTracedKernel(const std::shared_ptr<const Kernel> &Code) {
   using Loaded = std::shared_ptr<const TracedKernel>;
   if (!Code || !Code->IsChecked)
     return nullptr;
-  {
-    StateLock Lock;
-    if (Code->RaceInfo.has_value())
-      return std::any_cast<Loaded>(Code->RaceInfo);
-  }
+  if (StateLock Lock; Code->RaceInfo.has_value())
+    return std::any_cast<Loaded>(Code->RaceInfo);
   Loaded New = loadTraced(*Code);
   StateLock Lock;
   if (!Code->RaceInfo.has_value())

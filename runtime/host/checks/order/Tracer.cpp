@@ -55,7 +55,7 @@ void Tracer::maybeTrace(Races &All, Operation &Kernel) {
   auto IsWanted = [&](const Access &T) {
     return !T.isFlag() && !T.Within.isEmpty() && (MayOverlap || T.IsOnHost);
   };
-  if (std::none_of(Kernel.Accesses.begin(), Kernel.Accesses.end(), IsWanted))
+  if (std::ranges::none_of(Kernel.Accesses, IsWanted))
     return;
   if (All.LaunchesByKey.size() > MaxKeys)
     All.LaunchesByKey.clear();
@@ -102,7 +102,7 @@ std::vector<uint64_t> Tracer::wordsOf(const Operation &Kernel) {
 void Tracer::traceByKey(Races &All, const TracedKernel &Code,
                         std::vector<uint64_t> Entries) {
   auto &Owners = All.SlotOwners[{In->ContextId, Code.Info}];
-  auto *Free = std::find_if(Owners.begin(), Owners.end(), [&](auto &KeySlot) {
+  auto *Free = std::ranges::find_if(Owners, [&](auto &KeySlot) {
     TraceRef Last = KeySlot.Entries.lock();
     return !Last || KeySlot.In == In.get() || Last->isFinished();
   });
@@ -138,12 +138,10 @@ void Tracer::traceByKey(Races &All, const std::vector<OperationRef> &Kernels) {
 }
 
 void Tracer::warnInitCheck() const {
-  auto AnyCandidate = [&] {
-    RaceLock All;
-    return std::any_of(Traces.begin(), Traces.end(),
-                       [&](auto &Each) { return All->hasCandidates(*Each); });
+  auto IsSuspect = [](const TraceRef &Each) {
+    return RaceLock()->hasCandidates(*Each);
   };
-  if (Traces.empty() || !hasInitCheck() || !AnyCandidate())
+  if (!hasInitCheck() || std::ranges::none_of(Traces, IsSuspect))
     return;
   StateLock Lock;
   if (Context *Owner = registry().findContext(In->ContextId);

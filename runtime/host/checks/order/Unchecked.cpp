@@ -1,9 +1,7 @@
 // Calls of code that may synchronise where the runtime cannot see it.
 
-#include "checks/order/HostCode.h"
-
+#include "checks/order/Order.h"
 #include "checks/order/Races.h"
-#include "core/Modules.h"
 #include "core/memory/Untracked.h"
 
 #include <dlfcn.h>
@@ -61,19 +59,16 @@ static bool knowsNothingOfCuda(std::string_view Library) {
 }
 
 static void actOn(uint32_t Does) {
-  if (Does == Harmless)
-    return;
-  RaceLock All;
   if (Does == MayBlock)
-    All->blockAllStreams();
-  else
-    All->assumeAll();
+    RaceLock()->blockAllStreams();
+  else if (Does != Harmless)
+    RaceLock()->assumeAll();
 }
 
 static Behavior classifyByName(const abi::order::Callee &Function) {
   if (Function.Flags & abi::order::Callee::Blocks)
     return MayBlock;
-  if (RaceLock()->CheckedFunctions.count(Function.Name))
+  if (RaceLock()->CheckedFunctions.contains(Function.Name))
     return Harmless;
   void *Found = dlsym(RTLD_DEFAULT, Function.Name);
   if (!Found)

@@ -1,5 +1,6 @@
-#include "checks/usage/CopyWarnings.h"
+// What is legal but wrong in a single copy or memset.
 
+#include "checks/usage/Usage.h"
 #include "core/memory/Describe.h"
 #include "report/Sink.h"
 

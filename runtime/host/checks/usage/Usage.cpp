@@ -1,6 +1,5 @@
 #include "checks/usage/Usage.h"
 
-#include "checks/usage/CopyWarnings.h"
 #include "core/Modules.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -157,28 +156,24 @@ void UsageCheck::launchResolved(const Launch &L) {
   }
 }
 
-static void reportShortInput(const Allocation &A, const Usage &Use) {
+static Report explainShortInput(const Allocation &A, const Usage &Use) {
   const TypedUse &Write = Use.ShortWrite;
   size_t Count = A.Size / Write.Type.Size;
-  emit(sizeIsCount(Write.At, Count, Write.Type, A)
-           .note(Use.ShortWriteReader,
-                 cat("a kernel that reads it is launched here, with a thread "
-                     "for each of the ",
-                     Count, " elements")));
+  return sizeIsCount(Write.At, Count, Write.Type, A)
+      .note(Use.ShortWriteReader,
+            cat("a kernel that reads it is launched here, with a thread "
+                "for each of the ",
+                Count, " elements"));
 }
 
-static void reportShortOutput(const Allocation &A, const Usage &Use) {
+static Report explainShortOutput(const Allocation &A, const Usage &Use) {
   const TypedUse &Fetch = Use.Partial;
-  if (wasReported(Kind::SizeMismatch, Fetch.At))
-    return;
   ElementType Element = Fetch.Type.Size ? Fetch.Type : A.Element;
   std::string Writer = cat(kernelName(Use.Output.Kernel),
                            ", launched here, wrote up to the last element");
-  if (Use.PartialMayBeCount) {
-    emit(sizeIsCount(Fetch.At, Use.PartialBytes, Element, A)
-             .note(Use.Output.At, Writer));
-    return;
-  }
+  if (Use.PartialMayBeCount)
+    return sizeIsCount(Fetch.At, Use.PartialBytes, Element, A)
+        .note(Use.Output.At, Writer);
   std::string Target = *Fetch.Name ? inQuotes(Fetch.Name) : "the destination";
   Report R(Kind::PartialCopy, Fetch.At,
            cat("only ", extent(Use.PartialBytes, Element), " of the ",
@@ -187,7 +182,7 @@ static void reportShortOutput(const Allocation &A, const Usage &Use) {
                        "its old contents"));
   R.note(Use.Output.At, Writer);
   noteHistory(R, A);
-  emit(R.hint(cat("copy ", bytes(A.Size), ", the size of the allocation")));
+  return R.hint(cat("copy ", bytes(A.Size), ", the size of the allocation"));
 }
 
 /// For a buffer whose life is over.
@@ -199,10 +194,11 @@ static void reportUsage(Allocation &A) {
   Usage &Use = *A.Use;
   if (Use.ShortWrite.At && Use.ShortWriteReader &&
       Use.ShortWrite.Epoch == UsageEpoch)
-    reportShortInput(A, Use);
+    emit(explainShortInput(A, Use));
   if (Use.PartialBytes && !Use.RestWasRead && Use.Output.Epoch == UsageEpoch &&
-      Use.TailFlag >= 0 && Owner->Mailbox->TailWritten[Use.TailFlag])
-    reportShortOutput(A, Use);
+      Use.TailFlag >= 0 && Owner->Mailbox->TailWritten[Use.TailFlag] &&
+      !wasReported(Kind::SizeMismatch, Use.Partial.At))
+    emit(explainShortOutput(A, Use));
   Use.ShortWrite = {};
   Use.PartialBytes = 0;
 }
