@@ -1,42 +1,33 @@
 #include "Options.h"
 
-#include "Support.h"
 #include "support/OptionParser.h"
 
 #include <cstdio>
 #include <sched.h>
 
 namespace cucheck::cpu {
-namespace {
 
-struct Row {
+static constexpr struct {
   uint64_t Options::*Member;
   const char *Name;
   uint64_t Default, Least, Most;
   const char *Description;
-};
-
-} // namespace
-
-static constexpr Row Rows[] = {
+} Rows[] = {
 #define CUCHECK_CPU_OPTION(Member, ...) {&Options::Member, __VA_ARGS__},
 #include "Options.def"
 };
 
-static void printHelp() {
-  std::fputs("CUCHECK_CPU_OPTIONS, as NAME=VALUE:NAME=VALUE:\n", stderr);
-  for (const Row &R : Rows)
-    std::fprintf(stderr, "  %s=%s\n      %s\n", R.Name,
-                 std::to_string(R.Default).c_str(), R.Description);
-}
-
 static std::string set(Options &Parsed, std::string_view Name,
                        std::string_view Text) {
   if (Name == "help" && Text == "1") {
-    printHelp();
+    std::string Help = "CUCHECK_CPU_OPTIONS, as NAME=VALUE:NAME=VALUE:\n";
+    for (const auto &R : Rows)
+      Help +=
+          cat("  ", R.Name, "=", R.Default, "\n      ", R.Description, "\n");
+    std::fputs(Help.c_str(), stderr);
     return "";
   }
-  for (const Row &R : Rows) {
+  for (const auto &R : Rows) {
     if (Name != R.Name)
       continue;
     std::optional<uint32_t> Value = parseNumber(Text);
@@ -67,7 +58,5 @@ Options::Options() {
   if (!Threads)
     Threads = countCores();
 }
-
-const Options &options() { return singleton<Options>(); }
 
 } // namespace cucheck::cpu

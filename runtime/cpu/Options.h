@@ -3,7 +3,7 @@
 #ifndef CUCHECK_CPU_OPTIONS_H
 #define CUCHECK_CPU_OPTIONS_H
 
-#include <cstdint>
+#include "Support.h"
 
 namespace cucheck::cpu {
 
@@ -14,7 +14,7 @@ struct Options {
   Options();
 };
 
-const Options &options();
+inline const Options &options() { return singleton<Options>(); }
 
 } // namespace cucheck::cpu
 

@@ -5,6 +5,7 @@
 
 #include "cucheck/abi/Cpu.h"
 #include "support/Basics.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <atomic>
@@ -23,8 +24,7 @@
 namespace cucheck::cpu {
 
 using namespace abi::cpu;
-using cucheck::addressOf;
-using cucheck::singleton;
+using cucheck::addressOf, cucheck::cat, cucheck::holds, cucheck::Locked;
 using Clock = std::chrono::steady_clock;
 
 /// Thrown to fail the CUDA call that is under way.
@@ -53,6 +53,12 @@ constexpr uint64_t alignUp(uint64_t Value, uint64_t Alignment) {
 
 /// Prints \p Message and ends the program as a cucheck error does.
 [[noreturn]] void stop(const std::string &Message);
+
+/// Runs \p Task on another thread. It never waits for another task to end.
+void runInBackground(std::function<void()> Task);
+
+/// As on a GPU, what kernels print appears when the host next waits.
+void flushKernelOutput();
 
 /// The objects that the program has handles for. A handle is a number that is
 /// never used again, so that a stale one is an error and not a crash.

@@ -1,8 +1,6 @@
-#include "api/Allocate.h"
+// Allocation and release.
 
 #include "api/Api.h"
-#include "device/Properties.h"
-#include "device/Streams.h"
 
 namespace cucheck::cpu {
 
@@ -62,16 +60,15 @@ static cudaPitchedPtr allocatePitched(cudaExtent Extent) {
 
 static cudaPointerAttributes describePointer(const void *Pointer) {
   cudaPointerAttributes Result{};
-  Result.device = cudaInvalidDeviceId;
-  Result.hostPointer = const_cast<void *>(Pointer);
-  if (std::optional<Allocation> Found = memory().find(addressOf(Pointer))) {
+  std::optional<Allocation> Found = memory().find(addressOf(Pointer));
+  Result.device = Found ? 0 : cudaInvalidDeviceId;
+  if (!Found || !Found->isDeviceOnly())
+    Result.hostPointer = const_cast<void *>(Pointer);
+  if (Found) {
     Result.type = Found->isDeviceOnly()                ? cudaMemoryTypeDevice
                   : Found->Kind == MemoryKind::Managed ? cudaMemoryTypeManaged
                                                        : cudaMemoryTypeHost;
-    Result.device = 0;
-    Result.devicePointer = Result.hostPointer;
-    if (Found->isDeviceOnly())
-      Result.hostPointer = nullptr;
+    Result.devicePointer = const_cast<void *>(Pointer);
   }
   return Result;
 }

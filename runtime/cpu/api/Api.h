@@ -1,10 +1,13 @@
-// The macros that define the functions of cudart and the driver. A body is a
-// list of statements. It fails by throwing a Failure, or by setting Status.
+// What the functions of cudart and the driver share, and the macros that define
+// them. A body is a list of statements. It fails by throwing a Failure, or by
+// setting Status.
 
 #ifndef CUCHECK_CPU_API_API_H
 #define CUCHECK_CPU_API_API_H
 
 #include "device/Context.h"
+#include "device/Streams.h"
+#include "kernel/Launch.h"
 
 namespace cucheck::cpu {
 
@@ -31,6 +34,19 @@ inline cudaError_t remember(cudaError_t Result) {
 inline void requireDevice(int Device) {
   require(Device == 0, cudaErrorInvalidDevice);
 }
+
+void *allocate(MemoryKind Kind, size_t Size, unsigned Flags = 0);
+void freeDevice(const void *Pointer);
+void freeHost(const void *Pointer);
+void freeFromPool(const void *Pointer);
+/// The device's address of pinned or registered memory. It equals the host's.
+void *devicePointer(void *Host);
+
+cudaFuncAttributes attributesOf(const Function &F);
+/// \p Which is a cudaFuncAttribute or a CUfunction_attribute: same values.
+void setAttribute(Function &F, int Which, int Value);
+/// Throws unless \p Attribute can be ignored without changing the results.
+void checkLaunchAttribute(const cudaLaunchAttribute &Attribute);
 
 } // namespace cucheck::cpu
 

@@ -2,7 +2,6 @@
 // of a fat binary is the address of its Image.
 
 #include "api/Api.h"
-#include "device/Modules.h"
 
 using namespace cucheck::cpu;
 

@@ -1,7 +1,6 @@
 // cudart's copies and memsets.
 
 #include "api/Api.h"
-#include "device/Modules.h"
 #include "device/Transfers.h"
 
 using namespace cucheck::cpu;
@@ -27,7 +26,7 @@ static Side at(const cudaPitchedPtr &Pointer, cudaPos Place,
 static Side inSymbol(const void *Symbol, size_t Offset, size_t Size,
                      cudaMemcpyKind Kind, cudaMemcpyKind Across) {
   const Variable &V = modules().variable(Symbol);
-  require(Offset <= V.Size && Size <= V.Size - Offset);
+  require(holds(0, V.Size, Offset, Size));
   require(Kind == Across || Kind == cudaMemcpyDeviceToDevice ||
               Kind == cudaMemcpyDefault,
           cudaErrorInvalidMemcpyDirection);

@@ -1,9 +1,6 @@
 // cudart's functions for the device as a whole.
 
 #include "api/Api.h"
-#include "device/Memory.h"
-#include "device/Properties.h"
-#include "device/Streams.h"
 
 using namespace cucheck::cpu;
 

@@ -1,18 +1,22 @@
 // The functions of the CUDA driver that the checking runtime calls. They leave
 // the last error alone, and number their errors as cudart does.
 
-#include "api/Allocate.h"
 #include "api/Api.h"
-#include "api/Kernels.h"
-#include "device/Properties.h"
-#include "device/Streams.h"
 #include "device/Transfers.h"
-#include "kernel/Launch.h"
 
 #include <cstdio>
 #include <cuda.h>
 
 using namespace cucheck::cpu;
+
+extern "C" __attribute__((visibility("default"))) void
+__cucheck_use_cpu_device(const char *SuccessName);
+
+/// Tells the checking runtime that this library is its driver. After a dlopen
+/// with RTLD_LOCAL, it could not find that out by looking for a symbol.
+[[gnu::constructor]] static void introduce() {
+  __cucheck_use_cpu_device(cudaGetErrorName(cudaSuccess));
+}
 
 static CUcontext theContext() {
   return reinterpret_cast<CUcontext>(&context());
@@ -24,16 +28,6 @@ static Function &unwrap(CUfunction F) {
 
 static Module &unwrap(CUmodule M) {
   return deref(reinterpret_cast<Module *>(M));
-}
-
-template <typename T> static T &found(T *Pointer) {
-  require(Pointer, cudaErrorSymbolNotFound);
-  return *Pointer;
-}
-
-static Function *findFunction(Module &M, const char *Name) {
-  auto Found = M.Functions.find(Name);
-  return Found == M.Functions.end() ? nullptr : &Found->second;
 }
 
 static int functionAttribute(const Function &F, CUfunction_attribute Which) {
@@ -100,8 +94,6 @@ CUCHECK_DRIVER_QUERY(cuCtxPopCurrent, (CUcontext *Out), if (Out) *Out = theConte
 CUCHECK_DRIVER(cuCtxGetLimit, (size_t *Out, CUlimit Which), deref(Out) = context().limit(Which))
 CUCHECK_DRIVER(cuCtxSetLimit, (CUlimit Which, size_t Value), context().setLimit(Which, Value))
 CUCHECK_DRIVER(cuCtxRecordEvent, (CUcontext, CUevent Which), streams().recordAll(Which))
-CUCHECK_DRIVER(cuCtxSynchronize, (),
-  streams().forbidBesideAnyCapture(); synchronize(streams().endOfAll()))
 
 CUCHECK_DRIVER_QUERY(cuDeviceGetAttribute, (int *Out, CUdevice_attribute Which, CUdevice Device),
   requireDevice(Device); deref(Out) = deviceAttribute(Which))
@@ -131,11 +123,13 @@ CUCHECK_DRIVER_QUERY(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *Mo
   *Mode = static_cast<CUstreamCaptureMode>(std::exchange(Streams::threadCaptureMode(), New)))
 
 CUCHECK_DRIVER(cuModuleGetFunction, (CUfunction *Out, CUmodule M, const char *Name),
-  deref(Out) = reinterpret_cast<CUfunction>(&found(findFunction(unwrap(M), Name))))
+  require(unwrap(M).Functions.contains(Name), cudaErrorSymbolNotFound);
+  deref(Out) = reinterpret_cast<CUfunction>(&unwrap(M).Functions.at(Name)))
 CUCHECK_DRIVER(cuModuleGetGlobal, (CUdeviceptr *Address, size_t *Size, CUmodule M, const char *Name),
-  const Variable &V = found(unwrap(M).findVariable(Name));
-  if (Address) *Address = V.Address;
-  if (Size) *Size = V.Size)
+  const Variable *V = unwrap(M).findVariable(Name);
+  require(V, cudaErrorSymbolNotFound);
+  if (Address) *Address = V->Address;
+  if (Size) *Size = V->Size)
 CUCHECK_DRIVER(cuFuncGetAttribute, (int *Out, CUfunction_attribute Which, CUfunction F),
   deref(Out) = functionAttribute(unwrap(F), Which))
 CUCHECK_DRIVER(cuFuncSetAttribute, (CUfunction F, CUfunction_attribute Which, int Value),

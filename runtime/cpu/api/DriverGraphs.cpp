@@ -2,8 +2,6 @@
 // graph's nodes, and gives a kernel node its bounds.
 
 #include "api/Api.h"
-#include "device/Streams.h"
-#include "kernel/Launch.h"
 
 #include <cuda.h>
 
@@ -24,8 +22,7 @@ static CUgraphNodeType typeOf(const Graph::Node &N) {
 
 static NodeMemory memoryOf(CUgraphNode Handle) {
   std::optional<NodeMemory> Step = nodeOf(Handle).Memory;
-  if (!Step)
-    throw Failure{cudaErrorInvalidValue};
+  require(Step.has_value());
   return *Step;
 }
 

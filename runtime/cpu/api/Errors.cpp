@@ -1,7 +1,6 @@
 // Errors: the last one, and their names.
 
 #include "api/Api.h"
-#include "device/Queue.h"
 
 using namespace cucheck::cpu;
 

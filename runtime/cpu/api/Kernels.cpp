@@ -1,8 +1,6 @@
-#include "api/Kernels.h"
+// Launches, and the attributes of kernels.
 
 #include "api/Api.h"
-#include "device/Properties.h"
-#include "kernel/Launch.h"
 
 #include <cstdio>
 

@@ -1,8 +1,6 @@
 // cudart's stream-ordered allocator.
 
-#include "api/Allocate.h"
 #include "api/Api.h"
-#include "device/Streams.h"
 
 namespace cucheck::cpu {
 
@@ -11,39 +9,35 @@ namespace cucheck::cpu {
 struct MemoryPool {
   MemoryKind Kind = MemoryKind::Device;
   uint64_t MaxSize = 0;
-  std::atomic<uint64_t> Settings[cudaMemPoolAttrReleaseThreshold + 1] = {
-      0, 1, 1, 1, 0};
 
   std::mutex Mutex;
+  uint64_t Settings[cudaMemPoolAttrReleaseThreshold + 1] = {0, 1, 1, 1, 0};
   uint64_t Used = 0, MostUsed = 0;
   /// The blocks whose free is queued, by the stream (and capture) that frees
   /// them.
   using Order = std::pair<uint64_t, uint64_t>;
   std::multimap<Order, std::weak_ptr<Allocation>> Vacant;
 
-  AllocationRef reuse(Order In, uint64_t Size);
-  void vacate(Order In, const AllocationRef &Block);
+  AllocationRef reuse(Order In, uint64_t Size) {
+    std::lock_guard Lock(Mutex);
+    for (auto [It, End] = Vacant.equal_range(In); It != End; ++It)
+      if (AllocationRef Old = It->second.lock();
+          Old && Size <= Old->Footprint) {
+        Vacant.erase(It);
+        // A graph's allocations at one address share one record, so it never
+        // shrinks.
+        memory().renew(Old, Old->IsInGraph ? std::max(Size, Old->Size) : Size);
+        return Old;
+      }
+    return nullptr;
+  }
+
+  void vacate(Order In, const AllocationRef &Block) {
+    std::lock_guard Lock(Mutex);
+    std::erase_if(Vacant, [](auto &Each) { return Each.second.expired(); });
+    Vacant.emplace(In, Block);
+  }
 };
-
-AllocationRef MemoryPool::reuse(Order In, uint64_t Size) {
-  std::lock_guard Lock(Mutex);
-  for (auto [It, End] = Vacant.equal_range(In); It != End; ++It)
-    if (AllocationRef Old = It->second.lock(); Old && Size <= Old->Footprint) {
-      Vacant.erase(It);
-      // A graph's allocations at one address share one record, so it never
-      // shrinks.
-      memory().renew(Old, Old->IsInGraph ? std::max(Size, Old->Size) : Size);
-      return Old;
-    }
-  return nullptr;
-}
-
-void MemoryPool::vacate(Order In, const AllocationRef &Block) {
-  std::lock_guard Lock(Mutex);
-  for (auto It = Vacant.begin(); It != Vacant.end();)
-    It = It->second.expired() ? Vacant.erase(It) : std::next(It);
-  Vacant.emplace(In, Block);
-}
 
 namespace {
 
@@ -182,34 +176,32 @@ static void freeInOrder(const void *Pointer, cudaStream_t Stream) {
     Old->From->vacate(orderOf(Stream), Old);
 }
 
-static void getPoolAttribute(MemoryPool &P, cudaMemPoolAttr Which,
-                             void *Value) {
+static bool isHighMark(cudaMemPoolAttr Which) {
+  return Which == cudaMemPoolAttrUsedMemHigh ||
+         Which == cudaMemPoolAttrReservedMemHigh;
+}
+
+static void getAttribute(MemoryPool &P, cudaMemPoolAttr Which, void *Value) {
   require(Value && Which > 0 && Which <= cudaMemPoolAttrUsedMemHigh);
   std::lock_guard Lock(P.Mutex);
   if (Which < cudaMemPoolAttrReleaseThreshold)
     *static_cast<int *>(Value) = static_cast<int>(P.Settings[Which]);
   else if (Which == cudaMemPoolAttrReleaseThreshold)
     *static_cast<uint64_t *>(Value) = P.Settings[Which];
-  else if (Which == cudaMemPoolAttrUsedMemHigh ||
-           Which == cudaMemPoolAttrReservedMemHigh)
-    *static_cast<uint64_t *>(Value) = P.MostUsed;
   else
-    *static_cast<uint64_t *>(Value) = P.Used;
+    *static_cast<uint64_t *>(Value) = isHighMark(Which) ? P.MostUsed : P.Used;
 }
 
-static void setPoolAttribute(MemoryPool &P, cudaMemPoolAttr Which,
-                             void *Value) {
-  require(Value && Which > 0);
-  if (Which < cudaMemPoolAttrReleaseThreshold) {
+static void setAttribute(MemoryPool &P, cudaMemPoolAttr Which, void *Value) {
+  require(Value && Which > 0 &&
+          (Which <= cudaMemPoolAttrReleaseThreshold || isHighMark(Which)));
+  std::lock_guard Lock(P.Mutex);
+  if (Which < cudaMemPoolAttrReleaseThreshold)
     P.Settings[Which] = *static_cast<int *>(Value) != 0;
-  } else if (Which == cudaMemPoolAttrReleaseThreshold) {
+  else if (Which == cudaMemPoolAttrReleaseThreshold)
     P.Settings[Which] = *static_cast<uint64_t *>(Value);
-  } else {
-    require(Which == cudaMemPoolAttrUsedMemHigh ||
-            Which == cudaMemPoolAttrReservedMemHigh);
-    std::lock_guard Lock(P.Mutex);
+  else
     P.MostUsed = P.Used;
-  }
 }
 
 static Pools::Choice &devicePools(int Device = 0) {
@@ -234,9 +226,9 @@ CUCHECK_CUDART(cudaMemPoolTrimTo, (cudaMemPool_t Handle, size_t),
 CUCHECK_CUDART(cudaMemPoolSetAccess, (cudaMemPool_t Handle, const cudaMemAccessDesc *List, size_t Count),
   pools().get(Handle); require(List || !Count))
 CUCHECK_CUDART(cudaMemPoolGetAttribute, (cudaMemPool_t Handle, cudaMemPoolAttr Which, void *Value),
-  streams().forbidDuringCapture(); getPoolAttribute(*pools().get(Handle), Which, Value))
+  streams().forbidDuringCapture(); getAttribute(*pools().get(Handle), Which, Value))
 CUCHECK_CUDART(cudaMemPoolSetAttribute, (cudaMemPool_t Handle, cudaMemPoolAttr Which, void *Value),
-  setPoolAttribute(*pools().get(Handle), Which, Value))
+  setAttribute(*pools().get(Handle), Which, Value))
 CUCHECK_CUDART(cudaDeviceGetDefaultMemPool, (cudaMemPool_t *Out, int Device),
   deref(Out) = devicePools(Device).Default)
 CUCHECK_CUDART(cudaDeviceGetMemPool, (cudaMemPool_t *Out, int Device),

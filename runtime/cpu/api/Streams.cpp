@@ -1,9 +1,6 @@
 // cudart's streams, events and graphs.
 
-#include "device/Streams.h"
 #include "api/Api.h"
-#include "device/Properties.h"
-#include "kernel/Printf.h"
 
 using namespace cucheck::cpu;
 
@@ -14,9 +11,7 @@ static cudaStream_t createStream(unsigned Flags, int Priority) {
 
 static cudaEvent_t createEvent(unsigned Flags) {
   require(Flags < cudaEventInterprocess);
-  auto New = std::make_shared<Event>();
-  New->Flags = Flags;
-  return streams().Events.add(New);
+  return streams().Events.add(std::make_shared<Event>(Event{{}, Flags}));
 }
 
 static cudaError_t query(const JobRef &Asked) {
@@ -36,17 +31,15 @@ static cudaError_t measure(float &Milliseconds, cudaEvent_t From,
           cudaErrorInvalidResourceHandle);
   if (!queue().isDone(Start) || !queue().isDone(End))
     return cudaErrorNotReady;
-  Milliseconds = std::chrono::duration<float, std::milli>(End->FinishedAt -
-                                                          Start->FinishedAt)
-                     .count();
+  using Span = std::chrono::duration<float, std::milli>;
+  Milliseconds = Span(End->FinishedAt - Start->FinishedAt).count();
   return cudaSuccess;
 }
 
-template <typename Callable>
-static void callOnHost(cudaStream_t Stream, Callable Call) {
-  streams().submit(Stream, {Work::HostFunction, [Call] {
+static void callOnHost(cudaStream_t Stream, cudaHostFn_t Call, void *Data) {
+  streams().submit(Stream, {Work::HostFunction, [=] {
                               flushKernelOutput();
-                              Call();
+                              Call(Data);
                               return cudaSuccess;
                             }});
 }
@@ -73,8 +66,7 @@ static cudaError_t update(Graph &Old, const Graph &New,
     return A.What.Kind == B.What.Kind && A.After == B.After;
   };
   Info = {};
-  if (!std::equal(Old.Nodes.begin(), Old.Nodes.end(), New.Nodes.begin(),
-                  New.Nodes.end(), IsAlike)) {
+  if (!std::ranges::equal(Old.Nodes, New.Nodes, IsAlike)) {
     Info.result = cudaGraphExecUpdateErrorTopologyChanged;
     return cudaErrorGraphExecUpdateFailure;
   }
@@ -104,7 +96,7 @@ CUCHECK_STREAMED(cudaStreamQuery, _ptsz, (cudaStream_t Stream),
 CUCHECK_STREAMED(cudaStreamWaitEvent, _ptsz, (cudaStream_t Stream, cudaEvent_t Which, unsigned Flags),
   require(!Flags, cudaErrorNotSupported); streams().waitEvent(On(Stream), Which))
 CUCHECK_STREAMED(cudaLaunchHostFunc, _ptsz, (cudaStream_t Stream, cudaHostFn_t Function, void *Data),
-  require(Function); callOnHost(On(Stream), [=] { Function(Data); }))
+  require(Function); callOnHost(On(Stream), Function, Data))
 CUCHECK_STREAMED(cudaStreamAddCallback, _ptsz, (cudaStream_t Stream, cudaStreamCallback_t Callback, void *Data, unsigned Flags),
   require(Callback && !Flags); addCallback(On(Stream), Stream, Callback, Data))
 

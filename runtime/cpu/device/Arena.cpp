@@ -10,9 +10,10 @@ static constexpr int ReadWrite = PROT_READ | PROT_WRITE;
 
 static void *mapped(void *Result) {
   if (Result == MAP_FAILED)
-    stop(std::string("cucheck: error: the CPU device cannot reserve its 4 TB "
-                     "of address space (") +
-         std::strerror(errno) + "); lift `ulimit -v`, and allow overcommit");
+    stop(cat("cucheck: error: the CPU device cannot reserve its 4 TB of "
+             "address space (",
+             std::strerror(errno),
+             "); lift `ulimit -v`, and allow overcommit"));
   return Result;
 }
 

@@ -1,11 +1,9 @@
 #include "device/Context.h"
 
-#include "device/Memory.h"
 #include "device/Modules.h"
 #include "device/Properties.h"
 #include "device/Streams.h"
 #include "kernel/Heap.h"
-#include "kernel/Printf.h"
 
 namespace cucheck::cpu {
 
@@ -20,48 +18,31 @@ void Context::reset() {
   queue().reset();
   flushKernelOutput();
   streams().reset();
-  heap().reset();
+  Locked<Heap>()->reset();
   modules().unloadAll();
   memory().retireAll();
   std::lock_guard Lock(Mutex);
-  ChangedLimits.clear();
+  Limits = DefaultLimits;
   Id = 0;
 }
 
-static size_t defaultLimit(unsigned Which) {
-  switch (Which) {
-  case cudaLimitStackSize:
-    return 1024;
-  case cudaLimitPrintfFifoSize:
-    return 1 << 20;
-  case cudaLimitMallocHeapSize:
-    return 8 << 20;
-  case cudaLimitMaxL2FetchGranularity:
-    return 64;
-  case cudaLimitPersistingL2CacheSize:
-    return 0;
-  default:
-    throw Failure{cudaErrorUnsupportedLimit};
-  }
-}
-
 size_t Context::limit(unsigned Which) {
+  require(DefaultLimits.contains(Which), cudaErrorUnsupportedLimit);
   std::lock_guard Lock(Mutex);
-  auto Changed = ChangedLimits.find(Which);
-  return Changed == ChangedLimits.end() ? defaultLimit(Which) : Changed->second;
+  return Limits[Which];
 }
 
 void Context::setLimit(unsigned Which, size_t Value) {
-  defaultLimit(Which);
+  require(DefaultLimits.contains(Which), cudaErrorUnsupportedLimit);
   streams().forbidDuringCapture();
   if (Which == cudaLimitStackSize)
     require(Value <= MaxLocalBytes);
   if (Which == cudaLimitMallocHeapSize) {
-    require(!heap().isInUse());
+    require(!Locked<Heap>()->isInUse());
     require(Value <= memory().freeBytes(), cudaErrorMemoryAllocation);
   }
   std::lock_guard Lock(Mutex);
-  ChangedLimits[Which] = Value;
+  Limits[Which] = Value;
 }
 
 } // namespace cucheck::cpu

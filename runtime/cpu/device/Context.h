@@ -23,7 +23,13 @@ public:
 
 private:
   std::mutex Mutex;
-  std::map<unsigned, size_t> ChangedLimits;
+  using LimitValues = std::map<unsigned, size_t>;
+  const LimitValues DefaultLimits = {{cudaLimitStackSize, 1024},
+                                     {cudaLimitPrintfFifoSize, 1 << 20},
+                                     {cudaLimitMallocHeapSize, 8 << 20},
+                                     {cudaLimitMaxL2FetchGranularity, 64},
+                                     {cudaLimitPersistingL2CacheSize, 0}};
+  LimitValues Limits = DefaultLimits;
   std::atomic<uint64_t> Id{0}, LastId{0};
 };
 

@@ -11,10 +11,6 @@ static uint64_t granularity(uint64_t Size) {
   return Size > Arena::Granule / 2 ? Arena::Granule : 512;
 }
 
-static uint64_t footprint(uint64_t Size) {
-  return alignUp(std::max<uint64_t>(Size, 1), granularity(Size));
-}
-
 static uint64_t pageSize() { return sysconf(_SC_PAGESIZE); }
 
 uint64_t Memory::totalBytes() const { return options().MemoryMb << 20; }
@@ -41,7 +37,7 @@ AllocationRef Memory::allocate(MemoryKind Kind, uint64_t Size, unsigned Flags,
                   : Kind == MemoryKind::Pinned
                       ? sysconf(_SC_PHYS_PAGES) * pageSize()
                       : Arena::HostBytes;
-  uint64_t Bytes = footprint(Size);
+  uint64_t Bytes = alignUp(std::max<uint64_t>(Size, 1), granularity(Size));
   if (Size > Room || Bytes > Room)
     return nullptr;
   New.Base =
@@ -112,18 +108,15 @@ void Memory::registerHost(uint64_t Address, uint64_t Size, unsigned Flags) {
   require(Address && Size && Address + Size > Address &&
           !arena().contains(Address));
   std::lock_guard Lock(Mutex);
-  if (auto After = All.lower_bound(Address + Size); After != All.begin()) {
-    const Allocation &Last = *std::prev(After)->second;
-    require(Last.Base + Last.Size <= Address,
+  if (const auto *Last = atOrBefore(All, Address + Size - 1))
+    require(Last->first + Last->second->Size <= Address,
             cudaErrorHostMemoryAlreadyRegistered);
-  }
   enter({Address, Size, MemoryKind::Registered, Flags});
 }
 
-AllocationRef
-Memory::retire(uint64_t Address,
-               const std::function<bool(const Allocation &)> &Suits,
-               cudaError_t Otherwise) {
+AllocationRef Memory::retire(uint64_t Address,
+                             FunctionRef<bool(const Allocation &)> Suits,
+                             cudaError_t Otherwise) {
   std::lock_guard Lock(Mutex);
   auto Found = Claimed.find(Address);
   require(Found != Claimed.end() && Suits(*Found->second), Otherwise);
@@ -138,13 +131,11 @@ void Memory::retireAll() {
 
 std::optional<Allocation> Memory::find(uint64_t Address) {
   std::lock_guard Lock(Mutex);
-  auto After = All.upper_bound(Address);
-  if (After == All.begin())
+  const auto *Last = atOrBefore(All, Address);
+  if (!Last || !Last->second->holds(Address, 1) ||
+      Last->second->Kind == MemoryKind::Heap)
     return std::nullopt;
-  const Allocation &Found = *std::prev(After)->second;
-  if (!Found.holds(Address, 1) || Found.Kind == MemoryKind::Heap)
-    return std::nullopt;
-  return Found;
+  return *Last->second;
 }
 
 std::optional<Allocation> Memory::findClaimed(uint64_t Address) {
@@ -157,15 +148,13 @@ std::optional<Allocation> Memory::findClaimed(uint64_t Address) {
 std::optional<Allocation> Memory::findRegisteredPages(uint64_t Address) {
   uint64_t Page = pageSize();
   std::lock_guard Lock(Mutex);
-  auto After = All.upper_bound(Address | (Page - 1));
-  if (After == All.begin())
+  const auto *Last = atOrBefore(All, Address | (Page - 1));
+  if (!Last || Last->second->Kind != MemoryKind::Registered)
     return std::nullopt;
-  Allocation Pages = *std::prev(After)->second;
+  Allocation Pages = *Last->second;
   Pages.Size = alignUp(Pages.Base % Page + Pages.Size, Page);
   Pages.Base -= Pages.Base % Page;
-  if (Pages.Kind != MemoryKind::Registered || !Pages.holds(Address, 1))
-    return std::nullopt;
-  return Pages;
+  return Pages.holds(Address, 1) ? std::optional(Pages) : std::nullopt;
 }
 
 } // namespace cucheck::cpu

@@ -38,7 +38,7 @@ struct Allocation {
 
   bool isDeviceOnly() const { return Kind < MemoryKind::Managed; }
   bool holds(uint64_t Address, uint64_t Bytes) const {
-    return Address - Base <= Size && Bytes <= Size - (Address - Base);
+    return abi::holds(Base, Size, Address, Bytes);
   }
 };
 
@@ -59,7 +59,7 @@ public:
   /// Ends the claim on the allocation that starts at \p Address. Throws
   /// \p Otherwise if there is none, or if \p Suits rejects it.
   AllocationRef retire(uint64_t Address,
-                       const std::function<bool(const Allocation &)> &Suits,
+                       FunctionRef<bool(const Allocation &)> Suits,
                        cudaError_t Otherwise = cudaErrorInvalidValue);
   /// Called when a graph's allocation node or free node is launched.
   void setClaim(const AllocationRef &Block, bool IsClaimed);

@@ -1,28 +1,12 @@
 #include "device/Modules.h"
 
-#include "device/Properties.h"
+#include <span>
 
 namespace cucheck::cpu {
 
-uint32_t Function::maxThreads() const {
-  return Code->MaxThreads ? std::min(Code->MaxThreads, MaxBlockThreads)
-                          : MaxBlockThreads;
-}
-
-template <typename Visitor>
-static void forEachVariable(const Module &M, Visitor Visit) {
-  for (const Image *Code : M.Images)
-    for (uint64_t I = 0; I < Code->NumVariables; ++I)
-      Visit(*Code->Variables[I]);
-}
-
 Variable *Module::findVariable(std::string_view Name) const {
-  Variable *Found = nullptr;
-  forEachVariable(*this, [&](Variable &V) {
-    if (!Found && V.Name == Name)
-      Found = &V;
-  });
-  return Found;
+  auto Found = std::ranges::find(Variables, Name, &Variable::Name);
+  return Found == Variables.end() ? nullptr : *Found;
 }
 
 static void checkProcessor([[maybe_unused]] const Image &Code) {
@@ -42,30 +26,30 @@ void Modules::add(const Image *Code) {
     return;
   checkProcessor(*Code);
   std::lock_guard Lock(Mutex);
-  auto Found = std::find_if(All.begin(), All.end(), [&](const Module &M) {
+  auto Found = std::ranges::find_if(All, [&](const Module &M) {
     return Code->LinkKey && !M.Images.empty() &&
            M.Images.front()->LinkKey == Code->LinkKey;
   });
   Module &M = Found == All.end() ? All.emplace_back() : *Found;
   M.Images.push_back(Code);
+  std::copy_n(Code->Variables, Code->NumVariables,
+              std::back_inserter(M.Variables));
   M.IsLoaded = false;
   Owners[Code] = &M;
 }
 
 void Modules::remove(const Image *Code) {
   std::lock_guard Lock(Mutex);
-  auto Prune = [&](auto &Map) {
-    for (auto It = Map.begin(); It != Map.end();)
-      It = It->second.Code == Code ? Map.erase(It) : std::next(It);
-  };
-  Prune(Symbols);
-  Prune(Unplaced);
+  auto IsOwn = [&](const auto &Entry) { return Entry.second.Code == Code; };
+  std::erase_if(Symbols, IsOwn);
+  std::erase_if(Unplaced, IsOwn);
   auto Entry = Owners.extract(Code);
-  if (Entry && std::none_of(Owners.begin(), Owners.end(), [&](auto &Other) {
-        return Other.second == Entry.mapped();
-      })) {
-    // A kernel may still be running at exit, so its variables stay.
+  auto IsSibling = [&](auto &Other) { return Other.second == Entry.mapped(); };
+  if (Entry && std::ranges::none_of(Owners, IsSibling)) {
+    // A kernel may still be running at exit, so its variables keep their
+    // memory.
     Entry.mapped()->Images.clear();
+    Entry.mapped()->Variables.clear();
   }
 }
 
@@ -84,18 +68,13 @@ void Modules::place(Variable &V, MemoryKind Kind) {
   if (V.Space == Variable::Shared) {
     V.Address =
         SharedOffsets.take(alignUp(V.Size + 1, 16), std::max(V.Alignment, 16U));
-  } else if (AllocationRef Room =
-                 memory().allocate(Kind, V.Size, 0, V.Alignment)) {
-    V.Address = Room->Base;
-    if (Kind == MemoryKind::Managed)
-      Managed[&V] = Room;
+    return require(V.Address, cudaErrorMemoryAllocation);
   }
-  require(V.Address, cudaErrorMemoryAllocation);
-}
-
-static void initialize(const Variable &V) {
-  if (V.Space == Variable::Shared)
-    return;
+  AllocationRef Room = memory().allocate(Kind, V.Size, 0, V.Alignment);
+  require(Room != nullptr, cudaErrorMemoryAllocation);
+  V.Address = Room->Base;
+  if (Kind == MemoryKind::Managed)
+    Managed[&V] = Room;
   if (V.Contents)
     std::memcpy(arena().usable(V.Address), V.Contents, V.Size);
   else
@@ -112,7 +91,6 @@ std::vector<const Variable *> Modules::placeManaged(Module &M) {
                       : nullptr;
     if (V && !V->Address) {
       place(*V, MemoryKind::Managed);
-      initialize(*V);
       Placed.push_back(V);
     }
     if (V)
@@ -124,20 +102,17 @@ std::vector<const Variable *> Modules::placeManaged(Module &M) {
 
 void Modules::load(Module &M) {
   std::vector<const Variable *> Placed = placeManaged(M);
-  forEachVariable(M, [&](Variable &V) {
-    if (V.Address)
-      return;
-    place(V, V.Space == Variable::Constant ? MemoryKind::Constant
-                                           : MemoryKind::Variable);
-    initialize(V);
-    Placed.push_back(&V);
-  });
+  for (Variable *V : M.Variables)
+    if (!V->Address) {
+      place(*V, V->Space == Variable::Constant ? MemoryKind::Constant
+                                               : MemoryKind::Variable);
+      Placed.push_back(V);
+    }
   for (const Variable *V : Placed)
     if (V->Relocate)
       V->Relocate(arena().usable(V->Address));
   for (const Image *Code : M.Images)
-    for (uint64_t I = 0; I < Code->NumKernels; ++I) {
-      const Kernel &K = Code->Kernels[I];
+    for (const Kernel &K : std::span(Code->Kernels, Code->NumKernels)) {
       int Room = static_cast<int>(MaxStaticSharedBytes - K.StaticSharedBytes);
       M.Functions.try_emplace(K.Name, Function{&K, &M, Room});
     }
@@ -185,10 +160,9 @@ void Modules::unloadAll() {
   for (Module &M : All) {
     M.IsLoaded = false;
     M.Functions.clear();
-    forEachVariable(M, [&](Variable &V) {
-      if (V.Space != Variable::Shared && !Managed.count(&V))
-        V.Address = 0;
-    });
+    for (Variable *V : M.Variables)
+      if (V->Space != Variable::Shared && !Managed.contains(V))
+        V->Address = 0;
   }
 }
 

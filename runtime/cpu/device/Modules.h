@@ -4,6 +4,7 @@
 #define CUCHECK_CPU_DEVICE_MODULES_H
 
 #include "device/Memory.h"
+#include "device/Properties.h"
 
 #include <list>
 #include <string_view>
@@ -18,12 +19,15 @@ struct Function {
   int MaxDynamicSharedBytes;
   int Carveout = -1;
 
-  uint32_t maxThreads() const;
+  uint32_t maxThreads() const {
+    return std::min(Code->MaxThreads ? Code->MaxThreads : ~0U, MaxBlockThreads);
+  }
 };
 
 /// One image, or all those that -fgpu-rdc has linked together.
 struct Module {
   std::vector<const Image *> Images;
+  std::vector<Variable *> Variables;
   std::map<std::string_view, Function> Functions;
   /// Whether its variables have been given addresses.
   bool IsLoaded = false;

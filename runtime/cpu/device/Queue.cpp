@@ -1,8 +1,5 @@
 #include "device/Queue.h"
 
-#include "device/ThreadPool.h"
-#include "kernel/Printf.h"
-
 namespace cucheck::cpu {
 
 /// How many jobs run at once, as a GPU's hardware queues allow.
@@ -25,15 +22,16 @@ JobRef Queue::add(Work What, const std::vector<JobRef> &After) {
   return New;
 }
 
-void Queue::start(const JobRef &New) {
+JobRef Queue::start(JobRef New) {
   std::unique_lock Lock(Mutex);
   if (--New->NumAwaited)
-    return;
+    return New;
   if (New->What.Kind <= Work::Transfer)
     run(New, Lock);
   else
     Ready.push_back(New);
   addRunners(0);
+  return New;
 }
 
 /// Starts a thread for each ready job, except \p Spare that the caller will

@@ -42,8 +42,8 @@ public:
   /// The job starts only with start(). Null dependencies are skipped.
   JobRef add(Work What, const std::vector<JobRef> &After);
   /// A job that is ready and quick, such as a copy, is done before this
-  /// returns.
-  void start(const JobRef &New);
+  /// returns it.
+  JobRef start(JobRef New);
 
   /// If the job has failed, these two make its error sticky, and throw it.
   void wait(const JobRef &Awaited);

@@ -1,7 +1,5 @@
 #include "device/Streams.h"
 
-#include "kernel/Printf.h"
-
 namespace cucheck::cpu {
 
 void synchronize(const JobRef &Awaited) {
@@ -9,11 +7,7 @@ void synchronize(const JobRef &Awaited) {
   flushKernelOutput();
 }
 
-/// Jobs are started outside the lock, because a copy may run on the spot.
-static JobRef started(JobRef New) {
-  queue().start(New);
-  return New;
-}
+static bool isOver(const JobRef &J) { return !J || (J->IsDone && !J->Error); }
 
 [[noreturn]] static void spoil(Capture &C, cudaError_t Error) {
   C.IsInvalid = true;
@@ -40,11 +34,8 @@ void Graph::listNodes(cudaGraphNode_t *Handles, size_t &Count) const {
 Streams::Streams() : Legacy(add(cudaStreamDefault)) {}
 
 std::shared_ptr<Stream> Streams::add(unsigned Flags) {
-  auto IsOver = [](const std::shared_ptr<Stream> &S) {
-    return S.use_count() == 1 &&
-           (!S->Last || (S->Last->IsDone && !S->Last->Error));
-  };
-  All.erase(std::remove_if(All.begin(), All.end(), IsOver), All.end());
+  std::erase_if(All,
+                [](auto &S) { return S.use_count() == 1 && isOver(S->Last); });
   auto New = std::make_shared<Stream>();
   New->Flags = Flags;
   New->Id = ++LastId;
@@ -87,12 +78,12 @@ Stream Streams::describe(cudaStream_t Handle) {
 }
 
 /// The legacy stream and the blocking ones wait for each other.
-std::vector<JobRef> Streams::predecessors(Stream &S) {
+std::vector<JobRef> Streams::predecessors(Stream &S, JobRef Also) {
   if (S.Flags & cudaStreamNonBlocking)
-    return {S.Last};
+    return {Also, S.Last};
   if (&S != Legacy.get())
-    return {S.Last, Legacy->Last};
-  std::vector<JobRef> Jobs;
+    return {Also, S.Last, Legacy->Last};
+  std::vector<JobRef> Jobs = {Also};
   for (const auto &Other : All) {
     if (Other->Flags & cudaStreamNonBlocking)
       continue;
@@ -111,8 +102,9 @@ JobRef Streams::submit(cudaStream_t Handle, Work What) {
     return nullptr;
   }
   JobRef New = S.Last = queue().add(std::move(What), predecessors(S));
+  // Jobs are started outside the lock, because a copy may run on the spot.
   Lock.unlock();
-  return started(New);
+  return queue().start(New);
 }
 
 void Streams::captureMemory(cudaStream_t Handle, Work What, NodeMemory Step) {
@@ -143,20 +135,18 @@ void Streams::launch(cudaGraphExec_t Executable, cudaStream_t Handle) {
       capture(S, N.What);
     return;
   }
-  std::vector<JobRef> Before = predecessors(S);
-  Before.push_back(G->Last);
-  std::vector<JobRef> Jobs = {queue().add({}, Before)};
+  std::vector<JobRef> Jobs = {queue().add({}, predecessors(S, G->Last))};
   for (const Graph::Node &N : G->Nodes) {
     if (N.Memory)
       memory().setClaim(N.Memory->Block, N.Memory->Size != 0);
-    Before = {Jobs.front()};
+    std::vector<JobRef> Before = {Jobs.front()};
     for (size_t Earlier : N.After)
       Before.push_back(Jobs[Earlier + 1]);
     Jobs.push_back(queue().add(N.What, Before));
   }
   Jobs.push_back(G->Last = S.Last = queue().add({}, Jobs));
   Lock.unlock();
-  std::for_each(Jobs.rbegin(), Jobs.rend(), started);
+  std::for_each(Jobs.rbegin(), Jobs.rend(), [](auto &J) { queue().start(J); });
 }
 
 void Streams::record(cudaEvent_t Which, cudaStream_t Handle) {
@@ -171,7 +161,7 @@ void Streams::record(cudaEvent_t Which, cudaStream_t Handle) {
   JobRef New = S.Last = queue().add({}, predecessors(S));
   static_cast<Position &>(*E) = {New, nullptr, {}};
   Lock.unlock();
-  started(New);
+  queue().start(New);
 }
 
 void Streams::recordAll(cudaEvent_t Which) {
@@ -202,21 +192,18 @@ void Streams::waitEvent(cudaStream_t Handle, cudaEvent_t Which) {
       spoil(*S.Capturing, cudaErrorStreamCaptureIsolation);
     return;
   }
-  std::vector<JobRef> Before = predecessors(S);
-  Before.push_back(E->Last);
-  JobRef New = S.Last = queue().add({}, Before);
+  JobRef New = S.Last = queue().add({}, predecessors(S, E->Last));
   Lock.unlock();
-  started(New);
+  queue().start(New);
 }
 
 /// A job that is done once all of \p Jobs are. Finished jobs are left out, so
 /// that a program which polls does not build up a chain of them.
 static JobRef join(std::vector<JobRef> Jobs) {
-  auto IsOver = [](const JobRef &J) { return !J || (J->IsDone && !J->Error); };
-  Jobs.erase(std::remove_if(Jobs.begin(), Jobs.end(), IsOver), Jobs.end());
+  std::erase_if(Jobs, isOver);
   if (Jobs.size() <= 1)
     return Jobs.empty() ? nullptr : Jobs.front();
-  return started(queue().add({}, Jobs));
+  return queue().start(queue().add({}, Jobs));
 }
 
 JobRef Streams::end(cudaStream_t Handle) {
@@ -260,8 +247,7 @@ void Streams::beginCapture(cudaStream_t Handle, cudaStreamCaptureMode Mode) {
   S.Capturing = std::make_shared<Capture>(
       Capture{Recorded, Graphs.add(Recorded), ++LastId, Mode,
               std::this_thread::get_id(), &S});
-  for (auto It = Captured.begin(); It != Captured.end();)
-    It = It->second.expired() ? Captured.erase(It) : std::next(It);
+  std::erase_if(Captured, [](auto &Each) { return Each.second.expired(); });
   Captured[LastId] = Recorded;
   S.Frontier.clear();
 }

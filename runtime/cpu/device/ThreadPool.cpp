@@ -1,4 +1,6 @@
-#include "device/ThreadPool.h"
+// Host threads that are kept for reuse.
+
+#include "Support.h"
 
 #include <condition_variable>
 #include <csignal>
@@ -49,8 +51,8 @@ void runInBackground(std::function<void()> Task) {
   ++P.NumIdle;
   pthread_t New;
   if (int Error = pthread_create(&New, nullptr, serve, nullptr))
-    stop(std::string("cucheck: error: the CPU device cannot start a thread: ") +
-         std::strerror(Error));
+    stop(cat("cucheck: error: the CPU device cannot start a thread: ",
+             std::strerror(Error)));
   pthread_detach(New);
 }
 

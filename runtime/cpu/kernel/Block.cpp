@@ -1,8 +1,6 @@
 #include "kernel/Block.h"
 
 #include "Options.h"
-#include "device/Arena.h"
-#include "device/Queue.h"
 
 #include <boost/context/detail/fcontext.hpp>
 

@@ -1,7 +1,6 @@
 // The functions that lowered kernels call, except for printing and rounding.
 
 #include "Options.h"
-#include "device/Memory.h"
 #include "kernel/Block.h"
 #include "kernel/Heap.h"
 
@@ -109,14 +108,16 @@ uint32_t __cucheck_cpu_find_nth_set(uint32_t Mask, uint32_t Base,
   return ~0U;
 }
 
-uint64_t __cucheck_cpu_malloc(uint64_t Size) { return heap().allocate(Size); }
+uint64_t __cucheck_cpu_malloc(uint64_t Size) {
+  return Locked<Heap>()->allocate(Size);
+}
 
 uint64_t __cucheck_cpu_cuda_syscall_aligned_malloc(uint64_t Size,
                                                    uint64_t Alignment) {
-  return heap().allocate(Size, Alignment);
+  return Locked<Heap>()->allocate(Size, Alignment);
 }
 
 void __cucheck_cpu_free(uint64_t Address) {
-  if (Address && !heap().release(Address))
+  if (Address && !Locked<Heap>()->release(Address))
     Block::current().fail(cudaErrorLaunchFailure);
 }

@@ -2,7 +2,6 @@
 
 #include "Options.h"
 #include "device/Streams.h"
-#include "device/ThreadPool.h"
 #include "kernel/Block.h"
 
 namespace cucheck::cpu {
@@ -26,14 +25,8 @@ Work prepareLaunch(const Function &F, dim3 GridSize, dim3 BlockSize,
           Code.LocalBytes <= MaxLocalBytes &&
           (Arguments || !Code.NumParameters));
 
-  auto Request = std::make_shared<LaunchRequest>(
-      LaunchRequest{&Code,
-                    GridSize,
-                    BlockSize,
-                    static_cast<uint32_t>(SharedBytes),
-                    {},
-                    &F,
-                    {}});
+  auto Request = std::make_shared<LaunchRequest>(LaunchRequest{
+      &Code, GridSize, BlockSize, static_cast<uint32_t>(SharedBytes), &F});
   for (uint32_t I = 0; I < Code.NumParameters; ++I) {
     auto [Offset, Size] = Code.Parameters[I];
     Request->Parameters.resize(Offset + Size);

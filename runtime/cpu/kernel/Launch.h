@@ -14,10 +14,10 @@ struct LaunchRequest {
   const Kernel *Code;
   dim3 Grid, Block;
   uint32_t SharedBytes;
-  std::vector<char> Parameters;
   const Function *Of;
+  std::vector<char> Parameters = {};
   /// Pointers into Parameters, one for each.
-  std::vector<void *> Arguments;
+  std::vector<void *> Arguments = {};
 };
 
 /// Checks a launch against the device's limits.

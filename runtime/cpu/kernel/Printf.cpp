@@ -1,4 +1,4 @@
-#include "kernel/Printf.h"
+// What kernels print.
 
 #include "kernel/Block.h"
 
@@ -8,8 +8,24 @@ namespace cucheck::cpu {
 namespace {
 
 struct Output {
-  std::mutex Mutex;
   std::string ForStdout, ForStderr;
+
+  void flush() {
+    for (auto [Text, File] :
+         {std::pair(&ForStdout, stdout), std::pair(&ForStderr, stderr)}) {
+      if (Text->empty())
+        continue;
+      std::fwrite(Text->data(), 1, Text->size(), File);
+      std::fflush(File);
+      Text->clear();
+    }
+  }
+
+  void add(std::string Output::*To, const std::string &Text) {
+    constexpr size_t MostHeldBack = 1 << 20;
+    if ((this->*To += Text).size() > MostHeldBack)
+      flush();
+  }
 };
 
 /// These strings are not on the kernel's stack: a thread that faults never
@@ -42,30 +58,7 @@ private:
 
 static thread_local Scratch Own;
 
-static void flush(Output &Out) {
-  for (auto [Text, File] :
-       {std::pair(&Out.ForStdout, stdout), std::pair(&Out.ForStderr, stderr)}) {
-    if (Text->empty())
-      continue;
-    std::fwrite(Text->data(), 1, Text->size(), File);
-    std::fflush(File);
-    Text->clear();
-  }
-}
-
-void flushKernelOutput() {
-  Output &Out = singleton<Output>();
-  std::lock_guard Lock(Out.Mutex);
-  flush(Out);
-}
-
-static void print(std::string Output::*To, const std::string &Text) {
-  constexpr size_t MostHeldBack = 1 << 20;
-  Output &Out = singleton<Output>();
-  std::lock_guard Lock(Out.Mutex);
-  if ((Out.*To += Text).size() > MostHeldBack)
-    flush(Out);
-}
+void flushKernelOutput() { Locked<Output>()->flush(); }
 
 /// Checks that a kernel may read the string at \p Address, up to its end or
 /// \p Most bytes, and returns the host's pointer to it.
@@ -121,8 +114,7 @@ static const char *convert(const char *Next, Arguments &Args) {
 }
 
 static std::string list(const uint32_t (&Index)[3]) {
-  return "[" + std::to_string(Index[0]) + "," + std::to_string(Index[1]) + "," +
-         std::to_string(Index[2]) + "]";
+  return cat("[", Index[0], ",", Index[1], ",", Index[2], "]");
 }
 
 } // namespace cucheck::cpu
@@ -141,7 +133,7 @@ int __cucheck_cpu_vprintf(uint64_t Format, uint64_t Values) {
     else
       Own.Text += *Next++;
   }
-  print(&Output::ForStdout, Own.Text);
+  Locked<Output>()->add(&Output::ForStdout, Own.Text);
   return Args.Count;
 }
 
@@ -150,9 +142,10 @@ void __cucheck_cpu_assertfail(uint64_t Message, uint64_t File, uint32_t Line,
   const char *Strings[] = {readString(File), readString(Function),
                            readString(Message)};
   const Registers &R = __cucheck_cpu_registers;
-  print(&Output::ForStderr, Strings[0] + (":" + std::to_string(Line)) + ": " +
-                                Strings[1] + ": block: " + list(R.BlockIndex) +
-                                ", thread: " + list(R.Current->Index) +
-                                " Assertion `" + Strings[2] + "` failed.\n");
+  Locked<Output>()->add(&Output::ForStderr,
+                        cat(Strings[0], ":", Line, ": ", Strings[1],
+                            ": block: ", list(R.BlockIndex),
+                            ", thread: ", list(R.Current->Index),
+                            " Assertion `", Strings[2], "` failed.\n"));
   Block::current().fail(cudaErrorAssert);
 }

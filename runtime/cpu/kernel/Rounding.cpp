@@ -12,18 +12,13 @@ namespace {
 struct Layout {
   int ExponentBits, FractionBits;
 
-  explicit Layout(Format F)
-      : ExponentBits(F == Format::F16   ? 5
-                     : F == Format::F64 ? 11
-                                        : 8),
-        FractionBits(F == Format::F16    ? 10
-                     : F == Format::BF16 ? 7
-                     : F == Format::F32  ? 23
-                                         : 52) {}
   int lowestExponent() const { return 2 - (1 << (ExponentBits - 1)); }
   uint64_t sign() const { return uint64_t{1} << (ExponentBits + FractionBits); }
   uint64_t infinity() const { return sign() - (uint64_t{1} << FractionBits); }
 };
+
+/// By Format.
+constexpr Layout Layouts[] = {{5, 10}, {8, 7}, {8, 23}, {11, 52}};
 
 } // namespace
 
@@ -54,12 +49,12 @@ static uint64_t encode(bool IsNegative, uint64_t Magnitude, int Scale,
 
 uint64_t __cucheck_cpu_convert(uint64_t Bits, Format From, Format To,
                                Rounding Mode) {
-  Layout Target(To);
+  Layout Target = Layouts[static_cast<unsigned>(To)];
   if (From == Format::S64 || From == Format::U64) {
     bool IsNegative = From == Format::S64 && Bits >> 63;
     return encode(IsNegative, IsNegative ? -Bits : Bits, 0, Target, Mode);
   }
-  Layout Source(From);
+  Layout Source = Layouts[static_cast<unsigned>(From)];
   bool IsNegative = Bits & Source.sign();
   Bits &= Source.sign() - 1;
   if (Bits > Source.infinity())

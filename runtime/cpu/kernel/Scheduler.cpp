@@ -3,7 +3,6 @@
 
 #include "cucheck/abi/Deadlock.h"
 #include "kernel/Block.h"
-#include "kernel/Printf.h"
 
 #include <cxxabi.h>
 
@@ -147,11 +146,6 @@ void Block::watchSpinning() {
     reportDeadlock("it spins, and nothing is left to change what it reads");
 }
 
-static std::string coordinates(const uint32_t (&Index)[3]) {
-  return "(" + std::to_string(Index[0]) + "," + std::to_string(Index[1]) + "," +
-         std::to_string(Index[2]) + ")";
-}
-
 static std::string kernelName(const Kernel &Code) {
   std::string Name = Code.Name;
   // Clones and file-local kernels have suffixes.
@@ -165,9 +159,9 @@ static std::string kernelName(const Kernel &Code) {
 
 void Block::reportDeadlock(const std::string &Why) const {
   struct Group {
-    std::string Where;
-    const char *What;
+    const char *Where, *What;
     unsigned First, Count;
+    std::string Text = {};
   };
   const std::pair<uint32_t Waits::*, const char *> Reasons[] = {
       {&Waits::Turn, "for memory to change"},
@@ -180,8 +174,8 @@ void Block::reportDeadlock(const std::string &Why) const {
       if (!(Warps[Rank / WarpSize].*Reason >> Rank % WarpSize & 1))
         continue;
       Group New{Fibers[Rank].At->Where, What, Rank, 1};
-      auto Known = std::find_if(Groups.begin(), Groups.end(), [&](Group &G) {
-        return G.Where == New.Where && G.What == New.What;
+      auto Known = std::ranges::find_if(Groups, [&](const Group &G) {
+        return !std::strcmp(G.Where, New.Where) && G.What == New.What;
       });
       if (Known == Groups.end())
         Groups.push_back(New);
@@ -189,15 +183,13 @@ void Block::reportDeadlock(const std::string &Why) const {
         ++Known->Count;
     }
 
-  std::vector<std::string> Texts(Groups.size());
   std::vector<abi::WaitingGroup> Waiting;
-  for (const Group &G : Groups) {
-    std::string &Text = Texts[Waiting.size()];
-    Text = "thread " + coordinates(Threads[G.First].Index) +
-           (G.Count > 1 ? " and " + std::to_string(G.Count - 1) + " more wait"
-                        : " waits") +
-           " here " + G.What;
-    Waiting.push_back({G.Where.c_str(), Text.c_str()});
+  for (Group &G : Groups) {
+    G.Text =
+        cat("thread ", coordinates(Threads[G.First].Index),
+            G.Count > 1 ? cat(" and ", G.Count - 1, " more wait") : " waits",
+            " here ", G.What);
+    Waiting.push_back({G.Where, G.Text.c_str()});
   }
   std::string Name = kernelName(*Request.Code);
   std::string Index = coordinates(__cucheck_cpu_registers.BlockIndex);

@@ -1,7 +1,6 @@
 #include "kernel/Spinning.h"
 
 #include "Options.h"
-#include "device/Queue.h"
 #include "kernel/Workspace.h"
 
 #include <thread>
