@@ -7,7 +7,7 @@
 //                 ? %p | UsableBit : __cucheck_cpu_reach(%p, 4, 4)
 //   load i32, ptr %usable, align 4
 
-#include "cpu/Steps.h"
+#include "cpu/Lowering.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -18,7 +18,7 @@ using namespace llvm;
 namespace cucheck::cpu {
 
 static Value *sharedWindow(Lowering &L, IRBuilder<> &B) {
-  return L.readRegister(B, offsetof(Registers, SharedWindow), B.getInt64Ty());
+  return L.readRegister(B, offsetof(Registers, SharedWindow));
 }
 
 static Value *genericAddress(Lowering &L, IRBuilder<> &B, Value *Pointer) {
@@ -69,8 +69,8 @@ static Value *translate(Lowering &L, Use &Operand, Type *T, Align Promised) {
   if (Size > Alignment)
     return Operand = reach(L, B, Address, B.getInt64(Size), Alignment);
 
-  Value *Offset = B.CreateXor(
-      Address, L.readRegister(B, offsetof(Registers, Arena), B.getInt64Ty()));
+  Value *Offset =
+      B.CreateXor(Address, L.readRegister(B, offsetof(Registers, Arena)));
   Value *IsInside = B.CreateIsNull(
       B.CreateAnd(Offset, ~(2 * UsableBit - 1) | (Alignment - 1)));
   Value *Usable =
@@ -151,29 +151,23 @@ static void lowerCall(Lowering &L, CallBase &Call) {
 
 static void checkStack(Lowering &L, Instruction &Before) {
   IRBuilder<> B(&Before);
-  Value *Limit =
-      L.readRegister(B, offsetof(Registers, StackLimit), B.getInt64Ty());
+  Value *Limit = L.readRegister(B, offsetof(Registers, StackLimit));
   Value *Top = B.CreatePtrToInt(B.CreateStackSave(), B.getInt64Ty());
   L.faultUnless(B, B.CreateICmpUGE(Top, Limit), Fault::StackOverflow);
 }
 
 /// A kernel's own frame is measured at its launch.
 static void checkStacks(Lowering &L) {
-  for (AllocaInst *Alloca : collect<AllocaInst>(L.M)) {
-    BasicBlock *Block = Alloca->getParent();
-    // Splitting the entry block must leave these in it.
+  // Splitting the entry block must leave these in it.
+  for (AllocaInst *Alloca : collect<AllocaInst>(L.M))
     if (Alloca->isStaticAlloca())
-      Alloca->moveBefore(*Block, Block->begin());
-  }
+      Alloca->moveBefore(Alloca->getParent()->begin());
   for (AllocaInst *Alloca : collect<AllocaInst>(L.M))
     if (!Alloca->isStaticAlloca())
       checkStack(L, *Alloca->getNextNode());
   for (Function &F : L.M)
     if (!F.isDeclaration() && !isKernel(F))
-      checkStack(L, *find_if_not(F.front(), [](Instruction &I) {
-                   return isa<AllocaInst>(I) &&
-                          cast<AllocaInst>(I).isStaticAlloca();
-                 }));
+      checkStack(L, *F.front().getFirstNonPHIOrDbgOrAlloca());
 }
 
 void lowerAccesses(Lowering &L) {

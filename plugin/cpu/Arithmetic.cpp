@@ -2,7 +2,7 @@
 // programs lean on what a GPU does: `(1 << 32) - 1` as a mask of all lanes, for
 // one.
 
-#include "cpu/Steps.h"
+#include "cpu/Lowering.h"
 
 using namespace llvm;
 

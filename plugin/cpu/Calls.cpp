@@ -1,7 +1,6 @@
 // Deals with each call that has no meaning on the host as it stands.
 
 #include "cpu/Ptx.h"
-#include "cpu/Steps.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
@@ -40,11 +39,6 @@ static std::optional<std::string> ptxFor(StringRef Intrinsic) {
   return std::nullopt;
 }
 
-static unsigned countResults(const CallBase &Call) {
-  Type *T = Call.getType();
-  return T->isStructTy() ? T->getStructNumElements() : !T->isVoidTy();
-}
-
 /// Translates \p Call, or refuses it ahead of the part that was translated.
 static void translateOrRefuse(Lowering &L, CallBase &Call, StringRef Ptx,
                               ArrayRef<Value *> Operands) {
@@ -59,17 +53,19 @@ static void translateOrRefuse(Lowering &L, CallBase &Call, StringRef Ptx,
 
 static void lowerIntrinsic(Lowering &L, CallBase &Call,
                            const std::optional<std::string> &Ptx) {
-  SmallVector<Value *> Operands(countResults(Call));
+  if (!Ptx)
+    return L.refuse(
+        Call, describe("the intrinsic", Call.getCalledFunction()->getName()));
+  Type *T = Call.getType();
+  unsigned NumResults =
+      T->isStructTy() ? T->getStructNumElements() : !T->isVoidTy();
+  SmallVector<Value *> Operands(NumResults);
   append_range(Operands, Call.args());
-  std::string Text = Ptx.value_or("");
+  std::string Text = *Ptx;
   if (!StringRef(Text).contains(';'))
     for (size_t I = 0; I < Operands.size(); ++I)
       Text += (I ? ", $" : " $") + std::to_string(I);
-  if (Ptx)
-    translateOrRefuse(L, Call, Text, Operands);
-  else
-    L.refuse(Call,
-             describe("the intrinsic", Call.getCalledFunction()->getName()));
+  translateOrRefuse(L, Call, Text, Operands);
 }
 
 static void lowerAssembly(Lowering &L, CallBase &Call) {
@@ -79,22 +75,6 @@ static void lowerAssembly(Lowering &L, CallBase &Call) {
       return L.refuse(Call, "inline PTX with a memory operand");
   translateOrRefuse(L, Call, Assembly.getAsmString(),
                     ptx::initialOperands(Call));
-}
-
-static void lowerPortableIntrinsic(Lowering &L, IntrinsicInst &Call) {
-  IRBuilder<> B(&Call);
-  switch (Call.getIntrinsicID()) {
-  case Intrinsic::trap:
-  case Intrinsic::ubsantrap:
-  case Intrinsic::debugtrap:
-    L.fault(B, Fault::Trap);
-    [[fallthrough]];
-  case Intrinsic::assume:
-    Call.eraseFromParent();
-    break;
-  default:
-    break;
-  }
 }
 
 static void bindDeclaration(Lowering &L, Function &F, bool IsRelocatable) {
@@ -134,8 +114,14 @@ void lowerCalls(Lowering &L, bool IsRelocatable) {
       if (IsNew)
         Entry->second = ptxFor(Callee->getName());
       lowerIntrinsic(L, *Call, Entry->second);
-    } else if (auto *Portable = dyn_cast<IntrinsicInst>(Call)) {
-      lowerPortableIntrinsic(L, *Portable);
+    } else if (is_contained({Intrinsic::trap, Intrinsic::ubsantrap,
+                             Intrinsic::debugtrap},
+                            Call->getIntrinsicID())) {
+      IRBuilder<> B(Call);
+      L.fault(B, Fault::Trap);
+      Call->eraseFromParent();
+    } else if (isa<AssumeInst>(Call)) {
+      Call->eraseFromParent();
     }
   }
   L.removeRefusedCode();

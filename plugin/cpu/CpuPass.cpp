@@ -1,7 +1,7 @@
 #include "cpu/CpuPass.h"
 
 #include "common/Locations.h"
-#include "cpu/Steps.h"
+#include "cpu/Lowering.h"
 #include "device/core/Flatten.h"
 #include "device/core/Fusion.h"
 #include "device/model/Effects.h"
@@ -36,18 +36,14 @@ static void runPasses(Module &M, StringRef Pipeline,
   Analyses(Builder).run(Passes, M);
 }
 
-/// Unoptimised, all calls of a wrapper such as __activemask would be one site,
-/// with a line in a header.
-static void inlineWrappers(Module &M, const SourceFacts &Facts) {
+static void prepare(Module &M, const SourceFacts &Facts) {
+  // Unoptimised, all calls of a wrapper such as __activemask would be one site,
+  // with a line in a header.
   for (CallBase *Call : collect<CallBase>(M))
     if (isPtx(*Call))
       inlineWhenUnoptimized(*Call->getFunction(), [&](const Function &F) {
         return isLibraryFunction(F, Facts);
       });
-}
-
-static void prepare(Module &M, const SourceFacts &Facts) {
-  inlineWrappers(M, Facts);
   ModulePassManager Passes;
   Passes.addPass(ExpandVariadicsPass(ExpandVariadicsMode::Lowering));
   runPasses(M, "always-inline,function(unreachableblockelim),globaldce",
@@ -130,11 +126,9 @@ static void retarget(Module &M, const Module &Host) {
   for (Function &F : M) {
     if (F.isIntrinsic())
       continue;
-    AttributeMask DeviceOnly;
     for (Attribute A : F.getAttributes().getFnAttrs())
       if (A.isStringAttribute())
-        DeviceOnly.addAttribute(A.getKindAsString());
-    F.removeFnAttrs(DeviceOnly);
+        F.removeFnAttr(A.getKindAsString());
     F.setCallingConv(CallingConv::C);
     if (F.isDeclaration())
       continue;
@@ -166,15 +160,9 @@ static bool lower(Module &M, const Module &Host, const SourceFacts &Facts,
   exposeToDebugger(L, Globals);
   std::vector<Constant *> Variables = lowerVariables(L, Globals);
   lowerAccesses(L);
-  std::vector<Constant *> Kernels;
-  Kernels.reserve(Found.size());
-  for (const KernelFacts &Kernel : Found) {
-    if (!Kernel.F->hasOptNone()) {
-      Kernel.F->removeFnAttr(Attribute::NoInline);
-      Kernel.F->addFnAttr(Attribute::AlwaysInline);
-    }
+  SmallVector<Constant *> Kernels;
+  for (const KernelFacts &Kernel : Found)
     Kernels.push_back(lowerKernel(L, Kernel));
-  }
   retarget(M, Host);
 
   IRBuilder<> B(M.getContext());

@@ -3,7 +3,7 @@
 // stand for threadIdx and its kin, and for the variables that it names.
 
 #include "common/Authors.h"
-#include "cpu/Steps.h"
+#include "cpu/Lowering.h"
 
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/InstIterator.h"

@@ -10,7 +10,7 @@
 //
 // When a thread has to wait, the runtime calls the entry again on a new stack.
 
-#include "cpu/Steps.h"
+#include "cpu/Lowering.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DIBuilder.h"
@@ -174,6 +174,10 @@ static Function *createEntry(Lowering &L, Function &Kernel,
 }
 
 Constant *lowerKernel(Lowering &L, const KernelFacts &Kernel) {
+  if (!Kernel.F->hasOptNone()) {
+    Kernel.F->removeFnAttr(Attribute::NoInline);
+    Kernel.F->addFnAttr(Attribute::AlwaysInline);
+  }
   Kernel.F->setComdat(nullptr);
   Kernel.F->setLinkage(GlobalValue::InternalLinkage);
   SmallVector<Parameter> Parameters = layOutParameters(*Kernel.F);

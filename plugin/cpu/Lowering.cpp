@@ -2,6 +2,7 @@
 
 #include "common/Locations.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -82,9 +83,7 @@ void Lowering::removeRefusedCode() {
 
 CallInst *Lowering::call(IRBuilder<> &B, StringRef Name, Type *Result,
                          ArrayRef<Value *> Arguments) {
-  SmallVector<Type *> Types;
-  for (Value *Argument : Arguments)
-    Types.push_back(Argument->getType());
+  auto Types = map_to_vector(Arguments, [](Value *V) { return V->getType(); });
   CallInst *Call = B.CreateCall(
       M.getOrInsertFunction(
           (RuntimePrefix + Name).str(),
@@ -120,7 +119,8 @@ Value *Lowering::registerAddress(IRBuilder<> &B, size_t Offset) {
 }
 
 Value *Lowering::readRegister(IRBuilder<> &B, size_t Offset, Type *T) {
-  LoadInst *Load = onHost(B.CreateLoad(T, registerAddress(B, Offset)));
+  LoadInst *Load =
+      onHost(B.CreateLoad(T ? T : B.getInt64Ty(), registerAddress(B, Offset)));
   if (Offset >= offsetof(Registers, BlockSize))
     Load->setMetadata(LLVMContext::MD_invariant_load,
                       MDNode::get(M.getContext(), {}));

@@ -1,4 +1,4 @@
-// What the steps that turn device IR into host IR share.
+// The steps that turn device IR into host IR, and what they share.
 
 #ifndef CUCHECK_CPU_LOWERING_H
 #define CUCHECK_CPU_LOWERING_H
@@ -47,9 +47,11 @@ public:
   /// A new Site for the line that \p B is at.
   llvm::Constant *site(llvm::IRBuilder<> &B);
 
-  /// The address and the value of the member of Registers at \p Offset.
+  /// The address and the value of the member of Registers at \p Offset. A null
+  /// \p T stands for a 64-bit integer.
   llvm::Value *registerAddress(llvm::IRBuilder<> &B, size_t Offset);
-  llvm::Value *readRegister(llvm::IRBuilder<> &B, size_t Offset, llvm::Type *T);
+  llvm::Value *readRegister(llvm::IRBuilder<> &B, size_t Offset,
+                            llvm::Type *T = nullptr);
   /// The address of the member of the current Thread at \p Offset.
   llvm::Value *threadAddress(llvm::IRBuilder<> &B, size_t Offset);
 
@@ -86,6 +88,38 @@ template <typename Kind> std::vector<Kind *> collect(llvm::Module &M) {
           Found.push_back(Match);
   return Found;
 }
+
+//===-- The steps, in the order that they are taken -----------------------===//
+
+/// What is known of a kernel only while it is device code.
+struct KernelFacts {
+  llvm::Function *F;
+  std::string Name;
+  uint32_t StaticSharedBytes, LocalBytes, MaxThreads;
+};
+
+/// Also refuses kernels that exceed a GPU's limits.
+std::vector<KernelFacts> surveyKernels(Lowering &L);
+
+/// Replaces NVVM's intrinsics and inline PTX, or refuses them.
+void lowerCalls(Lowering &L, bool IsRelocatable);
+
+/// Gives the operations that C++ leaves undefined the results of a GPU.
+void lowerArithmetic(Lowering &L);
+
+/// Lets a debugger see threadIdx and its kin, and the device's variables.
+void exposeToDebugger(Lowering &L,
+                      llvm::ArrayRef<llvm::GlobalVariable *> Variables);
+
+/// Replaces each variable with a Variable, and returns the list of those.
+std::vector<llvm::Constant *>
+lowerVariables(Lowering &L, llvm::ArrayRef<llvm::GlobalVariable *> Variables);
+
+/// Makes accesses, casts, calls and stacks behave as they do on the device.
+void lowerAccesses(Lowering &L);
+
+/// Wraps a kernel in the loop over threads, and returns its Kernel.
+llvm::Constant *lowerKernel(Lowering &L, const KernelFacts &Kernel);
 
 } // namespace cucheck::cpu
 

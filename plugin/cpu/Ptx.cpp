@@ -159,9 +159,8 @@ static std::string spellingOf(const ptx::Statement &S) {
 }
 
 static bool translate(Statement &S) {
-  for (ArrayRef<Opcode> Table :
-       {S.hasFloatType() ? floatOpcodes() : ArrayRef<Opcode>(),
-        integerOpcodes(), memoryOpcodes(), threadOpcodes()})
+  for (Opcodes &Table : {S.hasFloatType() ? FloatOpcodes : Opcodes(),
+                         IntegerOpcodes, MemoryOpcodes, ThreadOpcodes})
     for (const Opcode &Row : Table)
       if (is_contained(split(Row.Names, ' '), S.Opcode)) {
         Row.Translate(S);

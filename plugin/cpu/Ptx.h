@@ -94,17 +94,13 @@ struct Opcode {
   void (*Translate)(Statement &);
 };
 
-llvm::ArrayRef<Opcode> integerOpcodes();
-/// For instructions that name a floating-point type.
-llvm::ArrayRef<Opcode> floatOpcodes();
-llvm::ArrayRef<Opcode> memoryOpcodes();
-llvm::ArrayRef<Opcode> threadOpcodes();
+using Opcodes = const std::initializer_list<Opcode>;
+/// The second is for instructions that name a floating-point type.
+extern Opcodes IntegerOpcodes, FloatOpcodes, MemoryOpcodes, ThreadOpcodes;
 
 /// The value of %tid.x or the like, or null if \p Name is none that is known.
 llvm::Value *readSpecialRegister(Statement &S, llvm::StringRef Name);
 
-/// Takes an integer comparison's modifier.
-llvm::CmpInst::Predicate takeComparison(Statement &S, bool Signed);
 /// Writes the results of setp, with the .and, .or or .xor that it may have.
 void setPredicates(Statement &S, llvm::Value *First, llvm::Value *Second);
 

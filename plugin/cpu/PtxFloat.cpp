@@ -89,21 +89,12 @@ public:
       return S.L.call(B, T->isFloatTy() ? "round_f32" : "round_f64", T,
                       {enumerator(B, Op), enumerator(B, Mode), X[0],
                        X[X.size() > 1], X.back()});
-    switch (Op) {
-    case FloatOp::Add:
-      return B.CreateFAdd(X[0], X[1]);
-    case FloatOp::Subtract:
-      return B.CreateFSub(X[0], X[1]);
-    case FloatOp::Multiply:
-      return B.CreateFMul(X[0], X[1]);
-    case FloatOp::Divide:
-      return B.CreateFDiv(X[0], X[1]);
-    case FloatOp::Fma:
-      return B.CreateFMA(X[0], X[1], X[2]);
-    case FloatOp::Sqrt:
-      break;
-    }
-    return B.CreateUnaryIntrinsic(Intrinsic::sqrt, X[0]);
+    return Op == FloatOp::Add        ? B.CreateFAdd(X[0], X[1])
+           : Op == FloatOp::Subtract ? B.CreateFSub(X[0], X[1])
+           : Op == FloatOp::Multiply ? B.CreateFMul(X[0], X[1])
+           : Op == FloatOp::Divide   ? B.CreateFDiv(X[0], X[1])
+           : Op == FloatOp::Fma ? B.CreateFMA(X[0], X[1], X[2])
+                                : B.CreateUnaryIntrinsic(Intrinsic::sqrt, X[0]);
   }
 
   Rounding mode() const { return Mode; }
@@ -235,26 +226,23 @@ static void convertFloat(Statement &S) {
   S.setResult(S.pack(Lanes), To.isSigned());
 }
 
-ArrayRef<Opcode> floatOpcodes() {
-  static const Opcode Rows[] = {{"add", arithmetic<FloatOp::Add, 2>},
-                                {"sub", arithmetic<FloatOp::Subtract, 2>},
-                                {"mul", arithmetic<FloatOp::Multiply, 2>},
-                                {"div", arithmetic<FloatOp::Divide, 2>},
-                                {"fma mad", arithmetic<FloatOp::Fma, 3>},
-                                {"sqrt", arithmetic<FloatOp::Sqrt, 1>},
-                                {"rcp rsqrt", reciprocal},
-                                {"abs", unaryFloat<Intrinsic::fabs>},
-                                {"sin", unaryFloat<Intrinsic::sin>},
-                                {"cos", unaryFloat<Intrinsic::cos>},
-                                {"tanh", unaryFloat<Intrinsic::tanh>},
-                                {"ex2", unaryFloat<Intrinsic::exp2>},
-                                {"lg2", unaryFloat<Intrinsic::log2>},
-                                {"neg", negate},
-                                {"copysign", copySign},
-                                {"min max", extremeFloat},
-                                {"set setp", compareFloat},
-                                {"cvt", convertFloat}};
-  return Rows;
-}
+Opcodes FloatOpcodes = {{"add", arithmetic<FloatOp::Add, 2>},
+                        {"sub", arithmetic<FloatOp::Subtract, 2>},
+                        {"mul", arithmetic<FloatOp::Multiply, 2>},
+                        {"div", arithmetic<FloatOp::Divide, 2>},
+                        {"fma mad", arithmetic<FloatOp::Fma, 3>},
+                        {"sqrt", arithmetic<FloatOp::Sqrt, 1>},
+                        {"rcp rsqrt", reciprocal},
+                        {"abs", unaryFloat<Intrinsic::fabs>},
+                        {"sin", unaryFloat<Intrinsic::sin>},
+                        {"cos", unaryFloat<Intrinsic::cos>},
+                        {"tanh", unaryFloat<Intrinsic::tanh>},
+                        {"ex2", unaryFloat<Intrinsic::exp2>},
+                        {"lg2", unaryFloat<Intrinsic::log2>},
+                        {"neg", negate},
+                        {"copysign", copySign},
+                        {"min max", extremeFloat},
+                        {"set setp", compareFloat},
+                        {"cvt", convertFloat}};
 
 } // namespace cucheck::cpu

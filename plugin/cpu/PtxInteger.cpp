@@ -19,19 +19,15 @@ static Value *readWide(Statement &S, unsigned Index, PtxType T,
   return widen(S, S.readLane(Index, T, Lane), T);
 }
 
-static Value *narrow(Statement &S, Value *Wide, PtxType T, bool Saturate) {
+static Value *narrow(Statement &S, Value *Wide, PtxType T,
+                     bool Saturate = false) {
   if (Saturate) {
-    auto Bound = [&](const APInt &Value) {
-      return widen(S, S.B.getInt(Value), T);
-    };
-    auto Lowest = T.isSigned() ? APInt::getSignedMinValue : APInt::getMinValue;
-    auto Highest = T.isSigned() ? APInt::getSignedMaxValue : APInt::getMaxValue;
-    Wide = S.B.CreateSExt(Wide, S.B.getInt128Ty());
-    for (const auto &[Clamp, Limit] :
-         {std::pair(Intrinsic::smax, Lowest(T.Bits)),
-          std::pair(Intrinsic::smin, Highest(T.Bits))})
-      Wide = S.B.CreateBinaryIntrinsic(
-          Clamp, Wide, S.B.CreateSExt(Bound(Limit), Wide->getType()));
+    IRBuilder<> &B = S.B;
+    APInt Highest = APInt::getLowBitsSet(128, T.Bits - T.isSigned());
+    APInt Lowest = T.isSigned() ? ~Highest : APInt::getZero(128);
+    Wide = B.CreateSExt(Wide, B.getInt128Ty());
+    Wide = B.CreateBinaryIntrinsic(Intrinsic::smax, Wide, B.getInt(Lowest));
+    Wide = B.CreateBinaryIntrinsic(Intrinsic::smin, Wide, B.getInt(Highest));
   }
   return S.B.CreateTrunc(Wide, S.B.getIntNTy(T.Bits));
 }
@@ -139,14 +135,14 @@ static void extreme(Statement &S) {
   Value *Result = S.B.CreateBinaryIntrinsic(S.Opcode == "min" ? Intrinsic::smin
                                                               : Intrinsic::smax,
                                             X, readWide(S, 2, T));
-  S.setResult(narrow(S, Result, T, false));
+  S.setResult(narrow(S, Result, T));
 }
 
 static void sumOfDifferences(Statement &S) {
   PtxType T = takeScalar(S);
   Value *X = readWide(S, 1, T);
   Value *Distance = distance(S.B, X, readWide(S, 2, T));
-  S.setResult(narrow(S, S.B.CreateAdd(Distance, readWide(S, 3, T)), T, false));
+  S.setResult(narrow(S, S.B.CreateAdd(Distance, readWide(S, 3, T)), T));
 }
 
 /// Operand \p Index as a count of bits, no more than \p Most, of type \p Like.
@@ -162,9 +158,8 @@ static void shift(Statement &S) {
   PtxType T = takeScalar(S);
   Value *X = readWide(S, 1, T);
   Value *Count = readCount(S, 2, T.Bits, X);
-  S.setResult(narrow(
-      S, S.Opcode == "shl" ? S.B.CreateShl(X, Count) : S.B.CreateAShr(X, Count),
-      T, false));
+  X = S.Opcode == "shl" ? S.B.CreateShl(X, Count) : S.B.CreateAShr(X, Count);
+  S.setResult(narrow(S, X, T));
 }
 
 static void funnelShift(Statement &S) {
@@ -200,7 +195,7 @@ static void bitField(Statement &S) {
     if (Value *Sign = T.isSigned() ? B.CreateLShr(Top, 1) : nullptr)
       Result = B.CreateSub(B.CreateXor(Result, Sign), Sign);
   }
-  S.setResult(narrow(S, Result, T, false));
+  S.setResult(narrow(S, Result, T));
 }
 
 static void bitMask(Statement &S) {
@@ -277,10 +272,10 @@ static void dotProduct(Statement &S) {
     Sum =
         S.B.CreateAdd(Sum, S.B.CreateMul(X, readWide(S, 2, Right, First + I)));
   }
-  S.setResult(narrow(S, Sum, Word, false));
+  S.setResult(narrow(S, Sum, Word));
 }
 
-CmpInst::Predicate takeComparison(Statement &S, bool Signed) {
+static CmpInst::Predicate takeComparison(Statement &S, bool Signed) {
   static constexpr CmpInst::Predicate Unsigned[] = {
       CmpInst::ICMP_ULT, CmpInst::ICMP_ULE, CmpInst::ICMP_UGT,
       CmpInst::ICMP_UGE};
@@ -324,7 +319,7 @@ static void video(Statement &S) {
     Sum = B.CreateAdd(Sum, Part);
     Parts.push_back(narrow(S, Part, Result, Saturates));
   }
-  S.setResult(S.take("add") ? narrow(S, Sum, Word, false) : S.pack(Parts));
+  S.setResult(S.take("add") ? narrow(S, Sum, Word) : S.pack(Parts));
 }
 
 void setPredicates(Statement &S, Value *First, Value *Second) {
@@ -367,30 +362,27 @@ static void convert(Statement &S) {
   S.setResult(narrow(S, X, To, S.take("sat")), To.isSigned());
 }
 
-ArrayRef<Opcode> integerOpcodes() {
-  static const Opcode Rows[] = {
-      {"add addc sub subc", add},
-      {"mul mul24 mad madc mad24", multiply},
-      {"and or xor div rem", binary},
-      {"not neg abs clz popc brev", unary},
-      {"min max", extreme},
-      {"sad", sumOfDifferences},
-      {"shl shr", shift},
-      {"shf", funnelShift},
-      {"bfe bfi", bitField},
-      {"bmsk", bitMask},
-      {"bfind", findHighest},
-      {"fns", findNthSet},
-      {"prmt", permute},
-      {"lop3", lookUpLogic},
-      {"dp2a dp4a", dotProduct},
-      {"vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2", video},
-      {"vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4", video},
-      {"set setp", compare},
-      {"mov", move},
-      {"selp", select},
-      {"cvt", convert}};
-  return Rows;
-}
+Opcodes IntegerOpcodes = {
+    {"add addc sub subc", add},
+    {"mul mul24 mad madc mad24", multiply},
+    {"and or xor div rem", binary},
+    {"not neg abs clz popc brev", unary},
+    {"min max", extreme},
+    {"sad", sumOfDifferences},
+    {"shl shr", shift},
+    {"shf", funnelShift},
+    {"bfe bfi", bitField},
+    {"bmsk", bitMask},
+    {"bfind", findHighest},
+    {"fns", findNthSet},
+    {"prmt", permute},
+    {"lop3", lookUpLogic},
+    {"dp2a dp4a", dotProduct},
+    {"vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2", video},
+    {"vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4", video},
+    {"set setp", compare},
+    {"mov", move},
+    {"selp", select},
+    {"cvt", convert}};
 
 } // namespace cucheck::cpu

@@ -9,6 +9,8 @@ using namespace llvm;
 
 namespace cucheck::cpu {
 
+static constexpr auto InOrder = AtomicOrdering::SequentiallyConsistent;
+
 static bool takeShared(Statement &S) {
   return S.takeOneOf({"shared", "shared::cta"}).has_value();
 }
@@ -51,8 +53,7 @@ static void transfer(Statement &S) {
   if (T.width() < 8 || !isPowerOf2_64(Parts.size()))
     return S.fail();
   unsigned Bytes = T.width() / 8 * Parts.size();
-  auto Order = IsAtomic && Bytes <= 16 ? AtomicOrdering::SequentiallyConsistent
-                                       : AtomicOrdering::NotAtomic;
+  auto Order = IsAtomic && Bytes <= 16 ? InOrder : AtomicOrdering::NotAtomic;
   IsVolatile |= IsAtomic;
   if (Stores) {
     SmallVector<Value *, 4> Values;
@@ -75,20 +76,17 @@ static void transfer(Statement &S) {
 /// atom.cas and atom.exch of 128 bits, as the prelude spells them: with each
 /// value in two registers.
 static void wideAtomic(Statement &S, PtxType Half, Value *Pointer) {
-  constexpr auto Order = AtomicOrdering::SequentiallyConsistent;
   IRBuilder<> &B = S.B;
   if (Half.width() != 64)
     return S.fail();
   PtxType Whole{'b', 128};
   Value *X = S.read(2, Whole);
-  S.write(S.operand(0),
-          S.choose({"exch", "cas"})
-              ? B.CreateExtractValue(
-                    B.CreateAtomicCmpXchg(Pointer, X, S.read(3, Whole),
-                                          Align(16), Order, Order),
-                    0)
-              : B.CreateAtomicRMW(AtomicRMWInst::Xchg, Pointer, X, Align(16),
-                                  Order));
+  if (S.choose({"exch", "cas"}) == 0)
+    return S.setResult(
+        B.CreateAtomicRMW(AtomicRMWInst::Xchg, Pointer, X, Align(16), InOrder));
+  Value *Both = B.CreateAtomicCmpXchg(Pointer, X, S.read(3, Whole), Align(16),
+                                      InOrder, InOrder);
+  S.setResult(B.CreateExtractValue(Both, 0));
 }
 
 static void atomic(Statement &S) {
@@ -96,7 +94,6 @@ static void atomic(Statement &S) {
   static constexpr Op::BinOp Ops[] = {Op::Add,      Op::And,  Op::Or,
                                       Op::Xor,      Op::Xchg, Op::UIncWrap,
                                       Op::UDecWrap, Op::UMin, Op::UMax};
-  constexpr auto Order = AtomicOrdering::SequentiallyConsistent;
   IRBuilder<> &B = S.B;
   bool Returns = S.Opcode == "atom";
   takeOrdering(S);
@@ -110,7 +107,8 @@ static void atomic(Statement &S) {
     return S.fail();
   if (S.take("cas"))
     return S.setResult(B.CreateExtractValue(
-        B.CreateAtomicCmpXchg(Pointer, X, S.read(3, T), {}, Order, Order), 0));
+        B.CreateAtomicCmpXchg(Pointer, X, S.read(3, T), {}, InOrder, InOrder),
+        0));
 
   Op::BinOp Which = Ops[S.choose(
       {"add", "and", "or", "xor", "exch", "inc", "dec", "min", "max"})];
@@ -127,8 +125,8 @@ static void atomic(Statement &S) {
     if (T.Lanes > 1)
       Operand = FixedVectorType::get(Operand, T.Lanes);
   }
-  Value *Old =
-      B.CreateAtomicRMW(Which, Pointer, B.CreateBitCast(X, Operand), {}, Order);
+  Value *Old = B.CreateAtomicRMW(Which, Pointer, B.CreateBitCast(X, Operand),
+                                 {}, InOrder);
   if (Returns)
     S.setResult(B.CreateBitCast(Old, X->getType()));
 }
@@ -137,7 +135,7 @@ static void fence(Statement &S) {
   takeOrdering(S);
   // A block's threads all run on one core.
   bool IsLocal = S.choose({"cta", "gl", "gpu", "sys"}) == 0;
-  S.B.CreateFence(AtomicOrdering::SequentiallyConsistent,
+  S.B.CreateFence(InOrder,
                   IsLocal ? SyncScope::SingleThread : SyncScope::System);
   S.L.call(S.B, "poll", nullptr,
            {Constant::getNullValue(S.B.getPtrTy()), S.L.site(S.B)});
@@ -164,18 +162,14 @@ static void copyAsync(Statement &S) {
 
 static void prefetch(Statement &S) { takePointer(S, 0); }
 
-static Value *readAddress(Statement &S, size_t Register) {
-  return S.L.readRegister(S.B, Register, S.B.getInt64Ty());
-}
-
 static void convertAddress(Statement &S) {
   bool ToSpace = S.take("to");
   S.choose({"u64"});
   Value *Address = S.read(1, {'u', 64});
   if (takeShared(S))
-    Address =
-        S.B.CreateBinOp(ToSpace ? Instruction::Sub : Instruction::Add, Address,
-                        readAddress(S, offsetof(Registers, SharedWindow)));
+    Address = S.B.CreateBinOp(
+        ToSpace ? Instruction::Sub : Instruction::Add, Address,
+        S.L.readRegister(S.B, offsetof(Registers, SharedWindow)));
   else
     S.choose({"global", "local", "const"});
   S.setResult(Address);
@@ -185,7 +179,7 @@ static void testSpace(Statement &S) {
   IRBuilder<> &B = S.B;
   Value *Address = S.read(1, {'u', 64});
   auto IsIn = [&](size_t Start, uint64_t Bytes) {
-    return B.CreateICmpULT(B.CreateSub(Address, readAddress(S, Start)),
+    return B.CreateICmpULT(B.CreateSub(Address, S.L.readRegister(B, Start)),
                            B.getInt64(Bytes));
   };
   SmallVector<Value *, 4> Answers = {
@@ -197,12 +191,9 @@ static void testSpace(Statement &S) {
       Answers[takeShared(S) ? 0 : 1 + S.choose({"local", "const", "global"})]);
 }
 
-ArrayRef<Opcode> memoryOpcodes() {
-  static const Opcode Rows[] = {
-      {"ld ldu st", transfer}, {"atom red", atomic},   {"membar fence", fence},
-      {"cp", copyAsync},       {"prefetch", prefetch}, {"cvta", convertAddress},
-      {"isspacep", testSpace}};
-  return Rows;
-}
+Opcodes MemoryOpcodes = {{"ld ldu st", transfer}, {"atom red", atomic},
+                         {"membar fence", fence}, {"cp", copyAsync},
+                         {"prefetch", prefetch},  {"cvta", convertAddress},
+                         {"isspacep", testSpace}};
 
 } // namespace cucheck::cpu

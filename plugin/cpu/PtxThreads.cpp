@@ -47,7 +47,7 @@ Value *readSpecialRegister(Statement &S, StringRef Name) {
   if (std::optional<size_t> Offset = registerOffset(Name))
     return S.L.readRegister(B, *Offset + Axis, B.getInt32Ty());
   if (Name == "gridid")
-    return S.L.readRegister(B, offsetof(Registers, GridId), B.getInt64Ty());
+    return S.L.readRegister(B, offsetof(Registers, GridId));
   if (Name == "tid")
     return onHost(B.CreateLoad(
         B.getInt32Ty(), S.L.threadAddress(B, offsetof(Thread, Index) + Axis)));
@@ -153,14 +153,9 @@ static void trap(Statement &S) { S.L.fault(S.B, Fault::Trap); }
 
 static void leave(Statement &S) { S.L.call(S.B, "exit", nullptr, {}); }
 
-ArrayRef<Opcode> threadOpcodes() {
-  static const Opcode Rows[] = {
-      {"shfl", shuffle},        {"vote", vote},
-      {"match", match},         {"redux", reduce},
-      {"bar barrier", barrier}, {"activemask", activeMask},
-      {"nanosleep", sleep},     {"trap brkpt", trap},
-      {"exit", leave}};
-  return Rows;
-}
+Opcodes ThreadOpcodes = {
+    {"shfl", shuffle},    {"vote", vote},           {"match", match},
+    {"redux", reduce},    {"bar barrier", barrier}, {"activemask", activeMask},
+    {"nanosleep", sleep}, {"trap brkpt", trap},     {"exit", leave}};
 
 } // namespace cucheck::cpu

@@ -6,7 +6,7 @@
 //   %address = load ptr addrspace(1), ptr @v
 //   ... load i32, ptr addrspace(1) %address
 
-#include "cpu/Steps.h"
+#include "cpu/Lowering.h"
 
 #include "llvm/IR/ReplaceConstant.h"
 
