@@ -78,7 +78,7 @@ Stream Streams::describe(cudaStream_t Handle) {
 }
 
 /// The legacy stream and the blocking ones wait for each other.
-std::vector<JobRef> Streams::predecessors(Stream &S, JobRef Also) {
+std::vector<JobRef> Streams::predecessors(Stream &S, const JobRef &Also) {
   if (S.Flags & cudaStreamNonBlocking)
     return {Also, S.Last};
   if (&S != Legacy.get())

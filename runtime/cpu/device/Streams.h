@@ -119,7 +119,7 @@ public:
 private:
   Stream &find(cudaStream_t Handle);
   std::shared_ptr<Stream> add(unsigned Flags);
-  std::vector<JobRef> predecessors(Stream &S, JobRef Also = nullptr);
+  std::vector<JobRef> predecessors(Stream &S, const JobRef &Also = nullptr);
 
   std::mutex Mutex;
   Handles<Stream, cudaStream_t, cudaErrorInvalidResourceHandle> Named;
