@@ -6,7 +6,7 @@ string(JOIN "" errors ${errors})
 file(CONFIGURE OUTPUT ErrorNames.def CONTENT "${errors}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-add_library(cucheck_cpu SHARED ${sources} ../host/support/Text.cpp)
+add_library(cucheck_cpu SHARED ${sources})
 target_include_directories(cucheck_cpu PRIVATE . ../host ../include "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(cucheck_cpu
   PRIVATE cucheck_rt cucheck::cuda_headers Boost::context Threads::Threads)

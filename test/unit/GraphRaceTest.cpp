@@ -70,7 +70,7 @@ protected:
     abi::Call Raw{&Site, nullptr, CudartFunctions, 0, nullptr};
     auto Succeed = [] { return cudaSuccess; };
     ApiCall C(Raw, __builtin_frame_address(0), Succeed, nullptr);
-    submit(C, op::Other{}, effectOf(Function));
+    submit(C, op::Other{});
   }
 
   static bool races(cudaGraphExec_t Exec) {

@@ -1,6 +1,6 @@
-#include "report/LogFile.h"
-#include "report/ShortName.h"
+#include "report/Outputs.h"
 #include "report/Suppressions.h"
+#include "report/Symbolizer.h"
 
 #include <gtest/gtest.h>
 

@@ -16,8 +16,7 @@ namespace {
 CallStack Captured;
 sigjmp_buf AfterFault;
 
-void expectFrame(const SourceFrame &Frame, const char *Function,
-                 unsigned Line) {
+void expectFrame(const Location &Frame, const char *Function, unsigned Line) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "SymbolizerTest.cpp", Frame.File);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, Function, Frame.Function);
   EXPECT_EQ(Frame.Line, Line);
@@ -45,7 +44,7 @@ constexpr unsigned LoadLine = __LINE__ + 1;
 
 TEST(Symbolizer, NamesInlinedCallsInnermostFirst) {
   captureOuter();
-  std::vector<SourceFrame> Frames = symbolize(Captured);
+  std::vector<Location> Frames = symbolize(Captured);
   ASSERT_GT(Frames.size(), Captured.Depth);
   expectFrame(Frames[0], "captureInlined", InlinedLine);
   expectFrame(Frames[1], "captureOuter()", OuterLine);
@@ -79,7 +78,7 @@ TEST(Symbolizer, StartsAtTheInterruptedInstruction) {
 }
 
 TEST(Symbolizer, GivesAnUnknownAddressOneEmptyFrame) {
-  std::vector<SourceFrame> Frames = symbolize({{16}, 1});
+  std::vector<Location> Frames = symbolize({{16}, 1});
   ASSERT_EQ(Frames.size(), 1U);
   EXPECT_EQ(Frames[0].File + Frames[0].Function, "");
   EXPECT_TRUE(symbolize({}).empty());
@@ -87,7 +86,7 @@ TEST(Symbolizer, GivesAnUnknownAddressOneEmptyFrame) {
 
 TEST(Symbolizer, ServesSeveralThreads) {
   captureOuter();
-  std::array<std::future<std::vector<SourceFrame>>, 4> Results;
+  std::array<std::future<std::vector<Location>>, 4> Results;
   for (auto &Result : Results)
     Result = std::async(std::launch::async, symbolize, Captured);
   for (auto &Result : Results)

@@ -1,7 +1,7 @@
 // Which check words the report of each problem that a kernel can record.
 
 #include "checks/Checks.h"
-#include "core/fault/Requirements.h"
+#include "core/fault/FaultScene.h"
 
 namespace cucheck {
 

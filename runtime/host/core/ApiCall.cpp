@@ -5,6 +5,8 @@
 #include "core/fault/Faults.h"
 #include "report/Sink.h"
 
+#include <span>
+
 namespace cucheck {
 
 Place ApiCall::place() const {
@@ -16,10 +18,9 @@ const abi::Argument &ApiCall::argument(unsigned Index) const {
 }
 
 uintptr_t ApiCall::rootOf(uintptr_t Pointer) const {
-  for (uint64_t I = 0; I < Source->NumOrigins; ++I)
-    if (addressOf(Source->Origins[I].Value) == Pointer &&
-        !abi::isLineage(addressOf(Source->Origins[I].Base)))
-      return addressOf(Source->Origins[I].Base);
+  for (auto [Value, Base] : std::span(Source->Origins, Source->NumOrigins))
+    if (addressOf(Value) == Pointer && !abi::isLineage(addressOf(Base)))
+      return addressOf(Base);
   return Pointer;
 }
 

@@ -3,7 +3,6 @@
 #ifndef CUCHECK_HOST_CORE_APICALL_H
 #define CUCHECK_HOST_CORE_APICALL_H
 
-#include "core/Effects.h"
 #include "cucheck/abi/Pools.h"
 #include "report/Report.h"
 #include "support/Basics.h"
@@ -11,6 +10,23 @@
 #include <cuda_runtime_api.h>
 
 namespace cucheck {
+
+/// What a call may do to streams and graphs that no operation describes.
+enum class Effect {
+  None,
+  /// It may put work into the legacy stream, which orders the blocking streams.
+  UsesLegacyStream,
+  /// It may wait for any work that is under way, and read or write any buffer.
+  Synchronizes,
+  /// It may also make a stream wait for something that has yet to happen.
+  Blocks,
+  /// It changes the edges or attributes of some graph that is not executable.
+  EditsGraph,
+  /// It may add nodes of any type to such a graph.
+  ExtendsGraph,
+  /// The function has no row, and so may do all of these.
+  Unknown,
+};
 
 /// What a call returns that was reported and not carried out.
 constexpr cudaError_t Refused = cudaErrorInvalidValue;

@@ -1,7 +1,7 @@
 #include "core/Context.h"
 
 #include "core/Events.h"
-#include "core/fault/Mailboxes.h"
+#include "core/fault/Faults.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/memory/BiasedPointers.h"
 #include "support/Options.h"

@@ -18,13 +18,11 @@ struct Kernel;
 
 /// All of its traffic goes through a stream of its own, which neither waits for
 /// the program's streams nor makes them wait.
-class Context {
+class Context : NonCopyable {
 public:
   /// For the current context.
   Context(CUcontext Handle, uint64_t Id);
   ~Context();
-  Context(const Context &) = delete;
-  Context &operator=(const Context &) = delete;
 
   /// False if the device had no room: kernels then check only what they can
   /// without the host.
@@ -63,6 +61,13 @@ public:
   /// Makes the table of the blocks that kernels get from malloc, once.
   void provideHeap();
 
+  /// Raises the stack limit for kernels that may recurse, if there are any.
+  void widenStack();
+  /// Also raises it for the frames of all loaded kernels. CUDA would do so at a
+  /// launch, but first waits for the running kernels, which hangs if one of
+  /// them waits for that launch.
+  void reserveFrames();
+
   /// An index into abi::Mailbox::TailWritten that is clear, or -1.
   int takeTailFlag();
   void returnTailFlag(int Index) { FreeTailFlags.push_back(Index); }
@@ -95,7 +100,6 @@ private:
   CUdeviceptr tableAddress() const;
 
   CUdeviceptr State = 0;
-
   bool HasWholeTable = false;
   bool HasHeap = false;
   uint64_t BiasVersion = 0;
@@ -109,7 +113,7 @@ private:
 };
 
 /// Makes a context current for its own lifetime.
-class ContextScope {
+class ContextScope : NonCopyable {
 public:
   explicit ContextScope(CUcontext Target)
       : Pushed(driver().cuCtxPushCurrent(Target) == CUDA_SUCCESS) {}
@@ -120,8 +124,6 @@ public:
     if (Pushed)
       driver().cuCtxPopCurrent(&Popped);
   }
-  ContextScope(const ContextScope &) = delete;
-  ContextScope &operator=(const ContextScope &) = delete;
 
 private:
   RelaxedCapture Relaxed;

@@ -3,7 +3,6 @@
 #include "core/Operation.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Registry.h"
 
 namespace cucheck {
 
@@ -13,6 +12,20 @@ void beforeForeignCall() {
 }
 
 void op::prepare(ApiCall &, UnseenLaunch &) { beforeForeignCall(); }
+
+void op::lookUp(ApiCall &C, Other &) {
+  struct Effects : std::unordered_map<std::string_view, Effect> {
+    Effects() {
+#define CUCHECK_EFFECT(What, ...)                                              \
+  for (const char *Name : {__VA_ARGS__})                                       \
+    emplace(Name, Effect::What);
+#include "core/Effects.def"
+    }
+  };
+  const Effects &Rows = singleton<Effects>();
+  auto Found = Rows.find(C.callee());
+  C.SideEffect = Found == Rows.end() ? Effect::Unknown : Found->second;
+}
 
 void op::perform(ApiCall &C, Other &) {
   C.run();
@@ -53,10 +66,9 @@ void op::prepare(ApiCall &C, ResetDevice &Op) {
   }
 }
 
-void op::perform(ApiCall &C, ResetDevice &Op) {
-  if (!C.run() || !Op.Current)
+void op::update(const ApiCall &C, const ResetDevice &Op) {
+  if (!Op.Current)
     return;
-  StateLock Lock;
   registry().dropContext(*Op.Current, C.place());
   forgetGraphs();
 }
@@ -68,24 +80,6 @@ void op::perform(ApiCall &C, GetMemoryInfo &Op) {
     quarantine().drain();
   if (C.run() && Op.Free)
     *Op.Free += quarantine().heldDeviceBytes();
-}
-
-// These two hide that launch/Stack.h has raised the stack limit.
-void op::perform(ApiCall &C, SetLimit &Op) {
-  if (!C.run() || Op.Which != cudaLimitStackSize)
-    return;
-  StateLock Lock;
-  if (Context *Current = registry().currentContext())
-    Current->OwnStackLimit = Current->WantedStackLimit = 0;
-}
-
-void op::perform(ApiCall &C, GetLimit &Op) {
-  if (!C.run() || Op.Which != cudaLimitStackSize)
-    return;
-  StateLock Lock;
-  if (Context *Current = registry().currentContext();
-      Current && Current->OwnStackLimit)
-    *Op.Value = Current->OwnStackLimit;
 }
 
 } // namespace cucheck

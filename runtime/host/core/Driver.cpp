@@ -1,7 +1,5 @@
 #include "core/Driver.h"
 
-#include "support/Basics.h"
-
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -124,6 +122,14 @@ int deviceAttribute(CUdevice_attribute Which, CUdevice Device) {
   int Value = 0;
   driver().cuDeviceGetAttribute(&Value, Which, Device);
   return Value;
+}
+
+int residentBlocks(CUfunction Function, int Threads, size_t SharedBytes) {
+  int Blocks = 0;
+  if (Function)
+    driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&Blocks, Function,
+                                                         Threads, SharedBytes);
+  return Blocks;
 }
 
 } // namespace cucheck

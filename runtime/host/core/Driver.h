@@ -4,7 +4,8 @@
 #ifndef CUCHECK_HOST_CORE_DRIVER_H
 #define CUCHECK_HOST_CORE_DRIVER_H
 
-#include <cstdint>
+#include "support/Basics.h"
+
 #include <cuda.h>
 
 // Before CUDA 13, the plain names stand for versions with fewer parameters.
@@ -109,14 +110,14 @@ CUdeviceptr mapToDevice(void *Host, size_t Size);
 /// These give 0 if the driver does not know.
 int deviceAttribute(CUdevice_attribute Which, CUdevice Device);
 int functionAttribute(CUfunction_attribute Which, CUfunction Function);
+/// How many blocks a multiprocessor holds.
+int residentBlocks(CUfunction Function, int Threads, size_t SharedBytes);
 
 /// While it lives, this thread's calls cannot spoil a stream capture.
-class RelaxedCapture {
+class RelaxedCapture : NonCopyable {
 public:
   RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&Mode); }
   ~RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&Mode); }
-  RelaxedCapture(const RelaxedCapture &) = delete;
-  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
 
 private:
   CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;

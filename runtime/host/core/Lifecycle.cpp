@@ -12,6 +12,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <span>
 #include <unistd.h>
 
 namespace cucheck {
@@ -66,14 +67,12 @@ void watchForExit() {
 bool isExiting() { return Exiting; }
 
 void finishModule(const abi::Module &Module) {
-
   if (Owner != getpid() || Exiting || !Module.NumStubs)
     return;
   RuntimeScope Scope;
   for (const Launch &L : unfinishedLaunches()) {
-    bool IsOwn = std::any_of(
-        Module.Stubs, Module.Stubs + Module.NumStubs,
-        [&](const abi::Stub &Each) { return Each.Address == L.Stub; });
+    bool IsOwn = std::ranges::count(std::span(Module.Stubs, Module.NumStubs),
+                                    L.Stub, &abi::Stub::Address);
     std::unique_lock Lock(stateMutex());
     Context *Its = IsOwn ? registry().findContext(L.ContextId) : nullptr;
     Lock.unlock();

@@ -1,27 +1,29 @@
 #include "core/Modules.h"
 
-#include "report/ShortName.h"
+#include "core/memory/BiasedPointers.h"
 #include "report/Symbolizer.h"
 #include "support/Basics.h"
 
-#include <atomic>
 #include <map>
 #include <set>
+#include <span>
+#include <unordered_set>
 
 namespace cucheck {
 namespace {
 
 struct Modules {
-
   /// Several modules may share an inline variable or a template's stub.
   std::multimap<uintptr_t, const abi::Global *> Globals;
   std::set<const abi::Module *> WithKernels;
   /// Reports at exit name kernels whose modules have gone by then.
   std::map<const void *, std::string> FormerKernels;
-  std::set<const abi::Module *> WithInitCheck;
-  std::set<const abi::Module *> WithExposedKernels;
+  /// Each with one of its kernels.
+  std::map<const abi::Module *, const void *> WithInitCheck, WithExposedKernels;
   /// The stub of each cudaKernel_t that the program has asked for.
   std::map<const void *, const void *> Handles;
+  /// The functions that checked code defines, and those that it only calls.
+  std::unordered_set<uint64_t> Defined, Missing{abi::bias::nameHash("main")};
 
   const void *stubOf(const void *Kernel) {
     auto Found = Handles.find(Kernel);
@@ -31,9 +33,9 @@ struct Modules {
   std::pair<const abi::Module *, const abi::Stub *> find(const void *Stub) {
     Stub = stubOf(Stub);
     for (const abi::Module *Module : WithKernels)
-      for (uint64_t I = 0; I < Module->NumStubs; ++I)
-        if (Module->Stubs[I].Address == Stub)
-          return {Module, &Module->Stubs[I]};
+      for (const abi::Stub &Each : std::span(Module->Stubs, Module->NumStubs))
+        if (Each.Address == Stub)
+          return {Module, &Each};
     return {};
   }
 };
@@ -45,50 +47,54 @@ static std::atomic<uint64_t> Generation{0};
 void addModule(const abi::Module &Module) {
   addSourcePaths(Module);
   Locked<Modules> All;
-
-  for (uint64_t I = 0; I < Module.NumGlobals; ++I)
-    All->Globals.emplace(addressOf(Module.Globals[I].Address),
-                         &Module.Globals[I]);
+  for (const abi::Global &Each : std::span(Module.Globals, Module.NumGlobals))
+    All->Globals.emplace(addressOf(Each.Address), &Each);
   if (Module.NumStubs) {
     All->WithKernels.insert(&Module);
     if (Module.ExposedStub)
-      All->WithExposedKernels.insert(&Module);
+      All->WithExposedKernels[&Module] = Module.ExposedStub;
     ++Generation;
   }
 }
 
 void removeModule(const abi::Module &Module) {
   Locked<Modules> All;
-  for (uint64_t I = 0; I < Module.NumGlobals; ++I) {
-    const abi::Global *Global = &Module.Globals[I];
-    auto [It, End] = All->Globals.equal_range(addressOf(Global->Address));
+  for (const abi::Global &Each : std::span(Module.Globals, Module.NumGlobals)) {
+    auto [It, End] = All->Globals.equal_range(addressOf(Each.Address));
     while (It != End)
-      It = It->second == Global ? All->Globals.erase(It) : std::next(It);
+      It = It->second == &Each ? All->Globals.erase(It) : std::next(It);
   }
-  for (uint64_t I = 0; I < Module.NumStubs; ++I)
-    All->FormerKernels[Module.Stubs[I].Address] = Module.Stubs[I].MangledName;
+  for (const abi::Stub &Each : std::span(Module.Stubs, Module.NumStubs))
+    All->FormerKernels[Each.Address] = Each.MangledName;
   All->WithInitCheck.erase(&Module);
   All->WithExposedKernels.erase(&Module);
   if (All->WithKernels.erase(&Module))
     ++Generation;
 }
 
+void addLinkage(const abi::bias::Linkage &Unit) {
+  Locked<Modules> All;
+  for (uint64_t Name : std::span(Unit.Defined, Unit.NumDefined)) {
+    All->Defined.insert(Name);
+    All->Missing.erase(Name);
+  }
+  for (uint64_t Name : std::span(Unit.Needed, Unit.NumNeeded))
+    if (!All->Defined.contains(Name))
+      All->Missing.insert(Name);
+  setBiasRecordsIncomplete(!All->Missing.empty());
+}
+
 void enableInitCheck(const abi::Module &Module) {
   Locked<Modules> All;
   if (!Module.NumStubs)
     return;
-  All->WithInitCheck.insert(&Module);
+  All->WithInitCheck[&Module] = Module.Stubs[0].Address;
   ++Generation;
   AnyInitCheck = true;
 }
 
 std::vector<const void *> kernelsWithInitCheck() {
-  Locked<Modules> All;
-  std::vector<const void *> Stubs;
-  Stubs.reserve(All->WithInitCheck.size());
-  for (const abi::Module *Module : All->WithInitCheck)
-    Stubs.push_back(Module->Stubs[0].Address);
-  return Stubs;
+  return valuesOf(Locked<Modules>()->WithInitCheck);
 }
 
 uint64_t kernelGeneration() { return Generation; }
@@ -112,7 +118,7 @@ std::string kernelName(const void *Stub) {
   for (std::string_view Noise : {"__device_stub__", "(anonymous namespace)::"})
     if (size_t At = Name.find(Noise); At != Name.npos)
       Name.erase(At, Noise.size());
-  if (Name.rfind("void ", 0) == 0)
+  if (Name.starts_with("void "))
     Name.erase(0, 5);
   return shortName(Name);
 }
@@ -124,13 +130,11 @@ std::string mangledKernelName(const void *Stub) {
 }
 
 void addKernelHandle(const void *Handle, const void *Stub) {
-  Locked<Modules> All;
-  All->Handles[Handle] = Stub;
+  Locked<Modules>()->Handles[Handle] = Stub;
 }
 
 const void *stubOf(const void *Kernel) {
-  Locked<Modules> All;
-  return All->stubOf(Kernel);
+  return Locked<Modules>()->stubOf(Kernel);
 }
 
 const void *kernelImage(const void *Stub) {
@@ -140,12 +144,7 @@ const void *kernelImage(const void *Stub) {
 }
 
 std::vector<const void *> exposedKernels() {
-  Locked<Modules> All;
-  std::vector<const void *> Stubs;
-  Stubs.reserve(All->WithExposedKernels.size());
-  for (const abi::Module *Module : All->WithExposedKernels)
-    Stubs.push_back(Module->ExposedStub);
-  return Stubs;
+  return valuesOf(Locked<Modules>()->WithExposedKernels);
 }
 
 } // namespace cucheck

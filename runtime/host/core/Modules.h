@@ -4,7 +4,7 @@
 #define CUCHECK_HOST_CORE_MODULES_H
 
 #include "cucheck/abi/Abi.h"
-#include "report/SourcePaths.h"
+#include "report/Sources.h"
 
 #include <atomic>
 #include <optional>
@@ -15,6 +15,12 @@ namespace cucheck {
 
 void addModule(const abi::Module &Module);
 void removeModule(const abi::Module &Module);
+
+/// Records which functions a checked translation unit defines and calls. That
+/// shows whether the program has host code of its own that cucheck did not
+/// compile: `main`, or a function that checked code calls and that is declared
+/// outside the system's and CUDA's headers.
+void addLinkage(const abi::bias::Linkage &Unit);
 
 void enableInitCheck(const abi::Module &Module);
 inline std::atomic<bool> AnyInitCheck, AnyRaceCheck;

@@ -9,8 +9,7 @@
 //   before    the checks do the same
 //   perform   the core makes the call, and updates its records
 //   after     the checks update theirs
-//   conclude  once the faults of kernels are out, the checks report on the
-//   result
+//   conclude  once kernels' faults are out, the checks report on the result
 //
 // In each struct, the row fills in the members above the blank line, and the
 // core those below it.
@@ -22,7 +21,7 @@
 #include "core/copy/CopySide.h"
 #include "core/graph/Graphs.h"
 #include "core/launch/CloneChoice.h"
-#include "core/launch/LaunchRequest.h"
+#include "core/memory/Registry.h"
 
 #include <boost/container/small_vector.hpp>
 #include <optional>
@@ -37,6 +36,17 @@ template <typename Operation> void perform(ApiCall &C, const Operation &) {
   C.run();
 }
 
+/// One that only has records to change, once its call has succeeded, has an
+/// `update` in place of a `perform`. That runs under the state lock.
+template <typename Operation>
+  requires requires(ApiCall &C, const Operation &Op) { update(C, Op); }
+void perform(ApiCall &C, const Operation &Op) {
+  if (!C.run())
+    return;
+  StateLock Lock;
+  update(C, Op);
+}
+
 // clang-format off
 namespace op {
 
@@ -44,7 +54,7 @@ using OptionalStream = std::optional<cudaStream_t>;
 
 //===-- Devices: core/Devices.cpp -----------------------------------------===//
 
-/// A call of which only its Effect is known.
+/// A call of which only its row in Effects.def is known.
 struct Other {};
 /// A launch whose kernels and arguments the runtime does not see.
 struct UnseenLaunch {};
@@ -68,14 +78,15 @@ struct CallHost {
   void *Data;
 };
 
+void lookUp(ApiCall &, Other &);
 void perform(ApiCall &, Other &);
 void prepare(ApiCall &, UnseenLaunch &);
 void perform(ApiCall &, Synchronize &);
 void prepare(ApiCall &, ResetDevice &);
-void perform(ApiCall &, ResetDevice &);
+void update(const ApiCall &, const ResetDevice &);
 void perform(ApiCall &, GetMemoryInfo &);
-void perform(ApiCall &, SetLimit &);
-void perform(ApiCall &, GetLimit &);
+void update(const ApiCall &, const SetLimit &);
+void update(const ApiCall &, const GetLimit &);
 void perform(ApiCall &, CallHost &);
 
 //===-- Streams and events, which concern only the checks -----------------===//
@@ -171,7 +182,7 @@ void lookUp(ApiCall &, Share &);
 void perform(ApiCall &, Share &);
 void prepare(ApiCall &, Attach &);
 void perform(ApiCall &, AllocateArray &);
-void perform(ApiCall &, BorrowArray &);
+void update(const ApiCall &, const BorrowArray &);
 void lookUp(ApiCall &, FreeArray &);
 void prepare(ApiCall &, FreeArray &);
 
@@ -263,17 +274,17 @@ using AnyNode = std::variant<SetOtherNode, LaunchKernel, Copy, SetChildNode,
 AnyNode setNode(NodeEdit Node, const cudaKernelNodeParams *Parameters);
 AnyNode setNode(NodeEdit Node, const cudaGraphNodeParams *Parameters);
 
-void perform(ApiCall &, BeginCapture &);
-void perform(ApiCall &, CreateGraph &);
+void update(const ApiCall &, const BeginCapture &);
+void update(const ApiCall &, const CreateGraph &);
 void prepare(ApiCall &, DestroyGraph &);
 void prepare(ApiCall &, DestroyNode &);
-void perform(ApiCall &, Instantiate &);
-void perform(ApiCall &, UpdateExec &);
-void perform(ApiCall &, EnableNode &);
+void update(const ApiCall &, const Instantiate &);
+void update(const ApiCall &, const UpdateExec &);
+void update(const ApiCall &, const EnableNode &);
 void prepare(ApiCall &, DestroyExec &);
 void lookUp(ApiCall &, LaunchGraph &);
 void prepare(ApiCall &, LaunchGraph &);
-void perform(ApiCall &, SetChildNode &);
+void update(const ApiCall &, const SetChildNode &);
 void perform(ApiCall &, AddAllocationNode &);
 void prepare(ApiCall &, AddFreeNode &);
 void perform(ApiCall &, SetOtherNode &);

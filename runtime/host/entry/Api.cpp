@@ -1,10 +1,29 @@
 // The wrappers that checked host code calls in place of CUDA's functions.
 
 #include "checks/Checks.h"
-#include "entry/Nested.h"
+#include "core/ErrorCodes.h"
 #include "support/Reentry.h"
 
 using namespace cucheck;
+
+extern "C" void *__libc_malloc(size_t Size);
+
+/// For a call that the program's malloc or free makes while the runtime is
+/// using the C library. Once a kernel has been stopped, every call fails. The
+/// allocator must not see that, or it may abort before the kernel's report is
+/// out.
+template <typename... Types>
+static cudaError_t finishNested(cudaError_t Result, Types...) {
+  return killsContext(Result) ? cudaSuccess : Result;
+}
+
+/// An allocation then gets host memory.
+template <typename... Types>
+static cudaError_t finishNested(cudaError_t Result, void **Out, size_t Size,
+                                Types...) {
+  return killsContext(Result) && (*Out = __libc_malloc(Size)) ? cudaSuccess
+                                                              : Result;
+}
 
 // clang-format off
 #define CUCHECK_LEADING(...) __VA_ARGS__ __VA_OPT__(,)

@@ -5,9 +5,10 @@
 #include "core/Driver.h"
 #include "core/Lifecycle.h"
 #include "core/Modules.h"
+#include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
-#include "core/memory/ManagedVariables.h"
-#include "core/memory/StackVariables.h"
+#include "core/memory/Untracked.h"
+#include "core/pool/Pools.h"
 #include "report/Outputs.h"
 #include "support/Reentry.h"
 #include "support/Signals.h"
@@ -17,6 +18,10 @@ using namespace cucheck;
 
 __attribute__((constructor)) static void onLoad() { start(); }
 __attribute__((destructor)) static void onUnload() { finish(); }
+
+static auto placeOf(abi::Site *Site, const void *Frame) {
+  return [=] { return Place{intern(*Site), walkFrames(Frame)}; };
+}
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -54,7 +59,7 @@ void __cucheck_observe(cudaError_t Result, const abi::Call *Raw) {
   // The program has made the call already.
   auto Call = [&] { return Result; };
   ApiCall C(*Raw, __builtin_frame_address(0), Call, nullptr);
-  submit(C, op::Other{}, effectOf(C.callee()));
+  submit(C, op::Other{});
 }
 
 void __cucheck_launch_site(const abi::Call *Site) { setLaunchSite(Site); }
@@ -87,6 +92,32 @@ void __cucheck_enter_scope(const void *Address,
 }
 
 void __cucheck_leave_scope(const void *Address) { leaveVariable(Address); }
+
+void __cucheck_derived(uintptr_t Base, uintptr_t Pointer) {
+  if (isWatched(Base) || isWatched(Pointer))
+    recordDerivedPointer(Base, Pointer);
+}
+
+void __cucheck_add_linkage(const abi::bias::Linkage *Unit) {
+  addLinkage(*Unit);
+}
+
+void __cucheck_add_slice(const void *Owner, const void *Start, size_t Size,
+                         const char *Name, abi::SliceSource Source,
+                         abi::Site *Site) {
+  addSlice({Owner, addressOf(Start), Size, Name, Source},
+           placeOf(Site, __builtin_frame_address(0)));
+}
+
+void __cucheck_release_slice(const void *Owner, const void *Start,
+                             abi::Site *Site) {
+  releaseSlice(Owner, addressOf(Start),
+               placeOf(Site, __builtin_frame_address(0)));
+}
+
+void __cucheck_release_all_slices(const void *Owner, abi::Site *Site) {
+  releaseAllSlices(Owner, placeOf(Site, __builtin_frame_address(0)));
+}
 
 void __cucheck_uncover_signal(int Signal) { uncoverSignal(Signal); }
 

@@ -65,7 +65,7 @@ CUCHECK_INTERPOSER void *valloc(size_t Size) noexcept {
 }
 
 CUCHECK_INTERPOSER void *pvalloc(size_t Size) noexcept {
-  size_t Mask = heap::pageSize() - 1;
+  size_t Mask = pageSize() - 1;
   return heap::allocate((Size + Mask) & ~Mask,
                         [=](const Allocator &A) { return A.Pvalloc(Size); });
 }

@@ -1,11 +1,11 @@
-#include "report/Json.h"
+// Reports for programs to read.
 
-#include "report/LogFile.h"
-#include "report/SourceText.h"
+#include "report/Outputs.h"
+#include "report/Render.h"
+#include "report/Sources.h"
 
 #include <nlohmann/json.hpp>
 
-#include <cerrno>
 #include <filesystem>
 #include <map>
 #include <unistd.h>
@@ -115,13 +115,13 @@ static Json sarifMessage(std::string_view Text) {
 
 static Json sarifLocation(const Location &Where) {
   std::string Path = shownPath(Where.File);
-  bool IsAbsolute = Path.rfind('/', 0) == 0;
+  bool IsAbsolute = Path.starts_with('/');
   Json File = {{"uri", cat(IsAbsolute ? "file://" : "", encodePath(Path))}};
   if (!IsAbsolute)
     File["uriBaseId"] = "WORKDIR";
   size_t Column = columnOf(Where);
   std::string Before = sourceLine(Where).substr(0, Column - 1);
-  Column -= std::count_if(Before.begin(), Before.end(), isContinuation);
+  Column -= std::ranges::count_if(Before, isContinuation);
   Json Physical = {
       {"artifactLocation", File},
       {"region", {{"startLine", Where.Line}, {"startColumn", Column}}}};

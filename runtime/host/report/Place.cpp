@@ -1,6 +1,6 @@
 #include "report/Place.h"
 
-#include "report/SourcePaths.h"
+#include "report/Sources.h"
 #include "support/Basics.h"
 
 #include <algorithm>
@@ -15,14 +15,11 @@ namespace {
 
 struct Depot {
   static constexpr size_t MaxStacks = 1 << 16;
-  std::recursive_mutex Mutex;
   std::unordered_set<std::string> Strings;
   std::unordered_map<uint64_t, CallStack> Stacks;
 };
 
-struct DepotLock : std::lock_guard<std::recursive_mutex> {
-  DepotLock() : lock_guard(singleton<Depot>().Mutex) {}
-};
+using LockedDepot = Locked<Depot, std::recursive_mutex>;
 
 } // namespace
 
@@ -38,7 +35,7 @@ static bool isKernelStub(const std::string &Function) {
 
 static std::vector<Location> userLines(const CallStack &Stack) {
   std::vector<Location> Lines;
-  for (const SourceFrame &Frame : symbolize(Stack)) {
+  for (const Location &Frame : symbolize(Stack)) {
     std::filesystem::path File = completePath(Frame.File);
     // The C library's own debug information has relative paths.
     if (Frame.Line && File.is_absolute() && !isLibraryFile(File) &&
@@ -57,7 +54,7 @@ std::vector<Location> Place::resolve() const {
   if (!Site || !Site->Line ||
       (Site->Flags & abi::Site::InLibrary && !Lines.empty()))
     return Lines;
-  auto Own = std::find_if(Lines.begin(), Lines.end(), [&](const Location &L) {
+  auto Own = std::ranges::find_if(Lines, [&](const Location &L) {
     return L.Line == Site->Line && L.File == Site->File;
   });
   std::string Function = Own == Lines.end() ? "" : Own->Function;
@@ -68,15 +65,13 @@ std::vector<Location> Place::resolve() const {
 }
 
 const char *intern(const std::string &Text) {
-  DepotLock Lock;
-  Depot &All = singleton<Depot>();
-  return All.Strings.insert(Text).first->c_str();
+  return LockedDepot()->Strings.insert(Text).first->c_str();
 }
 
 const abi::Site *intern(abi::Site &Site) {
   if (void *Known = __atomic_load_n(&Site.Interned, __ATOMIC_ACQUIRE))
     return static_cast<const abi::Site *>(Known);
-  DepotLock Lock;
+  LockedDepot Lock;
   if (!Site.Interned) {
     auto *Arguments = new abi::Argument[Site.NumArguments];
     for (uint32_t I = 0; I < Site.NumArguments; ++I) {
@@ -143,12 +138,11 @@ const CallStack *walkFrames(const void *Frame) {
   auto &[KnownHash, Known] = Recent[Hash % Recent.size()];
   if (Known && KnownHash == Hash)
     return Known;
-  DepotLock Lock;
-  Depot &All = singleton<Depot>();
-  if (All.Stacks.size() >= Depot::MaxStacks && !All.Stacks.count(Hash))
+  LockedDepot All;
+  if (All->Stacks.size() >= Depot::MaxStacks && !All->Stacks.contains(Hash))
     return nullptr;
   KnownHash = Hash;
-  return Known = &All.Stacks.try_emplace(Hash, Stack).first->second;
+  return Known = &All->Stacks.try_emplace(Hash, Stack).first->second;
 }
 
 } // namespace cucheck

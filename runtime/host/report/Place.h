@@ -11,17 +11,6 @@
 
 namespace cucheck {
 
-struct Location {
-  std::string File;
-  unsigned Line = 0;
-  /// 0 if unknown.
-  unsigned Column = 0;
-  /// Empty if unknown.
-  std::string Function = {};
-
-  explicit operator bool() const { return Line != 0; }
-};
-
 struct ElementType {
   const char *Name = "";
   uint32_t Size = 0;

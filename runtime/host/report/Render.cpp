@@ -1,6 +1,6 @@
 #include "report/Render.h"
 
-#include "report/SourceText.h"
+#include "report/Sources.h"
 
 #include <map>
 

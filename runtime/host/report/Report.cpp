@@ -24,6 +24,13 @@ const char *nameOf(Severity Level) {
 
 const char *tagOf(Kind What) { return KindRows[static_cast<int>(What)].Tag; }
 
+std::optional<Kind> kindWithTag(std::string_view Tag) {
+  for (Kind Each : AllKinds)
+    if (Tag == tagOf(Each))
+      return Each;
+  return std::nullopt;
+}
+
 Severity severityOf(Kind What) {
   return KindRows[static_cast<int>(What)].Level;
 }

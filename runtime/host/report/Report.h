@@ -7,6 +7,10 @@
 #include "report/Place.h"
 #include "support/Text.h"
 
+#include <algorithm>
+#include <deque>
+#include <optional>
+
 namespace cucheck {
 
 enum class Severity { Warning, Error };
@@ -23,6 +27,7 @@ constexpr Kind AllKinds[] = {
 
 const char *nameOf(Severity Level);
 const char *tagOf(Kind What);
+std::optional<Kind> kindWithTag(std::string_view Tag);
 Severity severityOf(Kind What);
 
 struct Note {
@@ -61,6 +66,28 @@ struct Report {
 
 private:
   void noteCallers(const std::vector<Location> &Lines, size_t Limit);
+};
+
+/// The first report of one kind at one site.
+struct Finding {
+  Report First;
+  uint64_t Count = 0;
+};
+
+/// All that a process has reported so far.
+struct Summary {
+  /// In the order of their reports.
+  std::deque<Finding> Findings;
+  /// How many sites were left out by a suppression.
+  uint64_t Suppressed = 0;
+  /// What cucheck has said about itself.
+  std::vector<std::string> Notices;
+
+  uint64_t count(Severity Level) const {
+    return std::ranges::count_if(Findings, [&](const Finding &Each) {
+      return Each.First.Level == Level;
+    });
+  }
 };
 
 } // namespace cucheck

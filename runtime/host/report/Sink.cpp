@@ -40,7 +40,6 @@ struct Sink {
 } // namespace
 
 static constexpr Kind KernelKinds[] = {
-
 #define CUCHECK_KIND(Enumerator, Tag, Level)
 #define CUCHECK_KERNEL_KIND(Enumerator, Tag, Level) Kind::Enumerator,
 #include "cucheck/abi/Kinds.def"
@@ -105,7 +104,7 @@ bool wasReported(Kind What, const Place &At) {
   Key Wanted = keyOf(Report(What, At, ""));
   Sink &S = singleton<Sink>();
   std::lock_guard Lock(S.Mutex);
-  return S.Tallies.count(Wanted) || S.SuppressedSites.count(Wanted);
+  return S.Tallies.contains(Wanted) || S.SuppressedSites.contains(Wanted);
 }
 
 bool isSuppressed(const Report &R) {

@@ -1,6 +1,6 @@
 #include "report/Suppressions.h"
 
-#include "report/SourceText.h"
+#include "report/Sources.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -10,14 +10,13 @@
 namespace cucheck {
 
 static bool takePrefix(std::string_view &Text, std::string_view Prefix) {
-  bool Has = Text.substr(0, Prefix.size()) == Prefix;
+  bool Has = Text.starts_with(Prefix);
   Text.remove_prefix(Has ? Prefix.size() : 0);
   return Has;
 }
 
 static bool takeSuffix(std::string_view &Text, std::string_view Suffix) {
-  bool Has = Text.size() >= Suffix.size() &&
-             Text.substr(Text.size() - Suffix.size()) == Suffix;
+  bool Has = Text.ends_with(Suffix);
   Text.remove_suffix(Has ? Suffix.size() : 0);
   return Has;
 }
@@ -81,8 +80,7 @@ bool Suppression::matches(const Report &R) const {
                       MatchesPlace("./" + shownPath(Frame.File), Frame)));
   };
   return !R.IsFatal && covers(R.What) &&
-         (Pattern == "*" ||
-          std::any_of(R.Stack.begin(), R.Stack.end(), MatchesFrame));
+         (Pattern == "*" || std::ranges::any_of(R.Stack, MatchesFrame));
 }
 
 std::string Suppression::text() const {
@@ -128,9 +126,7 @@ static std::string parseRule(std::string_view Line, std::string_view Written,
   if (takePrefix(Tag, "["))
     takeSuffix(Tag, "]");
   takePrefix(Tag, "cucheck-");
-  for (Kind Each : AllKinds)
-    if (Tag == tagOf(Each))
-      Rule.What = Each;
+  Rule.What = kindWithTag(Tag);
   if (!Rule.What && Tag != "*")
     return cat(At(Written), "unknown kind ", excerptOf(Tag),
                "; use the name at the end of a report, such as out-of-bounds, "
@@ -196,7 +192,7 @@ std::string Suppressions::load(const std::string &Path) {
 
 const Suppression *Suppressions::find(const Report &R) const {
   for (const Suppression &Rule : Rules)
-    if (Rule.covers(R.What) && Rule.matches(R))
+    if (Rule.matches(R))
       return &Rule;
   return nullptr;
 }

@@ -1,47 +1,32 @@
 #include "report/Symbolizer.h"
 
+#include "support/Basics.h"
+
 #include <backtrace.h>
 #include <cstdlib>
 #include <cxxabi.h>
 #include <link.h>
-#include <memory>
-#include <mutex>
+#include <sys/auxv.h>
 #include <unistd.h>
 #include <unwind.h>
+
+// The linker puts these at the start of this binary and at the end of its code.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _etext[];
 
 namespace cucheck {
 namespace {
 
-struct CodeRange {
-  uintptr_t Begin = 0;
-  size_t Size = 0;
-
-  bool contains(uintptr_t Address) const { return Address - Begin < Size; }
-};
-
-/// The runtime library's code. Empty if the runtime is part of the executable,
-/// where its frames cannot be told from the program's.
-CodeRange runtimeCode() {
-  auto Visit = [](dl_phdr_info *Object, size_t, void *Result) {
-    for (unsigned I = 0; I != Object->dlpi_phnum; ++I) {
-      const ElfW(Phdr) &Segment = Object->dlpi_phdr[I];
-      CodeRange Range{Object->dlpi_addr + Segment.p_vaddr, Segment.p_memsz};
-      if (Segment.p_type != PT_LOAD ||
-          !Range.contains(reinterpret_cast<uintptr_t>(&runtimeCode)))
-        continue;
-      if (Object->dlpi_name[0] != '\0')
-        *static_cast<CodeRange *>(Result) = Range;
-      return 1;
-    }
-    return 0;
+/// Whether \p Address is in the runtime library's code. Never if the runtime is
+/// part of the executable, where its frames cannot be told from the program's.
+bool isInRuntime(uintptr_t Address) {
+  auto IsOwn = [](uintptr_t At) {
+    return At >= addressOf(__ehdr_start) && At < addressOf(_etext);
   };
-  CodeRange Result;
-  dl_iterate_phdr(Visit, &Result);
-  return Result;
+  return IsOwn(Address) && !IsOwn(getauxval(AT_PHDR));
 }
 
 struct StackWalk {
-  CodeRange Runtime;
   /// Where captureStack returns to.
   uintptr_t Caller = 0;
   bool ReachedCaller = false;
@@ -65,7 +50,7 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context *Context, void *Data) {
     Walk.ReachedSignal = true;
     Stack = {};
   }
-  if (!Walk.Runtime.contains(Address))
+  if (!isInRuntime(Address))
     Stack.Addresses[Stack.Depth++] = Address;
   return Stack.Depth == Stack.Addresses.size() ? _URC_END_OF_STACK
                                                : _URC_NO_REASON;
@@ -113,8 +98,8 @@ std::string withoutDoubledRoot(const std::string &Path) {
 
 int appendFrame(void *Frames, uintptr_t, const char *File, int Line,
                 const char *Function) {
-  static_cast<std::vector<SourceFrame> *>(Frames)->push_back(
-      {withoutDoubledRoot(File ? File : ""), static_cast<unsigned>(Line),
+  static_cast<std::vector<Location> *>(Frames)->push_back(
+      {withoutDoubledRoot(File ? File : ""), static_cast<unsigned>(Line), 0,
        Function ? demangle(Function) : ""});
   return 0;
 }
@@ -122,27 +107,26 @@ int appendFrame(void *Frames, uintptr_t, const char *File, int Line,
 void nameFrame(void *Frame, uintptr_t, const char *Symbol, uintptr_t,
                uintptr_t) {
   if (Symbol)
-    static_cast<SourceFrame *>(Frame)->Function = demangle(Symbol);
+    static_cast<Location *>(Frame)->Function = demangle(Symbol);
 }
 
 } // namespace
 
 [[gnu::noinline]] CallStack captureStack() {
   StackWalk Walk;
-  Walk.Runtime = runtimeCode();
   Walk.Caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
   _Unwind_Backtrace(visitFrame, &Walk);
   return Walk.Stack;
 }
 
-std::vector<SourceFrame> symbolize(const CallStack &Stack) {
+std::vector<Location> symbolize(const CallStack &Stack) {
   static std::mutex Mutex;
   std::scoped_lock Lock(Mutex);
   backtrace_state *State = currentState();
   if (!State)
-    return std::vector<SourceFrame>(Stack.Depth);
+    return std::vector<Location>(Stack.Depth);
 
-  std::vector<SourceFrame> Frames;
+  std::vector<Location> Frames;
   for (unsigned I = 0; I != Stack.Depth; ++I) {
     uintptr_t Address = Stack.Addresses[I];
     size_t Before = Frames.size();
@@ -158,12 +142,49 @@ std::vector<SourceFrame> symbolize(const CallStack &Stack) {
 
 std::string demangle(const std::string &Name) {
   // The demangler also takes type names: it would turn "f" into "float".
-  if (Name.rfind("_Z", 0) != 0)
+  if (!Name.starts_with("_Z"))
     return Name;
   std::unique_ptr<char, decltype(&std::free)> Demangled(
       ::abi::__cxa_demangle(Name.c_str(), nullptr, nullptr, nullptr),
       &std::free);
   return Demangled ? Demangled.get() : Name;
+}
+
+static constexpr size_t MaxLength = 100;
+
+/// Replaces what lies within more than \p Depth pairs of brackets with dots.
+static std::string elide(const std::string &Name, char Open, char Close,
+                         unsigned Depth) {
+  std::string Result;
+  unsigned Level = 0;
+  for (char Each : Name) {
+    Level -= Each == Close && Level;
+    if (Level <= Depth)
+      Result += Each;
+    if (Each == Open && Level++ == Depth)
+      Result += "...";
+  }
+  return Result;
+}
+
+std::string shortName(const std::string &Name) {
+  if (Name.size() <= MaxLength)
+    return Name;
+  std::string Plain = Name;
+  for (std::string_view Noise : {"(anonymous namespace)::", "__cxx11::"})
+    for (size_t At = 0; (At = Plain.find(Noise, At)) != Plain.npos;)
+      Plain.erase(At, Noise.size());
+  // The brackets of operator< and its kin have no partner.
+  for (std::string_view Operator : {"operator<", "operator>", "operator->"})
+    if (Plain.find(Operator) != Plain.npos)
+      return Plain.size() > MaxLength ? Plain.substr(0, MaxLength) + "..."
+                                      : Plain;
+
+  std::string Result = Plain;
+  for (unsigned Depth : {3, 2, 1, 0})
+    if (Result.size() > MaxLength)
+      Result = elide(Plain, '<', '>', Depth);
+  return Result.size() > MaxLength ? elide(Result, '(', ')', 0) : Result;
 }
 
 } // namespace cucheck

@@ -9,10 +9,16 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace cucheck {
+
+struct NonCopyable {
+  NonCopyable() = default;
+  NonCopyable(const NonCopyable &) = delete;
+  NonCopyable &operator=(const NonCopyable &) = delete;
+};
 
 /// The one T. It is never destroyed: static destructors call CUDA too.
 template <typename T> T &singleton() {
@@ -21,21 +27,25 @@ template <typename T> T &singleton() {
 }
 
 /// The one T, for as long as this holds the mutex that guards it.
-template <typename T> class Locked {
+template <typename T, typename MutexType = std::mutex> class Locked {
 public:
   T *operator->() const { return &Own.Value; }
 
 private:
   struct Guarded {
-    std::mutex Mutex;
+    MutexType Mutex;
     T Value;
   };
   Guarded &Own = singleton<Guarded>();
-  std::lock_guard<std::mutex> Lock{Own.Mutex};
+  std::lock_guard<MutexType> Lock{Own.Mutex};
 };
 
 inline uintptr_t addressOf(const void *Pointer) {
   return reinterpret_cast<uintptr_t>(Pointer);
+}
+
+inline void *toPointer(uintptr_t Address) {
+  return reinterpret_cast<void *>(Address);
 }
 
 using abi::holds;
@@ -85,6 +95,14 @@ const typename Map::value_type *findRange(const Map &ByStart, uintptr_t Address,
                                           Function EndOf) {
   const auto *Found = atOrBefore(ByStart, Address);
   return Found && Address < EndOf(*Found) ? Found : nullptr;
+}
+
+template <typename Map> auto valuesOf(const Map &Entries) {
+  std::vector<typename Map::mapped_type> Values;
+  Values.reserve(Entries.size());
+  for (const auto &Entry : Entries)
+    Values.push_back(Entry.second);
+  return Values;
 }
 
 /// Puts errno back when it ends: the runtime may run between a call of the

@@ -7,7 +7,6 @@
 #include "support/Basics.h"
 #include "support/Text.h"
 
-#include <charconv>
 #include <optional>
 
 namespace cucheck {

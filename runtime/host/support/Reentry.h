@@ -5,12 +5,14 @@
 #ifndef CUCHECK_HOST_SUPPORT_REENTRY_H
 #define CUCHECK_HOST_SUPPORT_REENTRY_H
 
+#include "support/Basics.h"
+
 #include <functional>
 
 namespace cucheck {
 
 /// Each entry point that may call a library has one on its stack.
-class RuntimeScope {
+class RuntimeScope : NonCopyable {
 public:
   RuntimeScope() {
     // A longjmp out of a signal handler may have left a dead scope behind.
@@ -23,8 +25,6 @@ public:
     if (Self)
       Outermost = nullptr;
   }
-  RuntimeScope(const RuntimeScope &) = delete;
-  RuntimeScope &operator=(const RuntimeScope &) = delete;
 
   /// If so, the entry point must check nothing and record nothing.
   bool isNested() const { return !Self; }

@@ -1,8 +1,6 @@
 #include "support/Signals.h"
 
-#include "support/Basics.h"
-#include "support/Readable.h"
-#include "support/heap/System.h"
+#include "support/Pages.h"
 
 #include <array>
 #include <atomic>
@@ -66,8 +64,7 @@ static std::optional<size_t> slotFor(const struct sigaction &Action) {
 static void observeSignal(const Delivery &Event) {
   constexpr size_t StackBytes = 4 << 20;
   SignalObserver Observer = WatchedSignals[Event.Signal].Observer;
-  auto *Stack =
-      static_cast<char *>(Observer ? heap::mapPages(StackBytes) : nullptr);
+  auto *Stack = static_cast<char *>(Observer ? mapPages(StackBytes) : nullptr);
   if (!Stack)
     return;
   // Another SA_ONSTACK signal would take the signal stack to be empty.
@@ -77,7 +74,7 @@ static void observeSignal(const Delivery &Event) {
   pthread_sigmask(SIG_SETMASK, &All, &Before);
   callOnStack(Stack + StackBytes - 256, Observer, Event);
   pthread_sigmask(SIG_SETMASK, &Before, nullptr);
-  heap::unmapPages(Stack, StackBytes);
+  unmapPages(Stack, StackBytes);
 }
 
 /// A later handler that calls this one with one argument leaves junk in the

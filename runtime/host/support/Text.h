@@ -3,6 +3,7 @@
 #ifndef CUCHECK_HOST_SUPPORT_TEXT_H
 #define CUCHECK_HOST_SUPPORT_TEXT_H
 
+#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,20 +24,33 @@ template <typename... Parts> std::string cat(const Parts &...Each) {
   return Result;
 }
 
-std::string hex(uint64_t Value);
+inline std::string hex(uint64_t Value) {
+  char Digits[16];
+  char *End = std::to_chars(Digits, std::end(Digits), Value, 16).ptr;
+  return "0x" + std::string(Digits, End);
+}
+
 inline std::string inQuotes(std::string_view Name) {
   return cat("'", Name, "'");
 }
 
 /// "byte", "floats", "elements of type 'Node *'".
-std::string nounFor(uint64_t Count, std::string_view Noun);
+inline std::string nounFor(uint64_t Count, std::string_view Noun) {
+  const char *Plural = Count == 1 ? "" : "s";
+  if (Noun.find_first_of("*<(") != Noun.npos || Noun.back() == 's')
+    return cat("element", Plural, " of type ", inQuotes(Noun));
+  return cat(Noun, Plural);
+}
+
 inline std::string countOf(uint64_t Count, std::string_view Noun) {
   return cat(Count, " ", nounFor(Count, Noun));
 }
 inline std::string bytes(uint64_t Count) { return countOf(Count, "byte"); }
 
 /// "(3,0,0)"
-std::string coordinates(const uint32_t (&Values)[3]);
+inline std::string coordinates(const uint32_t (&Values)[3]) {
+  return cat("(", Values[0], ",", Values[1], ",", Values[2], ")");
+}
 
 } // namespace cucheck
 

@@ -6,7 +6,6 @@
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "report/Picture.h"
 #include "report/Sink.h"
 
 namespace cucheck {

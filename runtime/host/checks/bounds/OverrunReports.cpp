@@ -5,7 +5,6 @@
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/pool/SliceSet.h"
-#include "report/Picture.h"
 
 namespace cucheck {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/fault/Faults.h"
 #include "core/memory/Registry.h"
-#include "report/ShortName.h"
 #include "report/Sink.h"
+#include "report/Symbolizer.h"
 
 namespace cucheck {
 

@@ -1,7 +1,7 @@
 // Finds the limit that a launch has exceeded.
 
 #include "checks/errors/ErrorReports.h"
-#include "core/launch/Residency.h"
+#include "core/Driver.h"
 
 #include <array>
 

@@ -4,8 +4,8 @@
 #include "core/Modules.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
-#include "report/ShortName.h"
 #include "report/Sink.h"
+#include "report/Symbolizer.h"
 
 #include <cstring>
 

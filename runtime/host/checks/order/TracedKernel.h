@@ -4,7 +4,6 @@
 #define CUCHECK_HOST_CHECKS_ORDER_TRACEDKERNEL_H
 
 #include "core/launch/Kernels.h"
-#include "core/launch/LaunchRequest.h"
 #include "cucheck/abi/Order.h"
 
 namespace cucheck::order {

@@ -2,7 +2,6 @@
 
 #include "core/Operation.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Registry.h"
 
 namespace cucheck {
 

@@ -1,13 +1,14 @@
 #include "core/fault/FaultScene.h"
 
 #include "core/Modules.h"
-#include "core/fault/Requirements.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
-#include "core/pool/SliceBounds.h"
-#include "report/ShortName.h"
+#include "core/pool/Pools.h"
+#include "report/Symbolizer.h"
+
+#include <cstring>
 
 namespace cucheck {
 
@@ -39,8 +40,9 @@ FaultScene::FaultScene(const abi::Fault &Found)
 void FaultScene::findSource() {
   auto IsArgument = [&](const std::string &Pointer) {
     return Launched &&
-           std::any_of(Launched->Arguments.begin(), Launched->Arguments.end(),
-                       [&](const auto &A) { return Pointer == A.Slot->Name; });
+           std::ranges::any_of(Launched->Arguments, [&](const auto &A) {
+             return Pointer == A.Slot->Name;
+           });
   };
   std::vector<AccessSource> Named, Unnamed;
   for (const AccessSource &Each : Text.Sources)
@@ -77,8 +79,7 @@ void FaultScene::findLaunches(LaunchFinder Find) {
     return A.Value == (F.Asked.Object.Origin & abi::PayloadMask);
   };
   Launched = Find([&](const Launch &L) {
-    return std::any_of(L.Arguments.begin(), L.Arguments.end(), IsRoot) &&
-           IsAlike(L);
+    return std::ranges::any_of(L.Arguments, IsRoot) && IsAlike(L);
   });
   if (!Launched)
     Launched = Find(IsAlike);
@@ -192,8 +193,9 @@ static Kind kindOfOverrun(abi::Space In) {
 Kind FaultScene::kind() const {
   constexpr uint64_t NullReach = 1 << 16;
   const abi::Bounds &B = F.Asked.Object;
+  // A runtime that is older than the plugin may not know the kind.
   if (F.What == abi::Problem::UnmetRequirement)
-    return kindOfRequirement(F);
+    return kindWithTag(F.Strings).value_or(Kind::ApiError);
   if (F.What == abi::Problem::Misaligned)
     return Kind::Misaligned;
   // A local that is out of scope has no length.
@@ -326,6 +328,16 @@ void FaultScene::addNotes(Report &R) const {
   // For other kinds, the host can only have freed the memory after the fault.
   if (Object)
     noteHistory(R, *Object, Name, R.What == Kind::UseAfterFree);
+}
+
+Report explainRequirement(const abi::Fault &Found) {
+  const char *Message = Found.Strings + std::strlen(Found.Strings) + 1;
+  const char *Hint = Message + std::strlen(Message) + 1;
+  FaultScene Scene(
+      Found, [](FaultScene::LaunchTest Test) { return findLaunch(Test); });
+  Report R = Scene.begin(Scene.kind(), Message);
+  Scene.addNotes(R);
+  return R.hint(Hint);
 }
 
 } // namespace cucheck

@@ -8,7 +8,7 @@
 
 namespace cucheck {
 
-struct FaultScene {
+struct FaultScene : NonCopyable {
   /// With the bounds of the slice, where the kernel was given wider ones.
   abi::Fault F;
   FaultText Text;
@@ -32,8 +32,6 @@ struct FaultScene {
   explicit FaultScene(const abi::Fault &Found);
   /// Needs no lock, and finds neither argument nor object.
   FaultScene(const abi::Fault &Found, LaunchFinder Find);
-  FaultScene(const FaultScene &) = delete;
-  FaultScene &operator=(const FaultScene &) = delete;
 
   int64_t offset() const {
     return static_cast<int64_t>(F.Asked.Address - F.Asked.Object.Lo);
@@ -74,6 +72,10 @@ private:
   void findObject();
   void findSource();
 };
+
+/// The report of a kernel that did not meet a requirement. Its words come from
+/// the plugin's check, by way of the fault's strings.
+Report explainRequirement(const abi::Fault &Found);
 
 /// Notes the calls that lead to the first of \p Frames.
 void noteCallers(Report &R, const std::vector<DeviceFrame> &Frames);

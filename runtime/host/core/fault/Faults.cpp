@@ -2,7 +2,6 @@
 
 #include "core/ErrorCodes.h"
 #include "core/Events.h"
-#include "core/fault/Mailboxes.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
@@ -10,14 +9,63 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstring>
+#include <sys/mman.h>
 #include <thread>
 
 namespace cucheck {
+namespace {
+
+/// They are reused and never unmapped, so that any thread may look at them.
+struct KeptMailbox {
+  abi::Mailbox *Mailbox;
+  bool IsTaken;
+  KeptMailbox *Next;
+};
+
+} // namespace
+
+static std::atomic<KeptMailbox *> FirstMailbox;
+
+abi::Mailbox *takeMailbox() {
+  for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
+    if (!Each->IsTaken) {
+      Each->IsTaken = true;
+      return Each->Mailbox;
+    }
+  void *Mapped = mmap(nullptr, sizeof(abi::Mailbox), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (Mapped == MAP_FAILED)
+    return nullptr;
+  auto *Mailbox = static_cast<abi::Mailbox *>(Mapped);
+  FirstMailbox = new KeptMailbox{Mailbox, true, FirstMailbox};
+  return Mailbox;
+}
+
+void returnMailbox(abi::Mailbox &Used) {
+  if (madvise(&Used, sizeof(Used), MADV_REMOVE) != 0)
+    std::memset(&Used, 0, sizeof(Used));
+  for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
+    Each->IsTaken &= Each->Mailbox != &Used;
+}
+
+void forEachMailbox(FunctionRef<void(abi::Mailbox &)> Visit) {
+  for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
+    Visit(*Each->Mailbox);
+}
+
+/// Every CUDA call asks this, so it takes no lock.
+static bool anyMailboxIsFlagged() {
+  for (KeptMailbox *Each = FirstMailbox; Each; Each = Each->Next)
+    if (__atomic_load_n(&Each->Mailbox->Flag, __ATOMIC_RELAXED))
+      return true;
+  return false;
+}
 
 /// A kernel that never ends must not keep the program from ending.
 static constexpr std::chrono::seconds Timeout(5);
 
-static bool isFilled(const abi::Fault &Slot) {
+bool isFilled(const abi::Fault &Slot) {
   abi::Problem What{};
   __atomic_load(&Slot.What, &What, __ATOMIC_ACQUIRE);
   return What != abi::Problem::None;
@@ -48,9 +96,8 @@ void reportFaults() {
     for (unsigned I = 0; I < abi::NumFaults; ++I)
       if (isFilled(Mailbox->Slots[I]))
         Filled.push_back(I);
-    std::sort(Filled.begin(), Filled.end(), [&](unsigned A, unsigned B) {
-      return Mailbox->Slots[A].Sequence < Mailbox->Slots[B].Sequence;
-    });
+    std::ranges::sort(Filled, {},
+                      [&](unsigned I) { return Mailbox->Slots[I].Sequence; });
     for (unsigned I : Filled)
       reportSlot(*Each, I);
   }

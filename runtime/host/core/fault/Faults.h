@@ -10,6 +10,16 @@
 
 namespace cucheck {
 
+/// A mailbox is the mapped host memory that a context's kernels report through.
+/// The first gives an empty one, or null. These two need the state lock.
+abi::Mailbox *takeMailbox();
+void returnMailbox(abi::Mailbox &Used);
+/// Also those that are not in use. It takes no lock.
+void forEachMailbox(FunctionRef<void(abi::Mailbox &)> Visit);
+
+/// Whether a kernel has finished writing \p Slot.
+bool isFilled(const abi::Fault &Slot);
+
 /// Words the report of a kernel's fault. It is called under the state lock.
 using FaultReporter = Report (*)(const abi::Fault &);
 /// Defined in checks/FaultReporters.cpp.

@@ -1,7 +1,7 @@
 #include "core/fault/SuppressedAccesses.h"
 
 #include "core/fault/FaultScene.h"
-#include "core/fault/Mailboxes.h"
+#include "core/fault/Faults.h"
 #include "core/memory/BiasedPointers.h"
 #include "report/Sink.h"
 
@@ -39,7 +39,7 @@ static uint32_t answerFor(const abi::Fault &Question) {
     return abi::Answers::NotSuppressed;
   Tally *Count = &emit(R);
   Locked<Answerer> Own;
-  auto Found = std::find(Own->Rules.begin(), Own->Rules.end(), Count);
+  auto Found = std::ranges::find(Own->Rules, Count);
   if (Found == Own->Rules.end())
     Found = Own->Rules.insert(Found, Count);
   return std::min<uint64_t>(abi::Answers::FirstRule +
@@ -52,9 +52,7 @@ static uint32_t answerFor(const abi::Fault &Question) {
   constexpr std::chrono::microseconds Longest(2000);
   for (auto Pause = Shortest;; Pause = std::min(Pause * 5 / 4, Longest)) {
     forEachMailbox([&](abi::Mailbox &Mailbox) {
-      abi::Problem What{};
-      __atomic_load(&Mailbox.Question.What, &What, __ATOMIC_ACQUIRE);
-      if (What == abi::Problem::None)
+      if (!isFilled(Mailbox.Question))
         return;
       uint32_t Answer = answerFor(Mailbox.Question);
       Mailbox.Question.What = abi::Problem::None;

@@ -64,10 +64,7 @@ std::vector<AllocationNode> listAllocationNodes(cudaGraph_t Graph) {
   collectNodes(Graph, Found, Balance);
   for (AllocationNode &Each : Found)
     Each.IsFreed = Balance[Each.Base] <= 0;
-  std::sort(Found.begin(), Found.end(),
-            [](const AllocationNode &A, const AllocationNode &B) {
-              return A.Base < B.Base;
-            });
+  std::ranges::sort(Found, {}, &AllocationNode::Base);
   return Found;
 }
 
@@ -82,8 +79,7 @@ std::optional<AllocationNode> findAllocationNode(cudaGraph_t Graph,
 }
 
 bool recordsEvents(cudaGraph_t Graph) {
-  std::vector<CUgraphNode> Nodes = nodesOf(Graph);
-  return std::any_of(Nodes.begin(), Nodes.end(), [](CUgraphNode Node) {
+  return std::ranges::any_of(nodesOf(Graph), [](CUgraphNode Node) {
     CUgraphNodeType Type = typeOf(Node);
     return Type == CU_GRAPH_NODE_TYPE_EVENT_RECORD ||
            Type == CU_GRAPH_NODE_TYPE_GRAPH;
@@ -134,9 +130,7 @@ void forEachKernelNode(
         Visit) {
   std::vector<CUgraphNode> Nodes = nodesOf(Graph);
   size_t Count =
-      std::count_if(Nodes.begin(), Nodes.end(), [](CUgraphNode Node) {
-        return typeOf(Node) == CU_GRAPH_NODE_TYPE_MEM_ALLOC;
-      });
+      std::ranges::count(Nodes, CU_GRAPH_NODE_TYPE_MEM_ALLOC, typeOf);
   if (!Count)
     return;
   // What has happened to each allocation by the end of a node.

@@ -3,7 +3,6 @@
 #include "core/Lifecycle.h"
 #include "core/Operation.h"
 #include "core/graph/AllocationNodes.h"
-#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
 namespace cucheck {

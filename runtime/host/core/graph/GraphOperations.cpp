@@ -3,7 +3,6 @@
 #include "core/Modules.h"
 #include "core/Operation.h"
 #include "core/graph/GraphMemory.h"
-#include "core/memory/Registry.h"
 
 namespace cucheck {
 
@@ -41,10 +40,7 @@ op::AnyNode op::setNode(NodeEdit Node, const cudaGraphNodeParams *Parameters) {
   }
 }
 
-void op::perform(ApiCall &C, SetChildNode &Op) {
-  if (!C.run())
-    return;
-  StateLock Lock;
+void op::update(const ApiCall &, const SetChildNode &Op) {
   if (Op.Node.Into) {
     graphs()[Op.Node.Into].limit(Coverage::Nothing);
     for (Graph::Node &Each : graphs().copyOf(Op.Child).Nodes)
@@ -79,17 +75,11 @@ static void beginGraph(cudaGraph_t Handle) {
 }
 
 // A capture that fails destroys its graph unseen, and the handle comes back.
-void op::perform(ApiCall &C, BeginCapture &Op) {
-  if (!C.run())
-    return;
-  StateLock Lock;
+void op::update(const ApiCall &C, const BeginCapture &Op) {
   beginGraph(captureOf(C.resolve(Op.Stream)).Graph);
 }
 
-void op::perform(ApiCall &C, CreateGraph &Op) {
-  if (!C.run())
-    return;
-  StateLock Lock;
+void op::update(const ApiCall &, const CreateGraph &Op) {
   beginGraph(*Op.Out);
   if (!Op.Original)
     return;
@@ -115,19 +105,13 @@ void op::prepare(ApiCall &, DestroyExec &Op) {
   graphs().forget(Op.Exec);
 }
 
-void op::perform(ApiCall &C, Instantiate &Op) {
-  if (!C.run())
-    return;
-  StateLock Lock;
+void op::update(const ApiCall &, const Instantiate &Op) {
   graphs().edit(*Op.Out) = graphs().copyOf(Op.From);
   trackGraphMemory(Op.From);
   giveNodesBounds(*Op.Out, Op.From);
 }
 
-void op::perform(ApiCall &C, UpdateExec &Op) {
-  if (!C.run())
-    return;
-  StateLock Lock;
+void op::update(const ApiCall &, const UpdateExec &Op) {
   // The program goes on naming the nodes by the handles of the first graph.
   Graph New = graphs().copyOf(Op.From);
   New.forgetHandles();
@@ -137,10 +121,7 @@ void op::perform(ApiCall &C, UpdateExec &Op) {
   trackGraphMemory(Op.From);
 }
 
-void op::perform(ApiCall &C, EnableNode &Op) {
-  if (!C.run())
-    return;
-  StateLock Lock;
+void op::update(const ApiCall &, const EnableNode &Op) {
   if (Op.IsEnabled)
     graphs().edit(Op.Exec).Disabled.erase(Op.Node);
   else

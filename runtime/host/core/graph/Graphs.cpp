@@ -65,7 +65,7 @@ const NodeAccess *
 Graph::findAccess(FunctionRef<bool(const NodeAccess &)> Matches) const {
   for (const Node &Each : Nodes)
     for (const NodeAccess &Access : Each.Accesses)
-      if ((Each.Handle ? !Disabled.count(Each.Handle) : Disabled.empty()) &&
+      if ((Each.Handle ? !Disabled.contains(Each.Handle) : Disabled.empty()) &&
           Matches(Access))
         return &Access;
   return nullptr;
@@ -175,18 +175,10 @@ Capture captureOf(cudaStream_t Stream) {
 NodeEdit newNode(const cudaGraphNode_t *Out, cudaGraph_t Into,
                  const cudaGraphNode_t *After, size_t NumAfter,
                  bool MayHaveEdgeData) {
-  return {Into,
-          {After, After + (After ? NumAfter : 0)},
-          Out,
-          nullptr,
-          MayHaveEdgeData};
-}
-
-NodeEdit oldNode(cudaGraphNode_t Node, cudaGraphExec_t Exec) {
-  NodeEdit Edit;
-  Edit.Old = Node;
-  Edit.Exec = Exec;
-  return Edit;
+  return {.Into = Into,
+          .After = {After, After + (After ? NumAfter : 0)},
+          .Out = Out,
+          .MayHaveEdgeData = MayHaveEdgeData};
 }
 
 std::optional<NodeEdit> capturedNode(cudaStream_t Stream) {

@@ -156,7 +156,9 @@ struct NodeEdit {
 NodeEdit newNode(const cudaGraphNode_t *Out, cudaGraph_t Into,
                  const cudaGraphNode_t *After, size_t NumAfter,
                  bool MayHaveEdgeData = false);
-NodeEdit oldNode(cudaGraphNode_t Node, cudaGraphExec_t Exec = nullptr);
+inline NodeEdit oldNode(cudaGraphNode_t Node, cudaGraphExec_t Exec = nullptr) {
+  return {.Old = Node, .Exec = Exec};
+}
 /// The node that the next work in \p Stream becomes, if that is being captured.
 std::optional<NodeEdit> capturedNode(cudaStream_t Stream);
 

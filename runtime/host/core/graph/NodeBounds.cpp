@@ -7,7 +7,6 @@
 
 #include "core/graph/AllocationNodes.h"
 #include "core/graph/GraphMemory.h"
-#include "core/launch/Attributes.h"
 #include "core/launch/CloneChoice.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Registry.h"
@@ -60,18 +59,17 @@ static bool hasAttribute(CUgraphNode Node, int Id) {
 
 /// The call that gave the node these parameters, if it is still remembered.
 static std::optional<Launch> findCapture(const CUDA_KERNEL_NODE_PARAMS &P) {
+  auto IsSame = [&](const LaunchArgument &A) {
+    return A.Value ==
+           pointerAt(P.kernelParams, A.Slot->Parameter, A.Slot->Offset);
+  };
   return findLaunch([&](const Launch &L) {
     return L.IsCaptured && L.Code && L.Code->Entry == P.func &&
            L.Code->IsChecked && L.Grid.x == P.gridDimX &&
            L.Grid.y == P.gridDimY && L.Grid.z == P.gridDimZ &&
            L.Block.x == P.blockDimX && L.Block.y == P.blockDimY &&
            L.Block.z == P.blockDimZ && L.SharedBytes == P.sharedMemBytes &&
-           std::all_of(L.Arguments.begin(), L.Arguments.end(),
-                       [&](const LaunchArgument &A) {
-                         return A.Value == pointerAt(P.kernelParams,
-                                                     A.Slot->Parameter,
-                                                     A.Slot->Offset);
-                       });
+           std::ranges::all_of(L.Arguments, IsSame);
   });
 }
 

@@ -5,7 +5,6 @@
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "core/pool/Pools.h"
-#include "core/pool/SliceBounds.h"
 
 using cucheck::abi::Bounds;
 using cucheck::abi::makeOrigin;
@@ -96,9 +95,8 @@ void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
       recordWholeUse(*A.Object, A.Value);
     if (!A.Object || !A.Object->Slices)
       continue;
-    auto Equal = std::count_if(
-        L.Arguments.begin(), L.Arguments.end(),
-        [&](const LaunchArgument &Other) { return Other.Value == A.Value; });
+    auto Equal =
+        std::ranges::count(L.Arguments, A.Value, &LaunchArgument::Value);
     narrowToSlice(A, C.rootOf(A.Value), C.sliceEvidenceOf(A.Value, Equal),
                   L.IsCaptured);
   }

@@ -1,8 +1,7 @@
-#include "core/launch/Attributes.h"
+// Copies the attributes that a program sets on a kernel to each of its clones.
 
 #include "core/Modules.h"
 #include "core/Operation.h"
-#include "core/memory/Registry.h"
 
 namespace cucheck {
 

@@ -1,6 +1,5 @@
 #include "core/launch/CloneChoice.h"
 
-#include "core/launch/Residency.h"
 #include "report/Sink.h"
 #include "support/Options.h"
 

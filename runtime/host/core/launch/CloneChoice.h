@@ -32,6 +32,14 @@ struct CloneChoice {
 void chooseClone(CloneChoice &Choice, const Launch &L, void *const *Arguments,
                  bool IsCooperative, Context &Current);
 
+/// Whether \p T runs as many blocks of \p L at once as the program may need.
+bool keepsResidency(const Launch &L, const Clone &T, bool IsCooperative,
+                    CUdevice Device);
+
+/// Whether only registers keep the cooperative launch \p L from fitting, and
+/// its blocks, which never wait, can as well run one after another.
+bool fitsOnlyUnchecked(const Launch &L, CUdevice Device);
+
 } // namespace cucheck
 
 #endif

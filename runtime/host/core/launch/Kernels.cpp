@@ -4,8 +4,6 @@
 #include "core/memory/Registry.h"
 #include "cucheck/abi/Order.h"
 
-#include <cstring>
-
 namespace cucheck {
 
 /// Drops the loaded kernels if a module has come or gone, since the address of

@@ -1,4 +1,5 @@
-// What the device pass has published about each kernel.
+// Kernels: what the device pass has published about each, and a call to run
+// one.
 
 #ifndef CUCHECK_HOST_CORE_LAUNCH_KERNELS_H
 #define CUCHECK_HOST_CORE_LAUNCH_KERNELS_H
@@ -6,7 +7,6 @@
 #include "core/ApiCall.h"
 #include "core/Driver.h"
 #include "core/launch/LaunchProof.h"
-#include "core/launch/LaunchRequest.h"
 
 #include <any>
 #include <cstring>
@@ -14,6 +14,29 @@
 #include <memory>
 
 namespace cucheck {
+
+/// The threads of a block, or the blocks of a grid.
+inline uint64_t volume(const dim3 &Size) {
+  return uint64_t{Size.x} * Size.y * Size.z;
+}
+
+/// One description for all of CUDA's forms of launch.
+struct LaunchRequest {
+  const void *Stub;
+  dim3 Grid;
+  dim3 Block;
+  void **Arguments;
+  size_t SharedBytes;
+  cudaStream_t Stream;
+  bool IsCooperative = false;
+  /// The call only gives a graph's node its parameters.
+  bool IsNode = false;
+  /// Null unless the call takes one.
+  const cudaLaunchConfig_t *Config = nullptr;
+
+  static LaunchRequest from(const cudaLaunchConfig_t *Config, const void *Stub,
+                            void **Arguments);
+};
 
 struct KernelSlot {
   uint32_t Parameter;
@@ -76,6 +99,10 @@ std::shared_ptr<const Kernel> findKernel(const ApiCall &C, const void *Stub);
 /// code may launch at any time. With a call \p C, whose cudart can load them,
 /// it also binds their modules.
 void prepareExposedKernels(const ApiCall *C = nullptr);
+
+/// Before a clone is launched, finds the attributes that were set through the
+/// driver or by unchecked code. Needs the state lock.
+void catchUpWithAttributes(const Kernel &Code, size_t SharedBytes);
 
 } // namespace cucheck
 

@@ -6,13 +6,9 @@
 #include "core/Operation.h"
 #include "core/fault/SuppressedAccesses.h"
 #include "core/launch/Arguments.h"
-#include "core/launch/Attributes.h"
-#include "core/launch/Residency.h"
-#include "core/launch/Stack.h"
-#include "core/memory/Registry.h"
 
 #include <algorithm>
-#include <iterator>
+#include <span>
 
 namespace cucheck {
 
@@ -20,24 +16,24 @@ static thread_local const abi::Call *LaunchSite;
 
 void setLaunchSite(const abi::Call *Site) { LaunchSite = Site; }
 
+static std::span<const cudaLaunchAttribute>
+attributesOf(const cudaLaunchConfig_t *Config) {
+  if (!Config || !Config->attrs)
+    return {};
+  return {Config->attrs, Config->numAttrs};
+}
+
 LaunchRequest LaunchRequest::from(const cudaLaunchConfig_t *Config,
                                   const void *Stub, void **Arguments) {
   if (!Config)
     return {Stub, {}, {}, nullptr, 0, nullptr};
-  return {Stub,
-          Config->gridDim,
-          Config->blockDim,
-          Arguments,
-          Config->dynamicSmemBytes,
-          Config->stream,
-          std::any_of(Config->attrs,
-                      Config->attrs + (Config->attrs ? Config->numAttrs : 0),
-                      [](const cudaLaunchAttribute &A) {
-                        return A.id == cudaLaunchAttributeCooperative &&
-                               A.val.cooperative;
-                      }),
-          /*IsNode=*/false,
-          Config};
+  LaunchRequest Request{Stub,      Config->gridDim,          Config->blockDim,
+                        Arguments, Config->dynamicSmemBytes, Config->stream};
+  Request.Config = Config;
+  for (const cudaLaunchAttribute &A : attributesOf(Config))
+    if (A.id == cudaLaunchAttributeCooperative && A.val.cooperative)
+      Request.IsCooperative = true;
+  return Request;
 }
 
 /// Launches the clone, or without one the kernel itself, through the driver.
@@ -50,13 +46,9 @@ static bool launchByDriver(op::LaunchKernel &Op) {
   // The two APIs lay their attributes out alike.
   static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
   std::vector<cudaLaunchAttribute> Attributes;
-  if (const cudaLaunchConfig_t *Config = Request.Config;
-      Config && Config->attrs)
-    std::copy_if(Config->attrs, Config->attrs + Config->numAttrs,
-                 std::back_inserter(Attributes),
-                 [](const cudaLaunchAttribute &A) {
-                   return A.id != cudaLaunchAttributeCooperative;
-                 });
+  for (const cudaLaunchAttribute &A : attributesOf(Request.Config))
+    if (A.id != cudaLaunchAttributeCooperative)
+      Attributes.push_back(A);
   if (Request.IsCooperative && !Op.DropsCooperation) {
     Attributes.emplace_back().id = cudaLaunchAttributeCooperative;
     Attributes.back().val.cooperative = 1;
@@ -123,10 +115,10 @@ static void provideResources(const Launch &L, Context &Current) {
   if (L.Code->has(abi::KernelInfo::HasOpenStack)) {
     Current.HasOpenStack = true;
     if (!L.IsCaptured)
-      widenStack(Current);
+      Current.widenStack();
   }
   if (L.Code->has(abi::KernelInfo::Waits) && !L.IsCaptured)
-    reserveFrames(Current);
+    Current.reserveFrames();
 }
 
 void op::lookUp(ApiCall &C, LaunchKernel &Op) {
@@ -182,8 +174,7 @@ void op::prepare(ApiCall &C, LaunchKernel &Op) {
   if (!Clone.Function)
     publishUntrackedArguments(L);
   if (!Clone.Function || L.Code->has(abi::KernelInfo::UsesTable) ||
-      (!Clone.IsProved &&
-       std::any_of(L.Arguments.begin(), L.Arguments.end(), needsTable)))
+      (!Clone.IsProved && std::ranges::any_of(L.Arguments, needsTable)))
     registry().publish(*Current);
   if (!IsCaptured)
     Current->orderAfterUploads(Request.Stream);
@@ -215,7 +206,7 @@ void op::prepare(ApiCall &C, LaunchGraph &Op) {
     L.Stream = Op.Stream;
     L.ContextId = Current ? Current->Id : 0;
     if (Current && !isCapturing(L.Stream))
-      widenStack(*Current);
+      Current->widenStack();
   }
   publishTable(Op.Stream);
 }

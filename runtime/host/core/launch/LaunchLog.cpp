@@ -124,7 +124,7 @@ std::vector<Launch> unfinishedLaunches() {
   std::vector<Launch> Found;
   findLaunch([&](const Launch &L) {
     if (!L.IsCaptured && !singleton<Log>().isFinished(L) &&
-        std::none_of(Found.begin(), Found.end(), [&](const Launch &Newer) {
+        std::ranges::none_of(Found, [&](const Launch &Newer) {
           return Newer.At.Site == L.At.Site && Newer.Stub == L.Stub;
         }))
       Found.push_back(L);

@@ -1,34 +1,24 @@
-#include "core/launch/Residency.h"
+// How many blocks of a launch run at once. Checks cost registers, so a clone
+// may fit fewer than the program counts on. Blocks that wait for each other
+// would then hang.
 
 #include "core/Operation.h"
-#include "core/memory/Registry.h"
 
 namespace cucheck {
-
-int residentBlocks(CUfunction Function, int Threads, size_t SharedBytes) {
-  int Blocks = 0;
-  if (Function)
-    driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&Blocks, Function,
-                                                         Threads, SharedBytes);
-  return Blocks;
-}
-
-static int threadsPerBlock(const Launch &L) {
-  return static_cast<int>(L.Block.x * L.Block.y * L.Block.z);
-}
 
 /// How many blocks each multiprocessor must hold for all to run at once.
 static int64_t blocksNeeded(const Launch &L, CUdevice Device) {
   int64_t Units = std::max(
       deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, Device), 1);
-  return (int64_t{L.Grid.x} * L.Grid.y * L.Grid.z + Units - 1) / Units;
+  return (static_cast<int64_t>(volume(L.Grid)) + Units - 1) / Units;
 }
 
 bool keepsResidency(const Launch &L, const Clone &T, bool IsCooperative,
                     CUdevice Device) {
   const Kernel &Code = *L.Code;
   auto Resident = [&](CUfunction Function) {
-    return residentBlocks(Function, threadsPerBlock(L), L.SharedBytes);
+    return residentBlocks(Function, static_cast<int>(volume(L.Block)),
+                          L.SharedBytes);
   };
   if (IsCooperative)
     return blocksNeeded(L, Device) <= Resident(T.Function);
@@ -55,7 +45,7 @@ bool fitsOnlyUnchecked(const Launch &L, CUdevice Device) {
   if (Code.has(abi::KernelInfo::Waits | abi::KernelInfo::HasOpenStack) ||
       Code.WasSizedByOccupancy)
     return false;
-  int Threads = threadsPerBlock(L);
+  int Threads = static_cast<int>(volume(L.Block));
   int64_t Needed = blocksNeeded(L, Device);
   int Fitting = residentBlocks(Code.Entry, Threads, L.SharedBytes);
   // Blocks of one warp are limited by their shared memory, not by registers.

@@ -1,4 +1,7 @@
-#include "core/launch/Stack.h"
+// Checks make stack frames larger. A recursion that fits the stack limit
+// unchecked must still fit, so the limit is raised behind the program's back.
+
+#include "core/Operation.h"
 
 namespace cucheck {
 
@@ -40,16 +43,32 @@ static void raiseLimit(Context &Current, size_t Own, size_t Wanted) {
     D.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Wider);
 }
 
-void widenStack(Context &Current) {
-  if (!Current.HasOpenStack)
+void Context::widenStack() {
+  if (!HasOpenStack)
     return;
-  size_t Own = ownLimit(Current);
-  raiseLimit(Current, Own, Own * Growth);
+  size_t Own = ownLimit(*this);
+  raiseLimit(*this, Own, Own * Growth);
 }
 
-void reserveFrames(Context &Current) {
-  widenStack(Current);
-  raiseLimit(Current, ownLimit(Current), Current.LargestFrame);
+void Context::reserveFrames() {
+  widenStack();
+  raiseLimit(*this, ownLimit(*this), LargestFrame);
+}
+
+// These two hide that the limit has been raised.
+void op::update(const ApiCall &, const SetLimit &Op) {
+  if (Op.Which != cudaLimitStackSize)
+    return;
+  if (Context *Current = registry().currentContext())
+    Current->OwnStackLimit = Current->WantedStackLimit = 0;
+}
+
+void op::update(const ApiCall &, const GetLimit &Op) {
+  if (Op.Which != cudaLimitStackSize)
+    return;
+  if (Context *Current = registry().currentContext();
+      Current && Current->OwnStackLimit)
+    *Op.Value = Current->OwnStackLimit;
 }
 
 } // namespace cucheck

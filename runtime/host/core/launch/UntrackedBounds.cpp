@@ -3,7 +3,6 @@
 
 #include "core/launch/Arguments.h"
 
-#include "core/memory/MappedRanges.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
@@ -53,10 +52,9 @@ void holdToHostObject(LaunchArgument &A, uintptr_t Root) {
 
 /// Whether an earlier launch may know a pool's address as another buffer's.
 static bool followsUnfinishedLaunch(const Launch &L) {
-  std::vector<Launch> Unfinished = unfinishedLaunches();
-  return std::any_of(
-      Unfinished.begin(), Unfinished.end(),
-      [&](const Launch &Each) { return Each.Number < L.Number; });
+  return std::ranges::any_of(unfinishedLaunches(), [&](const Launch &Each) {
+    return Each.Number < L.Number;
+  });
 }
 
 void publishUntrackedArguments(const Launch &L) {

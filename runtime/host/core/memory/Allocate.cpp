@@ -6,7 +6,6 @@
 #include "core/graph/GraphMemory.h"
 #include "core/launch/Kernels.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
 namespace cucheck {

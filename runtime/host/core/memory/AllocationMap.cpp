@@ -1,7 +1,5 @@
 #include "core/memory/AllocationMap.h"
 
-#include "support/Basics.h"
-
 namespace cucheck {
 
 std::vector<AllocationRef> AllocationMap::insert(const AllocationRef &New) {
@@ -58,14 +56,6 @@ AllocationRef AllocationMap::next(uintptr_t Address) const {
     return nullptr;
   auto After = Entries.upper_bound(Address);
   return (After == Entries.end() ? Entries.begin() : After)->second;
-}
-
-std::vector<AllocationRef> AllocationMap::all() const {
-  std::vector<AllocationRef> List;
-  List.reserve(Entries.size());
-  for (const auto &Entry : Entries)
-    List.push_back(Entry.second);
-  return List;
 }
 
 } // namespace cucheck

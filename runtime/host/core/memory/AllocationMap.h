@@ -4,6 +4,7 @@
 #define CUCHECK_HOST_CORE_MEMORY_ALLOCATIONMAP_H
 
 #include "core/memory/Allocation.h"
+#include "support/Basics.h"
 
 #include <map>
 #include <unordered_map>
@@ -37,7 +38,7 @@ public:
   /// rounds. Null if there is none.
   AllocationRef next(uintptr_t Address) const;
 
-  std::vector<AllocationRef> all() const;
+  std::vector<AllocationRef> all() const { return valuesOf(Entries); }
   size_t size() const { return Entries.size(); }
 
 private:

@@ -1,6 +1,5 @@
 #include "core/memory/Arrays.h"
 #include "core/Operation.h"
-#include "core/memory/Registry.h"
 #include "support/heap/HostHeap.h"
 
 #include <cstring>
@@ -85,11 +84,9 @@ void op::prepare(ApiCall &C, FreeArray &Op) {
   All.Freed.pop_front();
 }
 
-void op::perform(ApiCall &C, BorrowArray &Op) {
-  if (!C.run() || !Op.Out)
-    return;
-  StateLock Lock;
-  registry().Arrays.ByHandle.erase(addressOf(*Op.Out));
+void op::update(const ApiCall &, const BorrowArray &Op) {
+  if (Op.Out)
+    registry().Arrays.ByHandle.erase(addressOf(*Op.Out));
 }
 
 } // namespace cucheck

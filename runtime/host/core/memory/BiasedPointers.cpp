@@ -1,6 +1,6 @@
 #include "core/memory/BiasedPointers.h"
 
-#include "core/fault/Mailboxes.h"
+#include "core/fault/Faults.h"
 #include "core/memory/Registry.h"
 
 #include <atomic>

@@ -41,10 +41,6 @@ void setBiasRecordsIncomplete(bool AreIncomplete);
 const abi::bias::HostRecords &biasRecords();
 uint64_t biasRecordsVersion();
 
-/// Records which functions a checked translation unit defines and calls, and
-/// from that, whether the records are incomplete.
-void addLinkage(const abi::bias::Linkage &Unit);
-
 } // namespace cucheck
 
 #endif

@@ -7,56 +7,53 @@
 
 namespace cucheck {
 
-const char *kindName(Memory Kind) {
+namespace {
+
+struct MemoryWords {
+  const char *Name;
+  const char *Deallocator = nullptr;
+  /// How the program came by it.
+  const char *Verb = "allocated";
+};
+
+} // namespace
+
+static MemoryWords wordsFor(Memory Kind) {
   switch (Kind) {
   case Memory::Device:
+    return {"device memory", "cudaFree"};
   case Memory::Symbol:
-    return "device memory";
+    return {"device memory", nullptr, "looked up"};
   case Memory::Imported:
-    return "another process's device memory";
+    return {"another process's device memory", "cudaIpcCloseMemHandle",
+            "opened"};
   case Memory::Array:
-    return "CUDA array memory";
+    return {"CUDA array memory", "cudaFreeArray"};
   case Memory::MipmappedArray:
-    return "mipmapped array memory";
+    return {"mipmapped array memory", "cudaFreeMipmappedArray"};
   case Memory::Managed:
-    return "managed memory";
+    return {"managed memory", "cudaFree"};
   case Memory::Pinned:
-    return "pinned host memory";
+    return {"pinned host memory", "cudaFreeHost"};
   case Memory::Registered:
-    return "registered host memory";
+    return {"registered host memory", "cudaHostUnregister", "registered"};
   case Memory::Heap:
-    return "host heap memory";
+    return {"host heap memory"};
   case Memory::Stack:
-    return "host stack memory";
+    return {"host stack memory"};
   case Memory::Global:
   case Memory::OtherHost:
     break;
   }
-  return "host memory";
+  return {"host memory"};
 }
+
+const char *kindName(Memory Kind) { return wordsFor(Kind).Name; }
+
+const char *deallocatorOf(Memory Kind) { return wordsFor(Kind).Deallocator; }
 
 const char *deallocatorOf(const Allocation &A) {
   return A.IsPooled ? "cudaFree or cudaFreeAsync" : deallocatorOf(A.Kind);
-}
-
-const char *deallocatorOf(Memory Kind) {
-  switch (Kind) {
-  case Memory::Device:
-  case Memory::Managed:
-    return "cudaFree";
-  case Memory::Imported:
-    return "cudaIpcCloseMemHandle";
-  case Memory::Array:
-    return "cudaFreeArray";
-  case Memory::MipmappedArray:
-    return "cudaFreeMipmappedArray";
-  case Memory::Pinned:
-    return "cudaFreeHost";
-  case Memory::Registered:
-    return "cudaHostUnregister";
-  default:
-    return nullptr;
-  }
 }
 
 std::string nameOf(const Allocation &A, std::string_view Name) {
@@ -104,11 +101,8 @@ void noteHistory(Report &R, const Allocation &A, std::string_view Name,
   if (A.Variable)
     R.note(Location{A.Variable->File, A.Variable->Line, A.Variable->Column},
            cat(Subject, " declared here"));
-  const char *Verb = A.Kind == Memory::Registered ? " registered here"
-                     : A.Kind == Memory::Imported ? " opened here"
-                     : A.Kind == Memory::Symbol   ? " looked up here"
-                                                  : " allocated here";
-  R.note(A.Allocated, cat(Subject, Verb, By(A.Allocated)));
+  R.note(A.Allocated,
+         cat(Subject, " ", wordsFor(A.Kind).Verb, " here", By(A.Allocated)));
   if (WithFree)
     R.note(A.Freed, cat(Subject, " freed here", By(A.Freed)));
   notePool(R, A);

@@ -36,6 +36,16 @@ void noteHistory(Report &R, const Allocation &A, std::string_view Name = "",
 /// vector, an object of \p Size bytes.
 void nameVector(const void *Vector, size_t Size, abi::Site &Site);
 
+enum class Overrun { Before, After };
+
+/// Shows where an access fell: "[0 ........ 999] X", for an object of \p Count
+/// elements.
+inline std::string picture(uint64_t Count, Overrun Where) {
+  std::string Box =
+      Count ? cat("[0 ", std::string(28, '.'), " ", Count - 1, "]") : "[]";
+  return Where == Overrun::Before ? cat("X ", Box) : cat(Box, " X");
+}
+
 } // namespace cucheck
 
 #endif

@@ -1,5 +1,5 @@
 #include "core/memory/DeviceTable.h"
-#include "support/heap/System.h"
+#include "support/Pages.h"
 
 #include <algorithm>
 
@@ -11,12 +11,10 @@ namespace cucheck {
 static constexpr unsigned LeafLevel = 2;
 
 DeviceTable::DeviceTable(uint32_t Count)
-    : Words(static_cast<uint32_t *>(heap::mapPages(Count * sizeof(uint32_t)))),
+    : Words(static_cast<uint32_t *>(mapPages(Count * sizeof(uint32_t)))),
       Capacity(Count), RecordsEnd(Count / 2) {}
 
-DeviceTable::~DeviceTable() {
-  heap::unmapPages(Words, Capacity * sizeof(uint32_t));
-}
+DeviceTable::~DeviceTable() { unmapPages(Words, Capacity * sizeof(uint32_t)); }
 
 TableRecord &DeviceTable::record(uint32_t Index) const {
   return *reinterpret_cast<TableRecord *>(Words + Index);
@@ -229,12 +227,6 @@ TableRecord DeviceTable::find(uint64_t Address) const {
 
 bool DeviceTable::isPublished(uint32_t Index) const {
   return EnteredAt[(Index - Capacity / 2) / RecordWords] != Publications;
-}
-
-void DeviceTable::attach(Changes &Copy) { Copies.push_back(&Copy); }
-
-void DeviceTable::detach(Changes &Copy) {
-  Copies.erase(std::remove(Copies.begin(), Copies.end(), &Copy), Copies.end());
 }
 
 /// Writes the units that begin at \p Starts times \p Scale, joining neighbours.

@@ -14,7 +14,7 @@
 
 namespace cucheck {
 
-class DeviceTable {
+class DeviceTable : NonCopyable {
 public:
   /// Half for nodes, half for records.
   static constexpr uint32_t DefaultWords = 8 << 20;
@@ -29,8 +29,6 @@ public:
 
   explicit DeviceTable(uint32_t Words = DefaultWords);
   ~DeviceTable();
-  DeviceTable(const DeviceTable &) = delete;
-  DeviceTable &operator=(const DeviceTable &) = delete;
 
   /// Enters an object that is not empty and overlaps no other. Returns its
   /// index, or 0 if the table is full.
@@ -62,8 +60,8 @@ public:
   bool isPublished(uint32_t Index) const;
 
   /// \p Copy must stay where it is until it is detached.
-  void attach(Changes &Copy);
-  void detach(Changes &Copy);
+  void attach(Changes &Copy) { Copies.push_back(&Copy); }
+  void detach(Changes &Copy) { std::erase(Copies, &Copy); }
 
   /// Calls \p Write with each range of words that a copy, zeroed at first,
   /// lacks. Returns whether there was any.

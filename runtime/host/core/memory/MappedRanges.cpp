@@ -1,8 +1,8 @@
-#include "core/memory/MappedRanges.h"
+// Memory that the program has mapped itself, with cuMemMap. The object is the
+// reservation: mappings within it come and go, and are used as one array.
 
 #include "core/memory/Registry.h"
-
-#include <optional>
+#include "core/memory/Untracked.h"
 
 namespace cucheck {
 
@@ -64,10 +64,10 @@ void describeReservation(Allocation &Found, uintptr_t Address) {
   bool HasGrown = false;
   for (std::optional<MappedPart> Next; (Next = reservationAt(Row.Hi));
        Row.Hi = Next->Hi)
-    HasGrown |= Ends.count(Row.Hi) != 0;
+    HasGrown |= Ends.contains(Row.Hi);
   for (std::optional<MappedPart> Last; (Last = reservationAt(Row.Lo - 1));
        Row.Lo = Last->Lo)
-    HasGrown |= Ends.count(Row.Lo) != 0;
+    HasGrown |= Ends.contains(Row.Lo);
   if (HasGrown) {
     Found.Base = Row.Lo;
     Found.Size = Row.Hi - Row.Lo;

@@ -10,19 +10,14 @@ static constexpr size_t MaxRecentFrees = 32;
 
 static uintptr_t reachEnd(const Allocation &A) { return A.Base + A.reach(); }
 
-template <typename T, typename Predicate>
-static void eraseIf(std::vector<T> &List, Predicate Matches) {
-  List.erase(std::remove_if(List.begin(), List.end(), Matches), List.end());
-}
-
 bool OrderedFrees::overlapsPending(uintptr_t Lo, uintptr_t Hi) const {
-  return std::any_of(Frees.begin(), Frees.end(),
-                     [&](const Pending &P) { return P.Lo < Hi && Lo < P.Hi; });
+  return std::ranges::any_of(
+      Frees, [&](const Pending &P) { return P.Lo < Hi && Lo < P.Hi; });
 }
 
 /// A record that a new buffer has reused may be wider than that buffer.
 bool OrderedFrees::overlapsRecord(const Allocation &A) const {
-  return std::any_of(Unsettled.begin(), Unsettled.end(), [&](const Waiting &W) {
+  return std::ranges::any_of(Unsettled, [&](const Waiting &W) {
     return W.Block->TableIndex && W.Block->Base < reachEnd(A) && A.Base < W.Hi;
   });
 }
@@ -72,9 +67,7 @@ void OrderedFrees::release(const AllocationRef &Block, const Place &At,
     addPending(*Block, *Stream);
   if (Block->Foreign)
     return;
-  bool IsListed =
-      std::any_of(Unsettled.begin(), Unsettled.end(),
-                  [&](const Waiting &W) { return W.Block == Block; });
+  bool IsListed = std::ranges::count(Unsettled, Block, &Waiting::Block);
   if (!IsListed && overlapsPending(Block->Base, Block->end())) {
     Unsettled.push_back({Block, reachEnd(*Block)});
   } else if (!IsListed) {
@@ -95,8 +88,7 @@ void OrderedFrees::track(const AllocationRef &New,
   if (!isContested(*New))
     return All.track(New);
 
-  auto Reused = std::find_if(Unsettled.begin(), Unsettled.end(),
-                             [&](const Waiting &W) { return W.Block == Old; });
+  auto Reused = std::ranges::find(Unsettled, Old, &Waiting::Block);
   if (Stream && Reused != Unsettled.end() && All.isPublished(*Old) &&
       Old->Base == New->Base && reachEnd(*New) <= Reused->Hi &&
       Old->ContextId == New->ContextId) {
@@ -113,8 +105,7 @@ void OrderedFrees::track(const AllocationRef &New,
     return P.Lo < reachEnd(*New) && New->Base < P.Hi &&
            (P.Lo < New->Base || P.Hi > New->end());
   };
-  if (overlapsRecord(*New) ||
-      std::any_of(Frees.begin(), Frees.end(), SticksOut))
+  if (overlapsRecord(*New) || std::ranges::any_of(Frees, SticksOut))
     Unsettled.push_back({New, reachEnd(*New)});
   else
     All.enter(*New);
@@ -126,8 +117,8 @@ bool OrderedFrees::dropFinished() {
   // What comes later in a stream need not be asked about.
   std::vector<CUstream> Behind;
   size_t Before = Frees.size();
-  eraseIf(Frees, [&](const Pending &P) {
-    if (std::count(Behind.begin(), Behind.end(), P.Stream))
+  std::erase_if(Frees, [&](const Pending &P) {
+    if (std::ranges::count(Behind, P.Stream))
       return false;
     Context *Owner = registry().findContext(P.ContextId);
     if (Owner && !Owner->isGone()) {
@@ -147,8 +138,9 @@ bool OrderedFrees::dropFinished() {
 void OrderedFrees::settle() {
   if (Frees.empty() || !dropFinished())
     return;
-  eraseIf(Unsettled,
-          [](const Waiting &W) { return W.Block->State == Life::Released; });
+  std::erase_if(Unsettled, [](const Waiting &W) {
+    return W.Block->State == Life::Released;
+  });
   // The reused records are narrowed first, which makes room for the buffers
   // that had none.
   for (bool HasRecord : {true, false})
@@ -158,8 +150,8 @@ void OrderedFrees::settle() {
           overlapsPending(Block.Base, W.Hi) ||
           (!HasRecord && overlapsRecord(Block)))
         continue;
-      eraseIf(Unsettled,
-              [&](const Waiting &Each) { return Each.Block == W.Block; });
+      std::erase_if(Unsettled,
+                    [&](const Waiting &Each) { return Each.Block == W.Block; });
       registry().enter(Block);
       if (Block.isFreed())
         remember(W.Block);

@@ -57,8 +57,7 @@ void Registry::dropContext(Context &Ended, const Place &At) {
   uint64_t Id = Ended.Id;
   events::contextEnds(Ended);
   Table.detach(Ended.TableChanges);
-  Contexts.erase(std::find_if(Contexts.begin(), Contexts.end(),
-                              [&](auto &Known) { return Known->Id == Id; }));
+  std::erase_if(Contexts, [&](auto &Known) { return Known->Id == Id; });
   for (const AllocationRef &A : Map.all()) {
     if (A->ContextId != Id || A->State == Life::Released)
       continue;

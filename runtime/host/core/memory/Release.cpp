@@ -7,7 +7,6 @@
 #include "core/fault/Faults.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/LaunchLog.h"
-#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
 namespace cucheck {

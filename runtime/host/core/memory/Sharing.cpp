@@ -2,7 +2,6 @@
 // a stream.
 
 #include "core/Operation.h"
-#include "core/memory/Registry.h"
 
 namespace cucheck {
 

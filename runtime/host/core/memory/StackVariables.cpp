@@ -1,7 +1,6 @@
-#include "core/memory/StackVariables.h"
+// The buffers on this thread's stack that checked code has announced.
 
-#include "report/Place.h"
-#include "support/Basics.h"
+#include "core/memory/Untracked.h"
 
 #include <algorithm>
 #include <array>

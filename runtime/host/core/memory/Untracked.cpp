@@ -1,10 +1,7 @@
 #include "core/memory/Untracked.h"
 
-#include "core/Driver.h"
 #include "core/Modules.h"
-#include "core/memory/MappedRanges.h"
-#include "core/memory/StackVariables.h"
-#include "support/Basics.h"
+#include "core/memory/Registry.h"
 #include "support/heap/HostHeap.h"
 
 namespace cucheck {
@@ -89,6 +86,31 @@ std::optional<uint64_t> bufferIdAt(uintptr_t Address) {
       CUDA_SUCCESS)
     return std::nullopt;
   return Id;
+}
+
+void addManagedVariable(const abi::Global &Variable) {
+  /// The record may outlive the library that describes the variable.
+  struct WithDescription : Allocation {
+    abi::HostVariable Description{};
+  };
+  const abi::HostVariable &Given = *Variable.Variable;
+  if (!Variable.Address || !Given.Size)
+    return;
+  auto New = makeAllocation<WithDescription>(
+      Memory::Managed, addressOf(Variable.Address), Given.Size);
+  New->Description = {intern(Given.Name), intern(Given.File), Given.Line,
+                      Given.Column, Given.Size};
+  New->BufferId = bufferIdAt(New->Base).value_or(0);
+  New->Name = New->Description.Name;
+  New->Variable = &New->Description;
+
+  StateLock Lock;
+  if (AllocationRef Known = registry().findConfirmed(New->Base);
+      Known && Known->Variable && (Known->Variable->Line || !Given.Line))
+    return;
+  if (Context *Current = registry().currentContext())
+    New->ContextId = Current->Id;
+  registry().track(New);
 }
 
 } // namespace cucheck

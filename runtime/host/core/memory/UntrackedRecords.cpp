@@ -3,8 +3,6 @@
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
-#include <algorithm>
-
 namespace cucheck {
 
 /// Bounds the time that a launch spends on confirming them.
@@ -37,15 +35,13 @@ bool UntrackedRecords::add(const AllocationRef &Seen, bool IsOpen) {
 }
 
 void UntrackedRecords::dropOverlapping(const Allocation &New) {
-  auto Drop = [&](const Entry &Each) {
+  std::erase_if(Entries, [&](const Entry &Each) {
     bool Overlaps = Each.Object->Base < New.Base + New.reach() &&
                     New.Base < Each.Object->end();
     if (Overlaps)
       registry().table().erase(Each.Index);
     return Overlaps;
-  };
-  Entries.erase(std::remove_if(Entries.begin(), Entries.end(), Drop),
-                Entries.end());
+  });
 }
 
 void UntrackedRecords::refresh() {

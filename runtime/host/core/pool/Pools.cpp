@@ -4,7 +4,6 @@
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
-#include "core/pool/SliceBounds.h"
 #include "report/Sink.h"
 #include "support/Options.h"
 
@@ -36,6 +35,22 @@ static SliceSet &slicesOf(const AllocationRef &Whole) {
     All.insert(Whole);
   }
   return *Whole->Slices;
+}
+
+/// Gives the table the bounds of a slice of \p Whole, for kernels that look up
+/// a pointer to its start. A kernel may run long after its launch, and a graph
+/// again and again, so these only ever grow: slices that have shared a byte
+/// share their bounds.
+static void addSliceBounds(Allocation &Whole, uintptr_t Start, size_t Size) {
+  if (Whole.TableIndex && !Whole.IsUsedWhole &&
+      registry().table().addPart(Whole.TableIndex, Start, Size))
+    registry().publishEverywhere();
+}
+
+/// Takes the slices in \p Freed, a slice or a whole pool, out of the table. The
+/// pool's cursor may now point at the start of one.
+static void hideSliceBounds(const Allocation &Freed) {
+  registry().table().hideParts(Freed.Base, Freed.Size);
 }
 
 static AllocationRef findWhole(uintptr_t Address) {
@@ -164,6 +179,31 @@ void notePool(Report &R, const Allocation &A) {
     R.note(Whole->Allocated,
            cat("it is a slice at byte ", Part.Base - Whole->Base, " of ",
                nameOf(*Whole), ", allocated here"));
+}
+
+void recordWholeUse(Allocation &Whole, uintptr_t Pointer) {
+  // A pool is often cleared, from its start, before its first slice is cut.
+  if ((!Whole.Slices && Pointer == Whole.Base) ||
+      std::exchange(Whole.IsUsedWhole, true))
+    return;
+  if (Whole.TableIndex && registry().table().dropParts(Whole.TableIndex))
+    registry().publishEverywhere();
+}
+
+AllocationRef findSliceByBounds(const AllocationRef &Whole, uintptr_t Start,
+                                size_t Size) {
+  if (!Whole || !Whole->Slices || Start == Whole->Base)
+    return Whole;
+  SliceRef Latest =
+      Whole->Slices->match(Start, abi::Lineage::Slice, Whole->Base).Object;
+  auto Found = makeAllocation<Slice>(Whole->Kind, Start, Size);
+  Found->IsSlice = true;
+  Found->Whole = Whole;
+  if (Latest && Latest->Base == Start) {
+    Found->Allocated = Latest->Allocated;
+    Found->Name = (Found->Label = Latest->Label).c_str();
+  }
+  return Found;
 }
 
 } // namespace cucheck

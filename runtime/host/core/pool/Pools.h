@@ -38,6 +38,16 @@ bool isCached(const Allocation &Whole);
 /// Notes the allocation that \p A is a slice of, if it is one.
 void notePool(Report &R, const Allocation &A);
 
+/// After a kernel is given a pointer into \p Whole that is no slice's. What it
+/// computes from that may equal the start of a slice by chance, so the table
+/// drops them all.
+void recordWholeUse(Allocation &Whole, uintptr_t Pointer);
+
+/// The object to name for bounds in \p Whole that a kernel has looked up: a
+/// slice, or else \p Whole.
+AllocationRef findSliceByBounds(const AllocationRef &Whole, uintptr_t Start,
+                                size_t Size);
+
 } // namespace cucheck
 
 #endif

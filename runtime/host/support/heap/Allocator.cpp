@@ -2,35 +2,18 @@
 #include "support/Basics.h"
 
 #include <atomic>
-#include <cerrno>
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <mutex>
 #include <pthread.h>
 
 namespace cucheck::heap {
 namespace {
 
-template <typename... Args> void *refuse(Args...) {
-  errno = ENOMEM;
-  return nullptr;
-}
-
 /// Serves dlsym while it looks for the real allocator. Before glibc 2.34 dlsym
 /// asks for an error buffer, and uses a static one when that is refused.
-constexpr Allocator Bootstrap = {refuse,
-                                 refuse,
-                                 refuse,
-                                 refuse,
-                                 [](void *) {},
-                                 refuse,
-                                 refuse,
-                                 [](void **, size_t, size_t) { return ENOMEM; },
-                                 refuse,
-                                 refuse,
-                                 [](void *) { return size_t{0}; }};
+constexpr Allocator Bootstrap;
 
-Allocator Next;
+constinit Allocator Next;
 std::atomic<bool> Resolved;
 std::mutex PublishMutex;
 /// The thread that began to resolve first. That is before main, or in dlopen

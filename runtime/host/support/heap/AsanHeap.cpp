@@ -1,6 +1,6 @@
-#include "support/heap/AsanHeap.h"
+// Asks AddressSanitizer about heap blocks.
 
-#include "support/heap/System.h"
+#include "support/heap/ProcessHeap.h"
 
 #include <array>
 #include <string_view>

@@ -3,13 +3,10 @@
 #ifndef CUCHECK_HOST_SUPPORT_HEAP_GUARDED_H
 #define CUCHECK_HOST_SUPPORT_HEAP_GUARDED_H
 
-#include "support/heap/System.h"
+#include "support/Pages.h"
 
 #include <atomic>
-#include <mutex>
 #include <new>
-#include <sys/types.h>
-#include <unistd.h>
 
 namespace cucheck::heap {
 

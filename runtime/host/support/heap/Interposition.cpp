@@ -1,7 +1,6 @@
 #include "support/heap/Interposition.h"
 
 #include "support/heap/Allocator.h"
-#include "support/heap/Rebinding.h"
 
 #include <algorithm>
 #include <array>
@@ -52,11 +51,10 @@ static const void *inGlibc() { return findGlobally("gnu_get_libc_version"); }
 
 /// Whether each function may resolve to the object that holds \p Address.
 static bool allMayResolveTo(const void *Address) {
-  return std::all_of(AllocationFunctions.begin(), AllocationFunctions.end(),
-                     [&](const char *Name) {
-                       const void *Found = findGlobally(Name);
-                       return isPltEntry(Found) || inSameObject(Found, Address);
-                     });
+  return std::ranges::all_of(AllocationFunctions, [&](const char *Name) {
+    const void *Found = findGlobally(Name);
+    return isPltEntry(Found) || inSameObject(Found, Address);
+  });
 }
 
 static bool forwardsToGlibc() {

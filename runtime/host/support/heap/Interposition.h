@@ -3,6 +3,8 @@
 #ifndef CUCHECK_HOST_SUPPORT_HEAP_INTERPOSITION_H
 #define CUCHECK_HOST_SUPPORT_HEAP_INTERPOSITION_H
 
+#include <vector>
+
 namespace cucheck::heap {
 
 /// Whether the process's allocation functions all resolve to this library, and
@@ -17,6 +19,17 @@ bool interposeLate();
 
 /// Called by the free interposer until tracking starts.
 void recordFreeArrived();
+
+struct Rebinding {
+  const char *Name;
+  void *Old;
+  void *New;
+};
+
+/// Points each loaded object's references to Old under Name at New, and the
+/// symbol itself too, for what is bound or loaded later. An address that code
+/// has copied elsewhere stays as it is. False if some memory cannot be written.
+bool rebind(const std::vector<Rebinding> &Functions);
 
 } // namespace cucheck::heap
 

@@ -1,19 +1,13 @@
 #include "support/heap/ProcessHeap.h"
 
-#include "support/Basics.h"
-#include "support/heap/Guarded.h"
 #include "support/heap/Interposition.h"
-#include "support/heap/System.h"
 
 #include <dlfcn.h>
-#include <new>
 #include <pthread.h>
-#include <unistd.h>
 
 namespace cucheck::heap {
 
-std::atomic<TrackedHeap *> ProcessHeap;
-std::atomic<ForeignFreeHook> ProcessFreeHook;
+static std::atomic<ForeignFreeHook> ProcessFreeHook;
 
 static bool installForkHandlers() {
   // Several threads may fork at once.
@@ -62,3 +56,20 @@ void *reallocate(void *Pointer, size_t Size, const void *Caller) {
 }
 
 } // namespace cucheck::heap
+
+namespace cucheck {
+
+std::optional<HeapBlock> findHeapBlock(uintptr_t Address) {
+  if (heap::TrackedHeap *Heap = heap::processHeap())
+    return Heap->find(Address);
+  return heap::findAsanBlock(Address);
+}
+
+void tagHeapBlock(const void *Base, const void *Tag) {
+  if (heap::TrackedHeap *Heap = heap::processHeap())
+    Heap->tag(addressOf(Base), Tag);
+}
+
+void setForeignFreeHook(ForeignFreeHook Hook) { heap::ProcessFreeHook = Hook; }
+
+} // namespace cucheck

@@ -1,17 +1,17 @@
 // The one tracked heap behind the process's malloc.
+//
+// Code that runs inside malloc has no thread_local variables. The usual way to
+// reach one may call malloc and free, and the other way needs room that dlopen
+// may not have.
 
 #ifndef CUCHECK_HOST_SUPPORT_HEAP_PROCESSHEAP_H
 #define CUCHECK_HOST_SUPPORT_HEAP_PROCESSHEAP_H
 
-#include "support/heap/Allocator.h"
 #include "support/heap/TrackedHeap.h"
-
-#include <atomic>
 
 namespace cucheck::heap {
 
-extern std::atomic<TrackedHeap *> ProcessHeap;
-extern std::atomic<ForeignFreeHook> ProcessFreeHook;
+inline std::atomic<TrackedHeap *> ProcessHeap;
 
 /// Null while blocks are not being tracked.
 inline TrackedHeap *processHeap() {
@@ -30,6 +30,10 @@ template <typename Function> void *allocate(size_t Size, Function Allocate) {
 
 void deallocate(void *Pointer, const void *Caller);
 void *reallocate(void *Pointer, size_t Size, const void *Caller);
+
+/// A block as AddressSanitizer knows it, if its malloc is in use. It has no
+/// tag.
+std::optional<HeapBlock> findAsanBlock(uintptr_t Address);
 
 } // namespace cucheck::heap
 

@@ -1,10 +1,12 @@
-#include "support/heap/Rebinding.h"
+// Interposes on the C library's functions after the fact. A library that is
+// loaded by dlopen comes too late in the search order to do so by itself.
 
-#include "support/heap/System.h"
+#include "support/Pages.h"
+#include "support/heap/Interposition.h"
 
 #include <cstring>
 #include <link.h>
-#include <sys/mman.h>
+#include <span>
 
 namespace cucheck::heap {
 namespace {
@@ -12,10 +14,10 @@ namespace {
 class LoadedObject {
 public:
   explicit LoadedObject(const dl_phdr_info &Info) : Info(Info) {
-    for (unsigned I = 0; I != Info.dlpi_phnum; ++I)
-      if (Info.dlpi_phdr[I].p_type == PT_DYNAMIC)
+    for (const ElfW(Phdr) &Segment : std::span(Info.dlpi_phdr, Info.dlpi_phnum))
+      if (Segment.p_type == PT_DYNAMIC)
         Dynamic = static_cast<const ElfW(Dyn) *>(
-            toPointer(Info.dlpi_addr + Info.dlpi_phdr[I].p_vaddr));
+            toPointer(Info.dlpi_addr + Segment.p_vaddr));
     Symbols = table<ElfW(Sym)>(DT_SYMTAB);
     Names = table<const char>(DT_STRTAB);
   }
@@ -57,12 +59,10 @@ private:
   }
 
   const ElfW(Phdr) * segmentAt(uintptr_t Address, ElfW(Word) Type) const {
-    for (unsigned I = 0; I != Info.dlpi_phnum; ++I) {
-      const ElfW(Phdr) &Segment = Info.dlpi_phdr[I];
+    for (const ElfW(Phdr) &Segment : std::span(Info.dlpi_phdr, Info.dlpi_phnum))
       if (Segment.p_type == Type &&
           Address - Info.dlpi_addr - Segment.p_vaddr < Segment.p_memsz)
         return &Segment;
-    }
     return nullptr;
   }
 

@@ -4,22 +4,62 @@
 #ifndef CUCHECK_HOST_SUPPORT_HEAP_SMALLBLOCKS_H
 #define CUCHECK_HOST_SUPPORT_HEAP_SMALLBLOCKS_H
 
+#include "support/Pages.h"
 #include "support/heap/HostHeap.h"
-#include "support/heap/TagTable.h"
 
+#include <array>
 #include <atomic>
 
 namespace cucheck::heap {
 
-class SmallBlocks {
+/// Numbers the tags, so that one fits in a shadow word.
+class TagTable {
+public:
+  static constexpr unsigned IndexBits = 14;
+
+  /// Returns 0, the index of the null tag, if there is no room.
+  uint32_t intern(const void *Tag) {
+    constexpr unsigned MaxProbes = 64;
+    constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
+    if (!Tag)
+      return 0;
+    uint64_t Hash = (addressOf(Tag) * GoldenRatio) >> (64 - IndexBits);
+    for (unsigned Probe = 0; Probe != MaxProbes; ++Probe) {
+      auto Index = static_cast<uint32_t>((Hash + Probe) % Slots.size());
+      if (Index == 0)
+        continue;
+      const void *Seen = lookup(Index);
+      if (!Seen && Slots[Index].compare_exchange_strong(Seen, Tag))
+        return Index;
+      if (Seen == Tag)
+        return Index;
+    }
+    return 0;
+  }
+
+  const void *lookup(uint32_t Index) const {
+    return Slots[Index].load(std::memory_order_acquire);
+  }
+
+private:
+  std::array<std::atomic<const void *>, 1U << IndexBits> Slots{};
+};
+
+class SmallBlocks : NonCopyable {
 public:
   /// Also bounds the backward scan from an interior address.
   static constexpr size_t MaxSize = 4096;
 
-  SmallBlocks();
-  ~SmallBlocks();
-  SmallBlocks(const SmallBlocks &) = delete;
-  SmallBlocks &operator=(const SmallBlocks &) = delete;
+  SmallBlocks()
+      : Root(static_cast<std::atomic<Word *> *>(mapPages(RootBytes))) {}
+
+  ~SmallBlocks() {
+    if (!Root)
+      return;
+    for (size_t I = 0; I != LeafCount; ++I)
+      unmapPages(Root[I].load(Relaxed), LeafBytes);
+    unmapPages(Root, RootBytes);
+  }
 
   /// Leaves the block unknown if there is no memory for its shadow.
   void insert(uintptr_t Base, size_t Size) {
@@ -52,10 +92,26 @@ public:
   }
 
   /// The last block that starts at \p Address or at most MaxSize before it.
-  std::optional<HeapBlock> atOrBefore(uintptr_t Address) const;
+  std::optional<HeapBlock> atOrBefore(uintptr_t Address) const {
+    uintptr_t Start = Address - (Address % Granule);
+    for (uintptr_t Back = 0; Back < MaxSize && Back <= Start; Back += Granule)
+      if (std::optional<HeapBlock> Block = at(Start - Back))
+        return Block;
+    return std::nullopt;
+  }
 
   /// Returns false if no block starts at \p Base.
-  bool tag(uintptr_t Base, const void *Tag);
+  bool tag(uintptr_t Base, const void *Tag) {
+    Word *Shadow = wordAt(Base);
+    uint32_t Bits = Shadow ? Shadow->load(Relaxed) : 0;
+    if (!Bits)
+      return false;
+    uint32_t Tagged = (Bits & ((1U << TagShift) - 1)) | Tags.intern(Tag)
+                                                            << TagShift;
+    // A plain store could revive a block that another thread has just released.
+    Shadow->compare_exchange_strong(Bits, Tagged);
+    return true;
+  }
 
 private:
   using Word = std::atomic<uint32_t>;
@@ -85,7 +141,15 @@ private:
     return Leaf ? Leaf + (Base % LeafSpan / Granule) : nullptr;
   }
 
-  Word *mapWordAt(uintptr_t Base);
+  Word *mapWordAt(uintptr_t Base) {
+    if (!canShadow(Base))
+      return nullptr;
+    auto *Leaf = static_cast<Word *>(mapPages(LeafBytes));
+    Word *Absent = nullptr;
+    if (Leaf && !Root[Base / LeafSpan].compare_exchange_strong(Absent, Leaf))
+      unmapPages(Leaf, LeafBytes);
+    return wordAt(Base);
+  }
 
   std::atomic<Word *> *Root;
   TagTable Tags;

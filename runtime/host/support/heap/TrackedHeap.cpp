@@ -1,7 +1,5 @@
 #include "support/heap/TrackedHeap.h"
 
-#include "support/Readable.h"
-
 namespace cucheck::heap {
 
 static bool isSmall(size_t Size) { return Size <= SmallBlocks::MaxSize; }

@@ -6,12 +6,8 @@
 #include "support/heap/Allocator.h"
 #include "support/heap/HostHeap.h"
 #include "support/heap/LargeBlocks.h"
-#include "support/heap/LargeQuarantine.h"
+#include "support/heap/Quarantines.h"
 #include "support/heap/SmallBlocks.h"
-#include "support/heap/SmallQuarantine.h"
-#include "support/heap/System.h"
-
-#include <cerrno>
 
 namespace cucheck::heap {
 

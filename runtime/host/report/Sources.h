@@ -1,11 +1,19 @@
-// What reports take from the user's source files.
+// Which source files are the user's, where they are, and what they say.
 
-#ifndef CUCHECK_HOST_REPORT_SOURCETEXT_H
-#define CUCHECK_HOST_REPORT_SOURCETEXT_H
+#ifndef CUCHECK_HOST_REPORT_SOURCES_H
+#define CUCHECK_HOST_REPORT_SOURCES_H
 
 #include "report/Place.h"
 
 namespace cucheck {
+
+/// Learns the library folders and the relative paths of \p Module.
+void addSourcePaths(const abi::Module &Module);
+
+bool isLibraryFile(const std::string &Path);
+
+/// A line table's \p Path without dots, and absolute if it is the user's.
+std::string completePath(const std::string &Path);
 
 /// Without its line ending. Empty if it cannot be read.
 std::string sourceLine(const Location &Where);
