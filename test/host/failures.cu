@@ -6,9 +6,12 @@
 // RUN: %fails %t assert | %only_these --check-prefix=ASSERT
 // RUN: %silent %t checked-assert
 // RUN: %fails %t trap | %only_these --check-prefix=TRAP
+// RUN: %fails %t child | %only_these --check-prefix=CHILD
 
 #include "Inputs/Scenario.h"
 #include <cassert>
+#include <sys/wait.h>
+#include <unistd.h>
 
 __global__ void idle() {}
 __global__ void stop() { __trap(); }
@@ -57,7 +60,22 @@ void ignored() {
   // CHECK: the destination is null
 }
 
+// Reading the last error does not make the parent the process that uses CUDA.
+int failInChild() {
+  (void)cudaGetLastError();
+  if (fork() == 0) {
+    cudaSetDevice(hide(99));
+    // CHILD: failures.cu:[[@LINE-1]]:5: error: cudaSetDevice failed {{.*}} [cucheck-api-error]
+    return 0;
+  }
+  int Status = 0;
+  wait(&Status);
+  return WEXITSTATUS(Status);
+}
+
 int main(int argc, char **argv) {
+  if (SCENARIO("child"))
+    return failInChild();
   handled();
   if (SCENARIO("ignored"))
     ignored();

@@ -57,7 +57,9 @@ cudaError_t submit(ApiCall &C, Operation &&Op,
       Each.after(C, Op);
   });
 
-  watchForExit();
+  // Reading the last error does not start CUDA, so a child may yet be its user.
+  if constexpr (!std::is_same_v<std::decay_t<Operation>, op::FetchError>)
+    watchForExit();
   reportFaults();
   // In reverse, so that a failure counts as such only if no check explains it.
   forEachCheckReversed(All, [&](auto &Each) {
