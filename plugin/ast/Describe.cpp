@@ -172,6 +172,16 @@ static std::string nameOf(const Expr &E, const ASTContext &Context) {
   return Fits ? Name : "";
 }
 
+/// `a` for `a[i]`, or else \p E.
+static const Expr *withoutSubscript(const Expr *E) {
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E))
+    return Element->getBase()->IgnoreParenImpCasts();
+  const auto *Call = dyn_cast<CXXOperatorCallExpr>(E);
+  return Call && Call->getOperator() == OO_Subscript
+             ? Call->getArg(0)->IgnoreParenImpCasts()
+             : E;
+}
+
 ArgumentFacts describeArgument(const Expr &Argument,
                                const ASTContext &Context) {
   const Expr *E = stripPointerCasts(&Argument);
@@ -180,7 +190,7 @@ ArgumentFacts describeArgument(const Expr &Argument,
     Type = Type->getPointeeType();
   else if (!Type->isArrayType() && !Argument.isGLValue())
     return {"", {}, describeQuantity(Argument)};
-  const Expr *Named = addressedBy(E) ? addressedBy(E) : E;
+  const Expr *Named = addressedBy(E) ? withoutSubscript(addressedBy(E)) : E;
   // The runtime takes the first term of a sum for the buffer's name.
   for (const Expr *Sum = E; offsetPointer(Sum); Sum = offsetPointer(Sum))
     if (offsetPointer(Sum) != cast<BinaryOperator>(Sum)->getLHS())

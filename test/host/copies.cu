@@ -66,6 +66,18 @@ void hostEnds(int *Device) {
   // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpy reads {{.*}} after it was freed [cucheck-use-after-free]
   // CHECK: copies.cu:[[@LINE-3]]:{{.*}} note: {{.*}} freed here
 
+  int *Host = new int[4], Start = hide(2);
+  cudaMemcpy(Device, Host + Start, hide(16), Up);
+  // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpy reads 8 bytes past the end {{.*}} [cucheck-copy-out-of-bounds]
+  // CHECK: copies.cu:[[@LINE-3]]:{{.*}} note: 'Host' allocated here by new[]
+  cudaMemcpy(Device, &Host[Start], hide(16), Up);
+  // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpy reads 8 bytes past the end of 'Host' [cucheck-copy-out-of-bounds]
+  // CHECK: copies.cu:[[@LINE-6]]:{{.*}} note: 'Host' allocated here by new[]
+  delete[] Host;
+  std::vector<int> Values(4);
+  cudaMemcpy(Device, &Values[Start], hide(16), Up);
+  // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpy reads 8 bytes past the end of 'Values' [cucheck-copy-out-of-bounds]
+
   int Stack[4] = {};
   cudaMemcpyAsync(Device, Stack, hide(20), Up);
   // CHECK: copies.cu:[[@LINE-1]]:3: error: cudaMemcpyAsync reads 4 bytes past the end of 'Stack' [cucheck-copy-out-of-bounds]
