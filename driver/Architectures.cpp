@@ -1,6 +1,4 @@
 #include "Architectures.h"
-#include "Clang.h"
-#include "Support.h"
 #include "clang/Basic/OffloadArch.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -8,7 +6,7 @@ using namespace llvm;
 
 namespace cucheck::driver {
 
-using Requests = std::vector<NvccSettings::CodeRequest>;
+using Requests = std::vector<CodeRequest>;
 
 /// The oldest that CUDA 13 supports. With its PTX, newer GPUs can run it too.
 static constexpr char Oldest[] = "sm_75";
@@ -19,25 +17,22 @@ unsigned architectureNumber(StringRef Name) {
   return Number;
 }
 
-static Expected<std::string> bareName(StringRef Spelling) {
+static std::string bareName(StringRef Spelling) {
   auto [Prefix, Name] = Spelling.split('_');
   if (Name.ends_with("f"))
-    return problem("clang cannot compile for the family '" + Spelling + "'",
-                   "name " + Spelling.drop_back() + " or " +
-                       Spelling.drop_back() + "a");
+    fail("clang cannot compile for the family '" + Spelling + "'",
+         "name " + Spelling.drop_back() + " or " + Spelling.drop_back() + "a");
   if (!is_contained({"sm", "compute", "lto"}, Prefix) ||
       !clang::IsNVIDIAOffloadArch(
           clang::StringToOffloadArch("sm_" + Name.str())))
-    return problem("unknown GPU architecture '" + Spelling + "'",
-                   "give one such as sm_90, or native");
+    fail("unknown GPU architecture '" + Spelling + "'",
+         "give one such as sm_90, or native");
   return Name.str();
 }
 
-static Error addRequest(const NvccSettings::CodeRequest &Request,
-                        std::vector<GpuTarget> &Targets) {
-  std::string Name;
-  if (Error E = bareName(Request.Architecture).moveInto(Name))
-    return E;
+static void addRequest(const CodeRequest &Request,
+                       std::vector<GpuTarget> &Targets) {
+  std::string Name = bareName(Request.Architecture);
   auto Found =
       find_if(Targets, [&](const GpuTarget &T) { return T.Name == Name; });
   GpuTarget &Target = Found != Targets.end() ? *Found : Targets.emplace_back();
@@ -47,13 +42,10 @@ static Error addRequest(const NvccSettings::CodeRequest &Request,
   if (Code.empty())
     Code = {Request.Architecture, "compute_" + Name};
   for (StringRef Spelling : Code) {
-    std::string Machine;
-    if (Error E = bareName(Spelling).moveInto(Machine))
-      return E;
+    std::string Machine = bareName(Spelling);
     if (architectureNumber(Machine) < architectureNumber(Name))
-      return problem("'" + Spelling + "' is older than '" +
-                         Request.Architecture + "'",
-                     "lower the architecture, or raise the code");
+      fail("'" + Spelling + "' is older than '" + Request.Architecture + "'",
+           "lower the architecture, or raise the code");
     if (Spelling.starts_with("compute_"))
       Target.EmbedsPtx = true;
     else if (none_of(Targets, [&](const GpuTarget &T) {
@@ -61,13 +53,15 @@ static Error addRequest(const NvccSettings::CodeRequest &Request,
              }))
       Target.Machines.push_back(Machine);
   }
-  return Error::success();
 }
 
 static Requests localRequests(StringRef Clang) {
+  std::string Lines =
+      outputOf({joinPath(realFolderOf(Clang), "nvptx-arch")}).value_or("");
   Requests Local;
-  for (const std::string &Name : localArchitectures(Clang))
-    Local.push_back({Name, {Name}});
+  for (StringRef Name : split(Lines, '\n'))
+    if (Name.starts_with("sm_"))
+      Local.push_back({Name.str(), {Name.str()}});
   if (Local.empty())
     Local.push_back({Oldest, {}});
   return Local;
@@ -75,7 +69,7 @@ static Requests localRequests(StringRef Clang) {
 
 /// Machine code for each GPU that the toolkit knows, or for each generation,
 /// and PTX for the newest generation.
-static Expected<Requests> allRequests(bool MajorOnly, const CudaToolkit &Cuda) {
+static Requests allRequests(bool MajorOnly, const CudaToolkit &Cuda) {
   std::string Lines =
       outputOf({Cuda.tool("nvcc"), "--list-gpu-code"}).value_or("");
   std::vector<unsigned> Numbers;
@@ -83,8 +77,7 @@ static Expected<Requests> allRequests(bool MajorOnly, const CudaToolkit &Cuda) {
     if (Line.consume_front("sm_"))
       Numbers.push_back(architectureNumber(Line));
   if (Numbers.empty())
-    return problem("the CUDA Toolkit has no nvcc to list its architectures",
-                   "name them");
+    fail("the CUDA Toolkit has no nvcc to list its architectures", "name them");
   sort(Numbers);
   Requests All;
   for (unsigned Number : Numbers) {
@@ -97,8 +90,8 @@ static Expected<Requests> allRequests(bool MajorOnly, const CudaToolkit &Cuda) {
   return All;
 }
 
-static Expected<Requests> expand(const NvccSettings::CodeRequest &Request,
-                                 StringRef Clang, const CudaToolkit &Cuda) {
+static Requests expand(const CodeRequest &Request, StringRef Clang,
+                       const CudaToolkit &Cuda) {
   const std::string &Name = Request.Architecture;
   if (Name == "all" || Name == "all-major")
     return allRequests(Name == "all-major", Cuda);
@@ -113,16 +106,18 @@ static Expected<Requests> expand(const NvccSettings::CodeRequest &Request,
 
 /// False if the output is the code for one architecture.
 static bool embedsCode(const Arguments &Args) {
-  using Goal = NvccSettings::Goal;
-  return Args.Built != Arguments::Sides::Device &&
+  return Args.Built != Sides::Device &&
          !is_contained({Goal::Ptx, Goal::Cubin}, Args.Nvcc.Wanted);
 }
 
-Expected<std::vector<GpuTarget>>
-chooseTargets(const Arguments &Args, StringRef Clang, const CudaToolkit &Cuda) {
+std::vector<GpuTarget> chooseTargets(const Arguments &Args, StringRef Clang,
+                                     const CudaToolkit &Cuda) {
+  // The GPU that the CPU device stands for.
+  if (Args.ForCpu)
+    return {{"80", {"80"}}};
   Requests Named = Args.Nvcc.Requests;
   if (embedsCode(Args))
-    for (const NvccSettings::CodeRequest &Request : Args.Nvcc.Requests)
+    for (const CodeRequest &Request : Args.Nvcc.Requests)
       // Code for sm_90a runs on no other GPU, so nvcc adds PTX that does.
       if (StringRef Name = Request.Architecture;
           Request.Code.empty() && Name.consume_back("a")) {
@@ -135,14 +130,9 @@ chooseTargets(const Arguments &Args, StringRef Clang, const CudaToolkit &Cuda) {
     Named = localRequests(Clang);
 
   std::vector<GpuTarget> Targets;
-  for (const NvccSettings::CodeRequest &Request : Named) {
-    Expected<Requests> Expanded = expand(Request, Clang, Cuda);
-    if (!Expanded)
-      return Expanded.takeError();
-    for (const NvccSettings::CodeRequest &Each : *Expanded)
-      if (Error E = addRequest(Each, Targets))
-        return E;
-  }
+  for (const CodeRequest &Request : Named)
+    for (const CodeRequest &Each : expand(Request, Clang, Cuda))
+      addRequest(Each, Targets);
   for (GpuTarget &Target : Targets)
     for (auto &[Name, Included] : Args.PtxChoices)
       if (Name == "all" || Name == "sm_" + Target.Name)
@@ -154,8 +144,8 @@ chooseTargets(const Arguments &Args, StringRef Clang, const CudaToolkit &Cuda) {
     return StringRef(A.Name).compare_numeric(B.Name) < 0;
   });
   if (Targets.empty())
-    return problem("no device code is left to generate",
-                   "name an architecture such as sm_90");
+    fail("no device code is left to generate",
+         "name an architecture such as sm_90");
   return Targets;
 }
 

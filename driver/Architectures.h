@@ -17,9 +17,9 @@ struct GpuTarget {
 };
 
 /// At least one target, oldest first.
-llvm::Expected<std::vector<GpuTarget>> chooseTargets(const Arguments &Args,
-                                                     llvm::StringRef Clang,
-                                                     const CudaToolkit &Cuda);
+std::vector<GpuTarget> chooseTargets(const Arguments &Args,
+                                     llvm::StringRef Clang,
+                                     const CudaToolkit &Cuda);
 
 /// 90 for "90" and for "90a".
 unsigned architectureNumber(llvm::StringRef Name);

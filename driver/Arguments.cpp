@@ -1,10 +1,7 @@
 #include "Arguments.h"
-#include "Support.h"
 #include "clang/Driver/Types.h"
 #include "clang/Options/Options.h"
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Option/ArgList.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -13,11 +10,6 @@ namespace cucheck::driver {
 
 namespace options = clang::options;
 namespace types = clang::driver::types;
-using Kind = Argument::Kind;
-
-bool Argument::isSource() const {
-  return Role == Kind::CudaSource || Role == Kind::HostSource;
-}
 
 bool Arguments::has(Kind Role) const {
   return any_of(List, [&](const Argument &A) { return A.Role == Role; });
@@ -29,7 +21,10 @@ static Argument classifyFile(StringRef Path, std::string Language,
   types::ID Type = Language.empty()
                        ? types::lookupTypeForExtension(Extension)
                        : types::lookupTypeForTypeSpecifier(Language.c_str());
-  bool Versioned = sys::path::filename(Path).contains(".so.");
+  // As in libx.so.1.2, but not in x.so.cpp.
+  bool Versioned =
+      types::lookupTypeForExtension(Extension) == types::TY_INVALID &&
+      sys::path::filename(Path).contains(".so.");
   bool Binary = Versioned || is_contained({"o", "obj", "a", "so"}, Extension);
   Kind Role = Kind::HostSource;
   if (AllCuda && !Binary) {
@@ -62,9 +57,8 @@ static Kind classifyOption(const opt::Option &Option) {
   return Kind::Option;
 }
 
-static Arguments::Stage lastStage(const opt::ArgList &Parsed) {
+static Stage lastStage(const opt::ArgList &Parsed) {
   using namespace options;
-  using Stage = Arguments::Stage;
   if (Parsed.hasArg(OPT_E, OPT_M, OPT_MM))
     return Stage::Preprocess;
   if (Parsed.hasArg(OPT_fsyntax_only, OPT_emit_ast, OPT__precompile,
@@ -128,13 +122,13 @@ static bool takeOption(const opt::Arg &A, Arguments &Args) {
     Args.CudaPath = A.getValue();
     return true;
   case OPT_offload_host_only:
-    Args.Built = Arguments::Sides::Host;
+    Args.Built = Sides::Host;
     return true;
   case OPT_offload_device_only:
-    Args.Built = Arguments::Sides::Device;
+    Args.Built = Sides::Device;
     return true;
   case OPT_offload_host_device:
-    Args.Built = Arguments::Sides::Both;
+    Args.Built = Sides::Both;
     return true;
   case OPT_offload_arch_EQ:
     append_range(Args.OffloadArchitectures, A.getValues());
@@ -166,15 +160,15 @@ static bool takeOption(const opt::Arg &A, Arguments &Args) {
 }
 
 /// Reads one of cucheck's own flags, if \p Text is one.
-static Expected<bool> takeOwnFlag(StringRef Text, Arguments &Args) {
+static bool takeOwnFlag(StringRef Text, Arguments &Args) {
   auto AddToPlugin = [&](const Twine &Word) {
     Args.List.push_back(
-        {Kind::Option, {("-fplugin-arg-cucheck-" + Word).str()}, {}});
+        {Kind::Option, {("-fplugin-arg-cucheck-" + Word).str()}});
   };
   if (Text.consume_front("--device=")) {
     if (Text != "cpu" && Text != "gpu")
-      return problem("unknown device '" + Text + "'",
-                     "give --device=gpu or --device=cpu");
+      fail("unknown device '" + Text + "'",
+           "give --device=gpu or --device=cpu");
     Args.ForCpu = Text == "cpu";
   } else if (Text.consume_front("--cucheck=")) {
     Args.NamesChecks = true;
@@ -193,22 +187,20 @@ static Expected<bool> takeOwnFlag(StringRef Text, Arguments &Args) {
   return true;
 }
 
-static Error readClangFlags(ArrayRef<const char *> Words, Arguments &Args) {
+static void readClangFlags(ArrayRef<const char *> Words, Arguments &Args) {
   unsigned MissingIndex = 0;
   unsigned MissingCount = 0;
   opt::InputArgList Parsed = clang::getDriverOptTable().ParseArgs(
       Words, MissingIndex, MissingCount, opt::Visibility(options::ClangOption));
   if (MissingCount != 0)
-    return problem(Twine("'") + Words[MissingIndex] + "' needs a value",
-                   "put one after it");
+    fail(Twine("'") + Words[MissingIndex] + "' needs a value",
+         "put one after it");
 
   readSettings(Parsed, Args);
   std::string Language;
   for (const opt::Arg *A : Parsed) {
-    Expected<bool> Own = takeOwnFlag(Parsed.getArgString(A->getIndex()), Args);
-    if (!Own)
-      return Own.takeError();
-    if (*Own || takeOption(*A, Args))
+    if (takeOwnFlag(Parsed.getArgString(A->getIndex()), Args) ||
+        takeOption(*A, Args))
       continue;
     const opt::Option &Option = A->getOption();
     if (Option.matches(options::OPT_x)) {
@@ -225,40 +217,21 @@ static Error readClangFlags(ArrayRef<const char *> Words, Arguments &Args) {
       if (Option.matches(options::OPT_M_Group))
         readDependencyOption(*A, Spelling, Args.Dependencies);
       else
-        Args.List.push_back({classifyOption(Option), Spelling, {}});
+        Args.List.push_back({classifyOption(Option), Spelling});
     }
   }
-  return Error::success();
 }
 
-static SmallVector<const char *> pointersTo(const Command &Words) {
-  return to_vector(
-      map_range(Words, [](const std::string &Word) { return Word.c_str(); }));
-}
-
-Expected<Arguments> parseArguments(ArrayRef<const char *> Argv) {
-  BumpPtrAllocator Allocator;
-  SmallVector<const char *> Words(Argv);
-  if (Error E = cl::ExpansionContext(Allocator, cl::TokenizeGNUCommandLine)
-                    .expandResponseFiles(Words))
-    return E;
-
+Arguments parseArguments(ArrayRef<const char *> Argv) {
+  Command Words = expandResponseFiles(Argv);
   Arguments Args;
-  size_t Given = Words.size();
-  erase_if(Words, [](StringRef Word) { return Word == "--no-nvcc-flags"; });
-  Command Translated;
-  if (Words.size() == Given) {
-    Command Before = splitWords(environment("NVCC_PREPEND_FLAGS"));
-    Command After = splitWords(environment("NVCC_APPEND_FLAGS"));
-    SmallVector<const char *> All = pointersTo(Before);
-    append_range(All, Words);
-    append_range(All, pointersTo(After));
-    if (Error E = translateNvccFlags(All, Args.Nvcc).moveInto(Translated))
-      return E;
-    Words = pointersTo(Translated);
+  if (!std::erase(Words, "--no-nvcc-flags")) {
+    Command All = splitWords(environment("NVCC_PREPEND_FLAGS"));
+    add(All, Words);
+    add(All, splitWords(environment("NVCC_APPEND_FLAGS")));
+    Words = translateNvccFlags(All, Args.Nvcc);
   }
-  if (Error E = readClangFlags(Words, Args))
-    return E;
+  readClangFlags(pointersTo(Words), Args);
   return Args;
 }
 

@@ -7,24 +7,26 @@
 
 namespace cucheck::driver {
 
+enum class Kind {
+  Option,
+  CudaOption, ///< Means something only where there is device code.
+  Standard,   ///< -std
+  Phase,      ///< -c or the like.
+  CudaSource,
+  HostSource,
+  LinkerInput, ///< An object, a library, or an option whose place matters.
+};
+
 /// One option with its values, or one input file.
 struct Argument {
-  enum class Kind {
-    Option,
-    CudaOption, ///< Means something only where there is device code.
-    Standard,   ///< -std
-    Phase,      ///< -c or the like.
-    CudaSource,
-    HostSource,
-    LinkerInput, ///< An object, a library, or an option whose place matters.
-  };
-
   Kind Role = Kind::Option;
   Command Words;
   /// The -x that applies; empty where a file's extension decides.
-  std::string Language;
+  std::string Language = {};
 
-  bool isSource() const;
+  bool isSource() const {
+    return Role == Kind::CudaSource || Role == Kind::HostSource;
+  }
 };
 
 /// The -M options.
@@ -38,11 +40,11 @@ struct DependencyRequest {
   Command Options;
 };
 
-struct Arguments {
-  /// How far a source is taken.
-  enum class Stage { Preprocess, Analyze, Assemble, Compile, Link };
-  enum class Sides { Both, Host, Device };
+/// How far a source is taken.
+enum class Stage { Preprocess, Analyze, Assemble, Compile, Link };
+enum class Sides { Both, Host, Device };
 
+struct Arguments {
   /// What is meant for clang, in the order given.
   std::vector<Argument> List;
   NvccSettings Nvcc;
@@ -75,11 +77,11 @@ struct Arguments {
   bool KeepsDeviceDebugInfo = false;
   bool UsesOpenMP = false;
 
-  bool has(Argument::Kind Role) const;
+  bool has(Kind Role) const;
 };
 
 /// \p Argv excludes the program's name. Response files are expanded.
-llvm::Expected<Arguments> parseArguments(llvm::ArrayRef<const char *> Argv);
+Arguments parseArguments(llvm::ArrayRef<const char *> Argv);
 
 } // namespace cucheck::driver
 

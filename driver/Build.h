@@ -1,5 +1,4 @@
-// Carries out a whole command line: compiles each source, then links, archives
-// or runs the result.
+// The steps of a build.
 
 #ifndef CUCHECK_DRIVER_BUILD_H
 #define CUCHECK_DRIVER_BUILD_H
@@ -8,7 +7,18 @@
 
 namespace cucheck::driver {
 
-llvm::Error build(Job &J);
+/// Carries out a whole command line: compiles each source, then links, archives
+/// or runs the result.
+void build(Job &J);
+
+/// \p Output may be empty, for clang's choice. \p Product is what the user gets
+/// in the end: \p Output, or the program that it becomes part of.
+void compile(Job &J, const Argument &Source, const std::string &Output,
+             llvm::StringRef Product);
+
+/// Adds the options that find LLVM's OpenMP library, or fails if it is needed
+/// and missing.
+void provideOpenMP(Job &J);
 
 } // namespace cucheck::driver
 

@@ -1,7 +1,4 @@
 #include "Commands.h"
-#include "Clang.h"
-#include "CpuDevice.h"
-#include "Support.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -10,8 +7,6 @@
 using namespace llvm;
 
 namespace cucheck::driver {
-
-using Kind = Argument::Kind;
 
 /// Builds give every step the same flags, so unused ones are no mistake.
 static Command startCommand(const Job &J) {
@@ -99,8 +94,10 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
     add(Cmd, {"-D__CUDACC_RDC__"});
   if (J.Args.Nvcc.DeviceDebug)
     add(Cmd, {"-D__CUDACC_DEBUG__"});
+  // The last option keeps -g for optimised device code.
   if (J.Args.ForCpu)
-    add(Cmd, cpuCompilerOptions());
+    add(Cmd, {"-fplugin-arg-cucheck-device=cpu", "-DCUCHECK_CPU_DEVICE",
+              "--cuda-noopt-device-debug"});
 }
 
 /// Clang's warnings that are errors by default, where nvcc and gcc 12 go on.
@@ -133,6 +130,24 @@ static void addLeniency(Command &Cmd, const Arguments &Args) {
     add(Cmd, {"-Xarch_host", "-fwrapv"});
 }
 
+/// The path of the system GCC's omp.h; empty if it has none.
+static std::string gccOpenMPHeader() {
+  std::string Newest;
+  std::error_code EC;
+  // The folders are TARGET/VERSION.
+  for (sys::fs::recursive_directory_iterator Entry("/usr/lib/gcc", EC), End;
+       !EC && Entry != End; Entry.increment(EC)) {
+    if (Entry.level() == 0)
+      continue;
+    Entry.no_push();
+    std::string Header = joinPath(Entry->path(), "include/omp.h");
+    if (sys::fs::exists(Header) &&
+        StringRef(Header).compare_numeric(Newest) > 0)
+      Newest = Header;
+  }
+  return Newest;
+}
+
 /// The defaults precede the user's options, which can therefore override them.
 /// The folders follow, so that a project's own copy of CCCL is preferred.
 static Command compileCommand(const Job &J, const Argument &Source) {
@@ -155,8 +170,8 @@ static Command compileCommand(const Job &J, const Argument &Source) {
   // Clang's -Wall turns this on again, for nvcc's own pragmas.
   if (IsCuda)
     add(Cmd, {"-Wno-unknown-pragmas"});
-  for (const std::string &Folder : concat<const std::string>(
-           J.Cucheck.IncludeFolders, J.Cuda.IncludeFolders))
+  add(Cmd, {"-isystem", J.Cucheck.IncludeFolder});
+  for (const std::string &Folder : J.Cuda.IncludeFolders)
     add(Cmd, {"-isystem", Folder});
   if (std::string Header = gccOpenMPHeader(); !Header.empty())
     add(Cmd, {"-idirafter", J.Cucheck.FallbackFolder,
@@ -224,12 +239,11 @@ static void addLibraryFolder(Command &Cmd, const std::string &Folder) {
   add(Cmd, {"-L" + Folder, "-Xlinker", "-rpath", "-Xlinker", Folder});
 }
 
-static Error addCudaLibraries(Command &Cmd, const Job &J) {
-  using Runtime = NvccSettings::Runtime;
+static void addCudaLibraries(Command &Cmd, const Job &J) {
   const CudaToolkit &Cuda = J.Cuda;
   if (Cuda.Cudart.empty())
-    return problem("the CUDA Toolkit in '" + Cuda.Root + "' has no libcudart",
-                   "install it, or name another toolkit with --cuda-path");
+    fail("the CUDA Toolkit in '" + Cuda.Root + "' has no libcudart",
+         "install it, or name another toolkit with --cuda-path");
   addLibraryFolder(Cmd, Cuda.LibraryFolder);
   if (J.Args.Nvcc.Cudart == Runtime::Static ||
       is_contained(J.Args.Libraries, "cudart_static"))
@@ -241,18 +255,18 @@ static Error addCudaLibraries(Command &Cmd, const Job &J) {
     Cmd.emplace_back("-lcudadevrt");
   // The toolkit's stub of libcuda must not be found at run time.
   Cmd.push_back("-L" + joinPath(Cuda.LibraryFolder, "stubs"));
-  return Error::success();
 }
 
 static bool groupsLibraries(const Argument &A) {
   return any_of(A.Words, [](StringRef Word) {
+    Word.consume_front("--for-linker=");
     return any_of(split(Word, ','), [](StringRef Option) {
       return is_contained({"--start-group", "-start-group", "-("}, Option);
     });
   });
 }
 
-Expected<Command> linkCommand(const Job &J) {
+Command linkCommand(const Job &J) {
   const Arguments &Args = J.Args;
   Command Cmd = startCommand(J);
   if (!Args.Output.empty())
@@ -277,8 +291,7 @@ Expected<Command> linkCommand(const Job &J) {
   addArguments(Cmd, Args, {Kind::Option, Kind::LinkerInput});
   addLibraryFolder(Cmd, J.Cucheck.LibraryFolder);
   if (!Args.ForCpu)
-    if (Error E = addCudaLibraries(Cmd, J))
-      return E;
+    addCudaLibraries(Cmd, J);
   if (Groups)
     Cmd.emplace_back("-Wl,--end-group");
   return Cmd;

@@ -36,7 +36,7 @@ std::string unitIdentifier(const Arguments &Args, const Argument &A);
 Command phaseOptions(const Arguments &Args);
 
 /// Links the linker inputs of the job.
-llvm::Expected<Command> linkCommand(const Job &J);
+Command linkCommand(const Job &J);
 
 /// For a job without inputs, which can only be a question to clang.
 Command queryCommand(const Job &J);

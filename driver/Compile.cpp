@@ -1,172 +1,163 @@
-#include "Compile.h"
-#include "CompilerCache.h"
+// Takes one source as far as the user asked: a pass of clang for each target's
+// device code, then one for the host, which embeds that code.
+
+#include "Build.h"
 #include "Dependencies.h"
 #include "DeviceCode.h"
-#include "Support.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
 namespace cucheck::driver {
 namespace {
 
-using Goal = NvccSettings::Goal;
-using Sides = Arguments::Sides;
-using Stage = Arguments::Stage;
-
-class Compilation {
-public:
-  Compilation(Job &J, const Argument &Source, const std::string &Output,
-              StringRef Product)
-      : J(J), Source(Source), Output(Output),
-        Stem(sys::path::stem(Source.Words.front())), Rule(J, Source, Product) {}
-
-  Error run() {
-    if (Error E = runPasses())
-      return E;
-    return Rule.write();
-  }
-
-private:
-  Error runPasses();
-  Error runPass(Command Pass, const Command &Phase, const std::string &File);
-  Error compileToPtx(std::vector<std::string> &Files);
-  Error compileImage(const std::string &Image);
-  Error compileBothSides();
-  Error compileDeviceSide();
-  Error compileModule();
-  Error listDependencies();
-  Command phase() const;
-
+struct Compilation {
   Job &J;
   const Argument &Source;
   const std::string &Output;
-  StringRef Stem;
-  DependencyRule Rule;
+  DependencyRule &Rule;
+  StringRef Stem = sys::path::stem(Source.Words.front());
+
+  Command phase() const {
+    return J.Args.Last == Stage::Link ? Command{"-c"} : phaseOptions(J.Args);
+  }
+
+  void runPass(Command Pass, const Command &Phase, const std::string &File) {
+    add(Pass, Phase);
+    if (!File.empty())
+      add(Pass, {"-o", File});
+    Rule.addTo(Pass);
+    J.Steps.runClang(Pass);
+  }
+
+  std::vector<std::string> compileToPtx() {
+    std::vector<std::string> Files;
+    for (const GpuTarget &Target : J.Targets) {
+      Files.push_back(
+          J.Steps.intermediate(Stem + ".compute_" + Target.Name, "ptx"));
+      runPass(deviceCommand(J, Source, Target), {"-S"}, Files.back());
+    }
+    return Files;
+  }
+
+  /// Writes what the host side embeds. For the CPU device, that is bitcode in
+  /// place of a fat binary, and the plugin makes host code of it.
+  void compileImage(const std::string &Image) {
+    if (J.Args.ForCpu)
+      return runPass(deviceCommand(J, Source, J.Targets.front()),
+                     {"-emit-llvm", "-c"}, Image);
+    makeFatBinary(J, Stem, compileToPtx(), Image);
+  }
+
+  void compileBothSides() {
+    if (Source.Words.front() == "-")
+      fail("a CUDA source is read once for each side", "put it in a file");
+    std::string Image =
+        J.Steps.intermediate(Stem, J.Args.ForCpu ? "bc" : "fatbin");
+    compileImage(Image);
+    Command Host = hostCommand(J, Source);
+    add(Host, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", Image});
+    runPass(Host, phase(), Output);
+    std::string Object = Output.empty() ? Stem.str() + ".o" : Output;
+    if (!J.Args.RelocatableDeviceCode || J.Args.ForCpu || J.Steps.DryRun ||
+        J.Args.Last == Stage::Assemble || !sys::fs::is_regular_file(Object))
+      return;
+    renameDeviceModule(Object, unitIdentifier(J.Args, Source));
+  }
+
+  void compileDeviceSide() {
+    if (J.Targets.size() > 1 && !Output.empty())
+      fail("-o names one file, but there are several architectures",
+           "name one architecture");
+    for (const GpuTarget &Target : J.Targets) {
+      Command Pass = deviceCommand(J, Source, Target);
+      for (const std::string &Word : J.Args.Nvcc.Ptxas)
+        add(Pass, {"-Xcuda-ptxas", Word});
+      runPass(Pass, phase(), Output);
+    }
+  }
+
+  /// -ptx, -cubin and -fatbin.
+  void compileModule() {
+    if (J.Args.Nvcc.Wanted == Goal::Fatbin)
+      return compileImage(Output);
+    const GpuTarget &Target = J.Targets.front();
+    bool WantsPtx = J.Args.Nvcc.Wanted == Goal::Ptx;
+    if (J.Targets.size() > 1 || (!WantsPtx && Target.Machines.size() != 1))
+      fail("-ptx and -cubin write code for one architecture",
+           "name one, such as -arch=sm_90, or use -fatbin");
+    if (WantsPtx)
+      return runPass(deviceCommand(J, Source, Target), {"-S"}, Output);
+    assemble(J, compileToPtx().front(), Target.Machines.front(), Output);
+  }
+
+  void listDependencies() {
+    if (Source.Role == Kind::CudaSource && J.Args.Built != Sides::Host)
+      for (const GpuTarget &Target : J.Targets)
+        runPass(deviceCommand(J, Source, Target), {}, "");
+    runPass(hostCommand(J, Source), {}, "");
+  }
+
+  /// ccache knows a compilation by the output of -E and by the files named
+  /// there. Clang's covers only the host side, and says nothing of the plugin
+  /// or of ignore lists, so ccache would reuse a stale object.
+  void preprocessForCache() {
+    std::vector<Command> Passes = {hostCommand(J, Source)};
+    std::vector<std::string> Inputs = J.Args.IgnoreLists;
+    Inputs.push_back(J.Cucheck.Plugin);
+    std::string Trailer;
+    if (Source.Role == Kind::CudaSource)
+      for (const GpuTarget &Target : J.Targets) {
+        Passes.push_back(deviceCommand(J, Source, Target));
+        Trailer += "#pragma cucheck target " + Target.Name + "\n";
+      }
+    for (const std::string &Path : Inputs)
+      Trailer += "# 1 \"" + Path + "\"\n#pragma cucheck input " +
+                 utohexstr(xxh3_64bits(readFile(Path))) + "\n";
+
+    std::string Destination = Output.empty() ? "-" : Output;
+    for (Command &Pass : Passes) {
+      std::string Path = temporaryFile("side", "ii");
+      add(Pass, phaseOptions(J.Args));
+      add(Pass, {"-o", Path});
+      J.Steps.runClang(Pass);
+      J.Steps.write(Destination, readFile(Path));
+    }
+    J.Steps.write(Destination, Trailer);
+  }
+
+  void run() {
+    const Arguments &Args = J.Args;
+    if (Args.Dependencies.Alone)
+      return listDependencies();
+    // ccache sets this for the compiler, so that it cannot call ccache in turn.
+    if (Args.Last == Stage::Preprocess &&
+        !environment("CCACHE_DISABLE").empty())
+      return preprocessForCache();
+    if (Source.Role == Kind::HostSource || Args.Built == Sides::Host)
+      return runPass(hostCommand(J, Source), phase(), Output);
+    if (Args.Built == Sides::Device)
+      return compileDeviceSide();
+    if (Args.Last == Stage::Preprocess)
+      return runPass(hostCommand(J, Source), phase(), Output);
+    if (Args.Last == Stage::Analyze)
+      return runPass(analysisCommand(J, Source), phase(), Output);
+    if (Args.Nvcc.writesModule())
+      return compileModule();
+    compileBothSides();
+  }
 };
 
 } // namespace
 
-Command Compilation::phase() const {
-  return J.Args.Last == Stage::Link ? Command{"-c"} : phaseOptions(J.Args);
-}
-
-Error Compilation::runPass(Command Pass, const Command &Phase,
-                           const std::string &File) {
-  add(Pass, Phase);
-  if (!File.empty())
-    add(Pass, {"-o", File});
-  if (Error E = Rule.addTo(Pass))
-    return E;
-  return J.Steps.runClang(Pass);
-}
-
-Error Compilation::compileToPtx(std::vector<std::string> &Files) {
-  for (const GpuTarget &Target : J.Targets) {
-    if (Error E = J.Steps.intermediate(Stem + ".compute_" + Target.Name, "ptx")
-                      .moveInto(Files.emplace_back()))
-      return E;
-    if (Error E =
-            runPass(deviceCommand(J, Source, Target), {"-S"}, Files.back()))
-      return E;
-  }
-  return Error::success();
-}
-
-/// Writes what the host side embeds.
-Error Compilation::compileImage(const std::string &Image) {
-  if (J.Args.ForCpu)
-    return runPass(deviceCommand(J, Source, J.Targets.front()),
-                   {"-emit-llvm", "-c"}, Image);
-  std::vector<std::string> PtxFiles;
-  if (Error E = compileToPtx(PtxFiles))
-    return E;
-  return makeFatBinary(J, Stem, PtxFiles, Image);
-}
-
-Error Compilation::compileBothSides() {
-  if (Source.Words.front() == "-")
-    return problem("a CUDA source is read once for each side",
-                   "put it in a file");
-  std::string Image;
-  if (Error E = J.Steps.intermediate(Stem, J.Args.ForCpu ? "bc" : "fatbin")
-                    .moveInto(Image))
-    return E;
-  if (Error E = compileImage(Image))
-    return E;
-  Command Host = hostCommand(J, Source);
-  add(Host, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", Image});
-  if (Error E = runPass(Host, phase(), Output))
-    return E;
-  std::string Object = Output.empty() ? Stem.str() + ".o" : Output;
-  if (!J.Args.RelocatableDeviceCode || J.Args.ForCpu || J.Steps.DryRun ||
-      J.Args.Last == Stage::Assemble || !sys::fs::is_regular_file(Object))
-    return Error::success();
-  return renameDeviceModule(Object, unitIdentifier(J.Args, Source));
-}
-
-Error Compilation::compileDeviceSide() {
-  if (J.Targets.size() > 1 && !Output.empty())
-    return problem("-o names one file, but there are several architectures",
-                   "name one architecture");
-  for (const GpuTarget &Target : J.Targets) {
-    Command Pass = deviceCommand(J, Source, Target);
-    for (const std::string &Word : J.Args.Nvcc.Ptxas)
-      add(Pass, {"-Xcuda-ptxas", Word});
-    if (Error E = runPass(Pass, phase(), Output))
-      return E;
-  }
-  return Error::success();
-}
-
-/// -ptx, -cubin and -fatbin.
-Error Compilation::compileModule() {
-  if (J.Args.Nvcc.Wanted == Goal::Fatbin)
-    return compileImage(Output);
-  const GpuTarget &Target = J.Targets.front();
-  bool WantsPtx = J.Args.Nvcc.Wanted == Goal::Ptx;
-  if (J.Targets.size() > 1 || (!WantsPtx && Target.Machines.size() != 1))
-    return problem("-ptx and -cubin write code for one architecture",
-                   "name one, such as -arch=sm_90, or use -fatbin");
-  if (WantsPtx)
-    return runPass(deviceCommand(J, Source, Target), {"-S"}, Output);
-  std::vector<std::string> PtxFiles;
-  if (Error E = compileToPtx(PtxFiles))
-    return E;
-  return assemble(J, PtxFiles.front(), Target.Machines.front(), Output);
-}
-
-Error Compilation::listDependencies() {
-  if (Source.Role == Argument::Kind::CudaSource && J.Args.Built != Sides::Host)
-    for (const GpuTarget &Target : J.Targets)
-      if (Error E = runPass(deviceCommand(J, Source, Target), {}, ""))
-        return E;
-  return runPass(hostCommand(J, Source), {}, "");
-}
-
-Error Compilation::runPasses() {
-  const Arguments &Args = J.Args;
-  if (Args.Dependencies.Alone)
-    return listDependencies();
-  if (Args.Last == Stage::Preprocess && isCalledByCompilerCache())
-    return preprocessForCache(J, Source, Output);
-  if (Source.Role == Argument::Kind::HostSource || Args.Built == Sides::Host)
-    return runPass(hostCommand(J, Source), phase(), Output);
-  if (Args.Built == Sides::Device)
-    return compileDeviceSide();
-  if (Args.Last == Stage::Preprocess)
-    return runPass(hostCommand(J, Source), phase(), Output);
-  if (Args.Last == Stage::Analyze)
-    return runPass(analysisCommand(J, Source), phase(), Output);
-  if (Args.Nvcc.writesModule())
-    return compileModule();
-  return compileBothSides();
-}
-
-Error compile(Job &J, const Argument &Source, const std::string &Output,
-              StringRef Product) {
-  return Compilation(J, Source, Output, Product).run();
+void compile(Job &J, const Argument &Source, const std::string &Output,
+             StringRef Product) {
+  DependencyRule Rule(J, Source, Product);
+  Compilation{J, Source, Output, Rule}.run();
+  Rule.write();
 }
 
 } // namespace cucheck::driver

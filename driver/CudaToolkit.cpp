@@ -1,19 +1,12 @@
 #include "CudaToolkit.h"
 #include "Config.h"
-#include "Support.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
-#include <optional>
 
 using namespace llvm;
 
 namespace cucheck::driver {
-
-std::string CudaToolkit::tool(StringRef Name) const {
-  return joinPath(ToolFolder, Name);
-}
 
 bool CudaToolkit::hasDeviceRuntime() const {
   return sys::fs::exists(joinPath(LibraryFolder, "libcudadevrt.a"));
@@ -74,7 +67,7 @@ static std::optional<CudaToolkit> inspect(StringRef Folder) {
   return Toolkit;
 }
 
-Expected<CudaToolkit> findCudaToolkit(StringRef Requested) {
+std::optional<CudaToolkit> findCudaToolkit(StringRef Requested, bool Needed) {
   const std::pair<StringRef, std::string> Named[] = {
       {"--cuda-path", Requested.str()},
       {"CUDA_PATH", environment("CUDA_PATH")},
@@ -82,10 +75,11 @@ Expected<CudaToolkit> findCudaToolkit(StringRef Requested) {
   for (const auto &[Source, Folder] : Named) {
     if (Folder.empty())
       continue;
-    if (std::optional<CudaToolkit> Toolkit = inspect(Folder))
-      return *Toolkit;
-    return problem(Source + " is '" + Folder + "', which holds no CUDA Toolkit",
-                   "name the folder that has include/cuda_runtime.h");
+    if (std::optional<CudaToolkit> Toolkit = inspect(Folder);
+        Toolkit || !Needed)
+      return Toolkit;
+    fail(Source + " is '" + Folder + "', which holds no CUDA Toolkit",
+         "name the folder that has include/cuda_runtime.h");
   }
 
   std::vector<std::string> Usual = {config::CudaRoot};
@@ -94,10 +88,11 @@ Expected<CudaToolkit> findCudaToolkit(StringRef Requested) {
   Usual.emplace_back("/usr/local/cuda");
   for (const std::string &Folder : Usual)
     if (std::optional<CudaToolkit> Toolkit = inspect(Folder))
-      return *Toolkit;
-  return problem(
-      "cannot find the CUDA Toolkit",
-      "install it, or name its folder with --cuda-path or CUDA_PATH");
+      return Toolkit;
+  if (!Needed)
+    return std::nullopt;
+  fail("cannot find the CUDA Toolkit",
+       "install it, or name its folder with --cuda-path or CUDA_PATH");
 }
 
 } // namespace cucheck::driver

@@ -3,9 +3,7 @@
 #ifndef CUCHECK_DRIVER_CUDATOOLKIT_H
 #define CUCHECK_DRIVER_CUDATOOLKIT_H
 
-#include "llvm/Support/Error.h"
-#include <string>
-#include <vector>
+#include "Support.h"
 
 namespace cucheck::driver {
 
@@ -19,14 +17,18 @@ struct CudaToolkit {
   /// The linker arguments that name cudart; empty if the toolkit has none.
   std::vector<std::string> Cudart;
 
-  std::string tool(llvm::StringRef Name) const;
+  std::string tool(llvm::StringRef Name) const {
+    return joinPath(ToolFolder, Name);
+  }
   bool hasDeviceRuntime() const;
 };
 
 /// Tries \p Requested, CUDA_PATH, CUDA_HOME, the toolkit that cucheck was built
 /// with, nvcc on PATH, then /usr/local/cuda. A folder that the user named must
 /// hold a toolkit: another is never taken in its place.
-llvm::Expected<CudaToolkit> findCudaToolkit(llvm::StringRef Requested);
+/// If it is not \p Needed, there may be no result.
+std::optional<CudaToolkit> findCudaToolkit(llvm::StringRef Requested,
+                                           bool Needed);
 
 } // namespace cucheck::driver
 

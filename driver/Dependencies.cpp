@@ -1,5 +1,4 @@
 #include "Dependencies.h"
-#include "Support.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Path.h"
 
@@ -22,19 +21,17 @@ DependencyRule::DependencyRule(Job &J, const Argument &Source, StringRef Output)
   }
 }
 
-Error DependencyRule::addTo(Command &Pass) {
+void DependencyRule::addTo(Command &Pass) {
   const DependencyRequest &Request = J.Args.Dependencies;
   if (!Request.Wanted)
-    return Error::success();
-  if (Error E = J.Steps.temporary("rule", "d").moveInto(Lists.emplace_back()))
-    return E;
+    return;
+  Lists.push_back(temporaryFile("rule", "d"));
   add(Pass, Request.Options);
   add(Pass, {"-MF", Lists.back()});
   if (!Request.NamesTarget)
     add(Pass, {"-MQ", Target});
   for (const std::string &Path : J.Args.IgnoreLists)
     add(Pass, {"-Xclang", "-fdepfile-entry=" + Path});
-  return Error::success();
 }
 
 /// Takes the next name from a rule, with its escapes. Empty at the rule's end.
@@ -49,22 +46,21 @@ static StringRef takeName(StringRef &Rule) {
   return Name;
 }
 
-Error DependencyRule::write() const {
+void DependencyRule::write() const {
   if (Lists.empty() || J.Steps.DryRun)
-    return Error::success();
+    return;
   std::vector<std::string> Rules(Lists.size());
   StringRef Targets;
   SetVector<StringRef> Files;
   for (auto [Path, Text] : zip(Lists, Rules)) {
-    if (Error E = readFile(Path).moveInto(Text))
-      return E;
+    Text = readFile(Path);
     auto [Head, Rest] = StringRef(Text).split(": ");
     Targets = Head;
     for (StringRef Name; !(Name = takeName(Rest)).empty();)
       Files.insert(Name);
   }
   if (Files.empty())
-    return Error::success();
+    return;
 
   std::string Text = Targets.str() + ":";
   for (StringRef File : Files)
@@ -73,7 +69,7 @@ Error DependencyRule::write() const {
   if (J.Args.Dependencies.PhonyTargets)
     for (StringRef File : drop_begin(Files))
       Text += File.str() + ":\n";
-  return J.Steps.write(Destination, Text);
+  J.Steps.write(Destination, Text);
 }
 
 } // namespace cucheck::driver

@@ -14,10 +14,10 @@ public:
   DependencyRule(Job &J, const Argument &Source, llvm::StringRef Output);
 
   /// Has a pass list its headers, if the user asked for the rule.
-  llvm::Error addTo(Command &Pass);
+  void addTo(Command &Pass);
 
   /// Merges the lists, once the passes have run.
-  llvm::Error write() const;
+  void write() const;
 
 private:
   Job &J;

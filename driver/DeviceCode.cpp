@@ -1,6 +1,5 @@
 #include "DeviceCode.h"
-#include "ColdCode.h"
-#include "Support.h"
+#include "Ptx.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -11,27 +10,11 @@ using namespace llvm;
 
 namespace cucheck::driver {
 
-/// The registers that the functions in a file of checked, relocatable code may
-/// have: those of its most frugal kernel, and at most what a full block allows.
-static std::optional<unsigned> registersOfFunctions(const std::string &Ptx) {
-  auto Text = MemoryBuffer::getFile(Ptx);
-  if (!Text || !(*Text)->getBuffer().contains("__cucheck_check"))
-    return std::nullopt;
-  unsigned Least = 64;
-  for (StringRef Rest : drop_begin(split((*Text)->getBuffer(), "\n.maxnreg ")))
-    if (unsigned Limit = 0; !Rest.consumeInteger(10, Limit))
-      Least = std::min(Least, Limit);
-  return Least;
-}
-
 static Command bareAssembly(const Job &J, const std::string &Ptx,
                             StringRef Machine, const std::string &Cubin) {
-  return {J.Cuda.tool("ptxas"),
-          "-m64",
-          "-arch=sm_" + Machine.str(),
-          Ptx,
-          "-o",
-          Cubin};
+  Command Cmd = {J.Cuda.tool("ptxas"), "-m64", "-arch=sm_" + Machine.str()};
+  add(Cmd, {Ptx, "-o", Cubin});
+  return Cmd;
 }
 
 static Command assembly(const Job &J, const std::string &Ptx, StringRef Machine,
@@ -47,8 +30,8 @@ static Command assembly(const Job &J, const std::string &Ptx, StringRef Machine,
   if (J.Args.RelocatableDeviceCode)
     add(Cmd, {"--compile-only"});
   // A kernel needs the registers of its hungriest callee.
-  if (J.Args.RelocatableDeviceCode)
-    if (std::optional<unsigned> Limit = registersOfFunctions(Ptx))
+  if (J.Args.RelocatableDeviceCode && !J.Steps.DryRun)
+    if (std::optional<unsigned> Limit = registersOfFunctions(readFile(Ptx)))
       add(Cmd,
           {"--device-function-maxrregcount=" +
            utostr(std::min(*Limit, registerLimit(J.Args).value_or(*Limit)))});
@@ -59,6 +42,12 @@ static Command assembly(const Job &J, const std::string &Ptx, StringRef Machine,
   return Cmd;
 }
 
+/// Clang's objects do not say which kernels the host launches.
+static Command nvlinkFor(const Job &J, StringRef Machine) {
+  return {J.Cuda.tool("nvlink"), "-m64", "--arch=sm_" + Machine.str(),
+          "--ignore-host-info"};
+}
+
 /// In other builds, ptxas assembles each function once by itself.
 static std::optional<SplitPtx> partsToAssemble(const Job &J,
                                                const std::string &Ptx) {
@@ -67,27 +56,20 @@ static std::optional<SplitPtx> partsToAssemble(const Job &J,
       Level.Info == DeviceLevel::Debug::Full ||
       !sys::fs::can_execute(J.Cuda.tool("nvlink")))
     return std::nullopt;
-  auto Text = MemoryBuffer::getFile(Ptx);
-  return Text ? splitOffColdCode((*Text)->getBuffer()) : std::nullopt;
+  return splitOffColdCode(readFile(Ptx));
 }
 
 /// The kernels are assembled as a whole program that leaves some calls open, so
 /// that their code is what it would be in one piece. False if the parts cannot
 /// be linked.
-static Expected<bool> assembleInParts(Job &J, const SplitPtx &Parts,
-                                      StringRef Machine,
-                                      const std::string &Cubin) {
-  std::string KernelsPtx, ColdPtx, Kernels, Cold;
-  for (auto [Path, Stem, Extension] :
-       {std::tuple(&KernelsPtx, "kernels", "ptx"),
-        {&ColdPtx, "cold", "ptx"},
-        {&Kernels, "kernels", "cubin"},
-        {&Cold, "cold", "cubin"}})
-    if (Error E = J.Steps.temporary(Stem, Extension).moveInto(*Path))
-      return E;
-  if (Error E = joinErrors(J.Steps.write(KernelsPtx, Parts.Kernels),
-                           J.Steps.write(ColdPtx, Parts.Cold)))
-    return E;
+static bool assembleInParts(Job &J, const SplitPtx &Parts, StringRef Machine,
+                            const std::string &Cubin) {
+  std::string KernelsPtx = temporaryFile("kernels", "ptx");
+  std::string ColdPtx = temporaryFile("cold", "ptx");
+  std::string Kernels = temporaryFile("kernels", "cubin");
+  std::string Cold = temporaryFile("cold", "cubin");
+  J.Steps.write(KernelsPtx, Parts.Kernels);
+  J.Steps.write(ColdPtx, Parts.Cold);
 
   // A kernel needs the registers of its hungriest callee.
   Command Cmd = bareAssembly(J, ColdPtx, Machine, Cold);
@@ -97,34 +79,25 @@ static Expected<bool> assembleInParts(Job &J, const SplitPtx &Parts,
     return false;
   Cmd = assembly(J, KernelsPtx, Machine, Kernels);
   add(Cmd, {"--extensible-whole-program"});
-  if (Error E = J.Steps.runTool(Cmd))
-    return E;
-  return J.Steps.tryTool({J.Cuda.tool("nvlink"), "-m64",
-                          "--arch=sm_" + Machine.str(), "--ignore-host-info",
-                          Kernels, Cold, "-o", Cubin});
+  J.Steps.runTool(Cmd);
+  Cmd = nvlinkFor(J, Machine);
+  add(Cmd, {Kernels, Cold, "-o", Cubin});
+  return J.Steps.tryTool(Cmd);
 }
 
-Error assemble(Job &J, const std::string &Ptx, StringRef Machine,
-               const std::string &Cubin) {
-  if (std::optional<SplitPtx> Parts = partsToAssemble(J, Ptx)) {
-    Expected<bool> IsDone = assembleInParts(J, *Parts, Machine, Cubin);
-    if (!IsDone || *IsDone)
-      return IsDone.takeError();
-  }
-  return J.Steps.runTool(assembly(J, Ptx, Machine, Cubin));
+void assemble(Job &J, const std::string &Ptx, StringRef Machine,
+              const std::string &Cubin) {
+  std::optional<SplitPtx> Parts = partsToAssemble(J, Ptx);
+  if (!Parts || !assembleInParts(J, *Parts, Machine, Cubin))
+    J.Steps.runTool(assembly(J, Ptx, Machine, Cubin));
 }
 
 static std::string image(StringRef Kind, StringRef Name, StringRef File) {
   return ("--image3=kind=" + Kind + ",sm=" + Name + ",file=" + File).str();
 }
 
-static Expected<std::string> imageFile(Job &J, StringRef Stem,
-                                       StringRef Machine) {
-  return J.Steps.intermediate(Stem + ".sm_" + Machine, "cubin");
-}
-
-Error makeFatBinary(Job &J, StringRef Stem, ArrayRef<std::string> PtxFiles,
-                    const std::string &Output) {
+void makeFatBinary(Job &J, StringRef Stem, ArrayRef<std::string> PtxFiles,
+                   const std::string &Output) {
   Command Cmd = {J.Cuda.tool("fatbinary"), "-64", "--create=" + Output};
   if (deviceLevel(J.Args).Info == DeviceLevel::Debug::Full)
     add(Cmd, {"-g"});
@@ -132,37 +105,34 @@ Error makeFatBinary(Job &J, StringRef Stem, ArrayRef<std::string> PtxFiles,
     add(Cmd, {"--cmdline=--compile-only"});
   for (auto [Target, Ptx] : zip(J.Targets, PtxFiles)) {
     for (const std::string &Machine : Target.Machines) {
-      std::string Cubin;
-      if (Error E = imageFile(J, Stem, Machine).moveInto(Cubin))
-        return E;
-      if (Error E = assemble(J, Ptx, Machine, Cubin))
-        return E;
+      std::string Cubin =
+          J.Steps.intermediate(Stem + ".sm_" + Machine, "cubin");
+      assemble(J, Ptx, Machine, Cubin);
       Cmd.push_back(image("elf", Machine, Cubin));
     }
     if (Target.EmbedsPtx)
       Cmd.push_back(image("ptx", Target.Name, Ptx));
   }
   add(Cmd, J.Args.Nvcc.Fatbinary);
-  return J.Steps.runTool(Cmd);
+  J.Steps.runTool(Cmd);
 }
 
-Error renameDeviceModule(const std::string &Object, StringRef Identifier) {
-  std::string Bytes;
-  if (Error E = readFile(Object).moveInto(Bytes))
-    return E;
+void renameDeviceModule(const std::string &Object, StringRef Identifier) {
+  std::string Bytes = readFile(Object);
   StringRef Digits =
       StringRef(Bytes).split("__fatbinwrap__nv_").second.take_while(isHexDigit);
   if (Digits.empty() || identify_magic(Bytes) != file_magic::elf_relocatable)
-    return Error::success();
+    return;
   // The name keeps its length, so nothing in the object moves.
   std::string Old = "__nv_" + Digits.str();
   std::string New = "__nv_" + Identifier.take_front(Digits.size()).str();
   for (size_t At = 0; (At = Bytes.find(Old, At)) != std::string::npos; ++At)
     Bytes.replace(At, New.size(), New);
-  return writeToOutput(Object, [&](raw_ostream &OS) {
+  Error Problem = writeToOutput(Object, [&](raw_ostream &OS) {
     OS << Bytes;
     return Error::success();
   });
+  checkFile(Object, errorToErrorCode(std::move(Problem)));
 }
 
 /// The objects and archives to link, with each -l resolved as the linker would.
@@ -170,7 +140,7 @@ static std::vector<std::string> staticInputs(const Job &J) {
   std::vector<std::string> Files;
   for (const Argument &A : J.Args.List) {
     StringRef Path = A.Words.front();
-    if (A.Role == Argument::Kind::LinkerInput && !Path.starts_with("-") &&
+    if (A.Role == Kind::LinkerInput && !Path.starts_with("-") &&
         (Path.ends_with(".o") || Path.ends_with(".obj") ||
          Path.ends_with(".a")))
       Files.push_back(Path.str());
@@ -204,32 +174,22 @@ bool hasRelocatableDeviceCode(const Job &J) {
   });
 }
 
-static Error runNvlink(Job &J, StringRef Machine, const std::string &Cubin,
-                       const std::string &Registrations) {
-  // Clang's objects do not say which kernels the host launches.
-  Command Cmd = {J.Cuda.tool("nvlink"),
-                 "-m64",
-                 "--arch=sm_" + Machine.str(),
-                 "--ignore-host-info",
-                 "--register-link-binaries=" + Registrations,
-                 "-o",
-                 Cubin};
+static void runNvlink(Job &J, StringRef Machine, const std::string &Cubin,
+                      const std::string &Registrations) {
+  Command Cmd = nvlinkFor(J, Machine);
+  add(Cmd, {"--register-link-binaries=" + Registrations, "-o", Cubin});
   if (deviceLevel(J.Args).Info == DeviceLevel::Debug::Full)
     add(Cmd, {"-g"});
   add(Cmd, staticInputs(J));
   if (J.Args.Nvcc.LinksDeviceRuntime && J.Cuda.hasDeviceRuntime())
     add(Cmd, {joinPath(J.Cuda.LibraryFolder, "libcudadevrt.a")});
   add(Cmd, J.Args.Nvcc.Nvlink);
-  return J.Steps.runTool(Cmd);
+  J.Steps.runTool(Cmd);
 }
 
-Error linkDeviceCode(Job &J, const std::string &Object) {
-  std::string Registrations;
-  std::string Embedded;
-  if (Error E = J.Steps.intermediate("dlink", "reg.c").moveInto(Registrations))
-    return E;
-  if (Error E = J.Steps.intermediate("dlink", "fatbin.c").moveInto(Embedded))
-    return E;
+void linkDeviceCode(Job &J, const std::string &Object) {
+  std::string Registrations = J.Steps.intermediate("dlink", "reg.c");
+  std::string Embedded = J.Steps.intermediate("dlink", "fatbin.c");
 
   // nvlink leaves this file alone if it exists.
   std::ignore = sys::fs::remove(Registrations);
@@ -246,34 +206,21 @@ Error linkDeviceCode(Job &J, const std::string &Object) {
   Command Bundle = {J.Cuda.tool("fatbinary"), "-64", "-link",
                     "--embedded-fatbin=" + Embedded};
   for (StringRef Machine : Machines) {
-    std::string Cubin;
-    if (Error E = imageFile(J, "dlink", Machine).moveInto(Cubin))
-      return E;
-    if (Error E = runNvlink(J, Machine, Cubin, Registrations))
-      return E;
+    std::string Cubin = J.Steps.intermediate("dlink.sm_" + Machine, "cubin");
+    runNvlink(J, Machine, Cubin, Registrations);
     Bundle.push_back(image("elf", Machine, Cubin));
   }
-  if (Error E = J.Steps.runTool(Bundle))
-    return E;
+  J.Steps.runTool(Bundle);
 
-  Command Stub = {J.Clang,
-                  "-w",
-                  "-fPIC",
-                  "-c",
-                  "-x",
-                  "c++",
-                  J.Cuda.tool("crt/link.stub"),
-                  "-o",
-                  Object,
-                  "-I.",
-                  "-DFATBINFILE=\"" + Embedded + "\"",
-                  "-DREGISTERLINKBINARYFILE=\"" + Registrations + "\"",
-                  "-D__NV_EXTRA_INITIALIZATION=",
-                  "-D__NV_EXTRA_FINALIZATION=",
-                  "-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__"};
+  Command Stub = {J.Clang, "-w", "-fPIC", "-c", "-x", "c++"};
+  add(Stub, {J.Cuda.tool("crt/link.stub"), "-o", Object, "-I."});
+  add(Stub, {"-DFATBINFILE=\"" + Embedded + "\"",
+             "-DREGISTERLINKBINARYFILE=\"" + Registrations + "\"",
+             "-D__NV_EXTRA_INITIALIZATION=", "-D__NV_EXTRA_FINALIZATION=",
+             "-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__"});
   for (const std::string &Folder : J.Cuda.IncludeFolders)
     add(Stub, {"-isystem", Folder});
-  return J.Steps.runTool(Stub);
+  J.Steps.runTool(Stub);
 }
 
 } // namespace cucheck::driver

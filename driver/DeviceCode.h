@@ -8,25 +8,24 @@
 
 namespace cucheck::driver {
 
-llvm::Error assemble(Job &J, const std::string &Ptx, llvm::StringRef Machine,
-                     const std::string &Cubin);
+void assemble(Job &J, const std::string &Ptx, llvm::StringRef Machine,
+              const std::string &Cubin);
 
 /// \p PtxFiles has one file for each of the job's targets.
-llvm::Error makeFatBinary(Job &J, llvm::StringRef Stem,
-                          llvm::ArrayRef<std::string> PtxFiles,
-                          const std::string &Output);
+void makeFatBinary(Job &J, llvm::StringRef Stem,
+                   llvm::ArrayRef<std::string> PtxFiles,
+                   const std::string &Output);
 
 /// Clang names relocatable code after its source's path as written, which two
 /// objects of a program can share. This names it after \p Identifier instead.
-llvm::Error renameDeviceModule(const std::string &Object,
-                               llvm::StringRef Identifier);
+void renameDeviceModule(const std::string &Object, llvm::StringRef Identifier);
 
 /// Whether an object or archive among the job's inputs awaits a device link.
 bool hasRelocatableDeviceCode(const Job &J);
 
 /// Writes an object that holds the linked device code of the job's inputs, and
 /// registers it when the program starts.
-llvm::Error linkDeviceCode(Job &J, const std::string &Object);
+void linkDeviceCode(Job &J, const std::string &Object);
 
 } // namespace cucheck::driver
 

@@ -1,11 +1,10 @@
-// Finds cucheck's own files, relative to the driver.
+// Finds cucheck's own files, relative to the driver, and the clang that can
+// load the plugin.
 
 #ifndef CUCHECK_DRIVER_INSTALLATION_H
 #define CUCHECK_DRIVER_INSTALLATION_H
 
-#include "llvm/Support/Error.h"
 #include <string>
-#include <vector>
 
 namespace cucheck::driver {
 
@@ -16,10 +15,13 @@ struct Installation {
   /// Headers to use where the system has none of that name.
   std::string FallbackFolder;
   std::string LibraryFolder;
-  std::vector<std::string> IncludeFolders;
+  std::string IncludeFolder;
 };
 
-llvm::Expected<Installation> findInstallation(const char *Argv0);
+Installation findInstallation(const char *Argv0);
+
+/// Tries CUCHECK_CLANG, the clang that cucheck was built with, then PATH.
+std::string findClang();
 
 } // namespace cucheck::driver
 

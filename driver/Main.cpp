@@ -1,12 +1,10 @@
 // cucheck++: takes the place of nvcc or clang++, and builds the checks in.
 
 #include "Build.h"
-#include "Clang.h"
 #include "Config.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace cucheck::driver;
@@ -40,63 +38,46 @@ Environment:
   CUCHECK_CPU_OPTIONS        the same, for the CPU device
 )";
 
-static Error showVersions(Job &J) {
+static void showVersions(const Arguments &Args) {
   outs() << "cucheck " << config::Version << '\n';
-  if (Error E = findClang().moveInto(J.Clang))
-    return E;
-  outs() << outputOf({J.Clang, "--version"}).value_or("") << '\n';
+  outs() << outputOf({findClang(), "--version"}).value_or("") << '\n';
   // Makefiles look for this line of nvcc's.
-  if (auto Cuda = expectedToOptional(findCudaToolkit(J.Args.CudaPath))) {
+  if (auto Cuda = findCudaToolkit(Args.CudaPath, /*Needed=*/false)) {
     std::string Text =
         outputOf({Cuda->tool("ptxas"), "--version"}).value_or("");
     for (StringRef Line : split(Text, '\n'))
       if (Line.contains("release"))
         outs() << Line << '\n';
   }
-  return Error::success();
 }
 
-static Error run(ArrayRef<const char *> Argv) {
+static void run(ArrayRef<const char *> Argv) {
   Job J;
-  if (Error E = parseArguments(Argv.drop_front()).moveInto(J.Args))
-    return E;
+  J.Args = parseArguments(Argv.drop_front());
   const Arguments &Args = J.Args;
   if (Args.WantsHelp) {
     SetVector<StringRef> Groups;
 #define CUCHECK_DEVICE_CHECK(Name, Pass, Group) Groups.insert(Group);
 #include "../plugin/device/checks/Checks.def"
     outs() << formatv(Help, join(Groups, ", "));
-    return Error::success();
+    return;
   }
   if (Args.WantsVersion)
-    return showVersions(J);
+    return showVersions(Args);
 
-  if (Error E = findClang().moveInto(J.Clang))
-    return E;
-  if (Error E = findInstallation(Argv.front()).moveInto(J.Cucheck))
-    return E;
-  if (Error E = findCudaToolkit(Args.CudaPath).moveInto(J.Cuda))
-    return E;
+  J.Clang = findClang();
+  J.Cucheck = findInstallation(Argv.front());
+  J.Cuda = *findCudaToolkit(Args.CudaPath, /*Needed=*/true);
   if (Args.WantsNvccPath) {
     outs() << J.Cuda.tool("nvcc") << '\n';
-    return Error::success();
+    return;
   }
   J.Steps.Verbose = Args.Verbose;
   J.Steps.ShowsJobs = Args.ShowsJobs;
   J.Steps.DryRun = Args.ShowsJobs || Args.Nvcc.DryRun;
   if (Args.Nvcc.Keep)
     J.Steps.KeepFolder = Args.Nvcc.KeepFolder;
-  return build(J);
+  build(J);
 }
 
-int main(int Argc, const char **Argv) {
-  int Status = 0;
-  handleAllErrors(
-      run(ArrayRef(Argv, Argc)),
-      [&](const ProgramFailure &Failure) { Status = Failure.Status; },
-      [&](const ErrorInfoBase &Problem) {
-        WithColor::error(errs(), "cucheck++") << Problem.message() << '\n';
-        Status = 1;
-      });
-  return Status;
-}
+int main(int Argc, const char **Argv) { run(ArrayRef(Argv, Argc)); }

@@ -1,10 +1,8 @@
 #include "NvccFlags.h"
 #include "NvccValues.h"
-#include "Support.h"
 #include "clang/Options/Options.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Option/ArgList.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -47,13 +45,13 @@ class Translator {
 public:
   explicit Translator(NvccSettings &Settings) : Settings(Settings) {}
 
-  Error read(ArrayRef<const char *> Argv, unsigned Depth = 0);
-  Expected<Command> finish();
+  void read(const Command &Given, unsigned Depth = 0);
+  Command finish();
 
 private:
-  Error translate(const opt::Arg &A, unsigned Depth);
-  Error translateChoice(const opt::Arg &A);
-  Error readOptionsFile(StringRef Path, unsigned Depth);
+  void translate(const opt::Arg &A, unsigned Depth);
+  void translateChoice(const opt::Arg &A);
+  void readOptionsFile(StringRef Path, unsigned Depth);
   void rename(const opt::Arg &A);
   void addHostOption(const std::string &Word);
   void addErrorKinds(StringRef Kinds);
@@ -61,7 +59,7 @@ private:
   nvcc::Table Flags;
   NvccSettings &Settings;
   Command Words;
-  NvccSettings::CodeRequest Plain;
+  CodeRequest Plain;
   bool FastMath = false;
   std::optional<bool> FlushDenormals, PreciseDivision, PreciseSqrt, Fmad;
 };
@@ -85,18 +83,18 @@ static bool belongsToNvcc(const opt::Arg &A) {
   return !Option.matches(nvcc::OPT_INPUT) && !Option.matches(nvcc::OPT_UNKNOWN);
 }
 
-Error Translator::read(ArrayRef<const char *> Argv, unsigned Depth) {
+void Translator::read(const Command &Given, unsigned Depth) {
+  SmallVector<const char *> Argv = pointersTo(Given);
   opt::InputArgList List(Argv.begin(), Argv.end());
   for (unsigned Index = 0; Index < Argv.size();) {
-    if (StringRef(Argv[Index]).empty()) {
+    if (Given[Index].empty()) {
       ++Index;
       continue;
     }
     unsigned Next = Index;
     std::unique_ptr<opt::Arg> A = Flags.ParseOneArg(List, Next);
     if (A && belongsToNvcc(*A)) {
-      if (Error E = translate(*A, Depth))
-        return E;
+      translate(*A, Depth);
     } else {
       // Clang's table knows how many of the next words are this flag's values.
       bool LacksValue = !A;
@@ -105,42 +103,34 @@ Error Translator::read(ArrayRef<const char *> Argv, unsigned Depth) {
           List, Next, opt::Visibility(clang::options::ClangOption));
       StringRef Word = Argv[Index];
       if (!A || (LacksValue && Word != "-Werror" && Word != "-O"))
-        return problem("'" + Word + "' needs a value", "put one after it");
-      append_range(Words, Argv.slice(Index, Next - Index));
+        fail("'" + Word + "' needs a value", "put one after it");
+      add(Words, ArrayRef(Given).slice(Index, Next - Index));
     }
     Index = Next;
   }
-  return Error::success();
 }
 
-Error Translator::readOptionsFile(StringRef Path, unsigned Depth) {
+void Translator::readOptionsFile(StringRef Path, unsigned Depth) {
   constexpr unsigned MaxDepth = 16;
   if (!sys::fs::exists(Path))
-    return problem("the options file '" + Path + "' does not exist",
-                   "check its name");
+    fail("the options file '" + Path + "' does not exist", "check its name");
   if (Depth == MaxDepth)
-    return problem("the options file '" + Path + "' includes itself",
-                   "remove its --options-file");
-  BumpPtrAllocator Allocator;
-  std::string Reference = "@" + Path.str();
-  SmallVector<const char *> Contents = {Reference.c_str()};
-  if (Error E = cl::ExpansionContext(Allocator, cl::TokenizeGNUCommandLine)
-                    .expandResponseFiles(Contents))
-    return E;
-  return read(Contents, Depth + 1);
+    fail("the options file '" + Path + "' includes itself",
+         "remove its --options-file");
+  read(expandResponseFiles(("@" + Path).str().c_str()), Depth + 1);
 }
 
 void Translator::rename(const opt::Arg &A) {
   StringRef Spelling = Flags.getOptionHelpText(A.getOption().getID());
   if (A.getNumValues() == 0) {
-    append_range(Words, splitWords(Spelling));
+    add(Words, splitWords(Spelling));
   } else if (A.getOption().matches(nvcc::OPT_ListGroup)) {
     for (const std::string &Item : splitList(A.getValue()))
-      append_range(Words, Command{Spelling.str(), Item});
+      add(Words, {Spelling.str(), Item});
   } else if (Spelling.ends_with("=") || Spelling == "-O" || Spelling == "-m") {
     Words.push_back(Spelling.str() + A.getValue());
   } else {
-    append_range(Words, Command{Spelling.str(), A.getValue()});
+    add(Words, {Spelling.str(), A.getValue()});
   }
 }
 
@@ -158,10 +148,8 @@ static bool isKnownToClang(const std::string &Word) {
 void Translator::addHostOption(const std::string &Word) {
   StringRef Option = Word;
   // nvcc's host compiler never sees a kernel's body; clang would warn there.
-  if (Option.starts_with("-Werror=")) {
-    Settings.Host.push_back("-W" + Option.split('=').second.str());
-    return;
-  }
+  if (Option.consume_front("-Werror="))
+    return Settings.Host.push_back("-W" + Option.str());
   if (Option == "-Werror")
     return;
   if (Option.starts_with("-f") && !isKnownToClang(Word))
@@ -200,18 +188,16 @@ void Translator::addErrorKinds(StringRef Kinds) {
   }
 }
 
-static Error expectOneOf(const opt::Arg &A, ArrayRef<StringRef> Values) {
-  if (is_contained(Values, A.getValue()))
-    return Error::success();
-  return problem(Twine("'") + A.getValue() + "' is not a value of --" +
-                     A.getOption().getName(),
-                 "give " + join(Values, " or "));
+static void expectOneOf(const opt::Arg &A, ArrayRef<StringRef> Values) {
+  if (!is_contained(Values, A.getValue()))
+    fail(Twine("'") + A.getValue() + "' is not a value of --" +
+             A.getOption().getName(),
+         "give " + join(Values, " or "));
 }
 
 /// Flags whose value is one of a few words.
-Error Translator::translateChoice(const opt::Arg &A) {
+void Translator::translateChoice(const opt::Arg &A) {
   using namespace nvcc;
-  using Runtime = NvccSettings::Runtime;
   StringRef Value = A.getValue();
   bool On = Value == "true";
   switch (A.getOption().getID()) {
@@ -228,13 +214,13 @@ Error Translator::translateChoice(const opt::Arg &A) {
     return expectOneOf(A, {"on"});
   case OPT_DefaultStream:
     if (Value == "per-thread")
-      append_range(Words, Command{"-Xclang", "-fgpu-default-stream=per-thread",
-                                  "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"});
+      add(Words, {"-Xclang", "-fgpu-default-stream=per-thread",
+                  "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"});
     return expectOneOf(A, {"legacy", "null", "per-thread"});
   case OPT_StackProtector:
     if (On)
-      return problem("cannot honour nvcc's '--device-stack-protector'",
-                     "drop it: cucheck checks local arrays itself");
+      fail("cannot honour nvcc's '--device-stack-protector'",
+           "drop it: cucheck checks local arrays itself");
     break;
   case OPT_Relocatable:
     Words.emplace_back(On ? "-fgpu-rdc" : "-fno-gpu-rdc");
@@ -254,13 +240,12 @@ Error Translator::translateChoice(const opt::Arg &A) {
   default:
     llvm_unreachable("a flag in the table has no translation");
   }
-  return expectOneOf(A, {"true", "false"});
+  expectOneOf(A, {"true", "false"});
 }
 
 /// What a flag without a value sets, if that is all it does.
 static bool setSwitch(unsigned Flag, NvccSettings &Settings) {
   using namespace nvcc;
-  using Goal = NvccSettings::Goal;
   static constexpr std::pair<ID, Goal> Goals[] = {
       {OPT_Ptx, Goal::Ptx},       {OPT_Cubin, Goal::Cubin},
       {OPT_Fatbin, Goal::Fatbin}, {OPT_DeviceLink, Goal::DeviceLink},
@@ -294,7 +279,7 @@ static bool storeValue(unsigned Flag, StringRef Value, NvccSettings &Settings) {
       {OPT_Archiver, &NvccSettings::Archiver}};
   for (auto [Known, Member] : Tools)
     if (Flag == Known) {
-      append_range(Settings.*Member, splitToolOptions(Value));
+      add(Settings.*Member, splitToolOptions(Value));
       return true;
     }
   for (auto [Known, Member] : Paths)
@@ -306,37 +291,33 @@ static bool storeValue(unsigned Flag, StringRef Value, NvccSettings &Settings) {
 }
 
 /// Clang replaces cudafe, so only options about its messages can be dropped.
-static Error checkFrontEndOptions(StringRef Value) {
+static void checkFrontEndOptions(StringRef Value) {
   for (StringRef Word : splitToolOptions(Value))
     if (Word.starts_with("-") && !Word.contains("diag") &&
         !Word.contains("error_number") && !Word.contains("warnings"))
-      return problem("cannot honour nvcc's '-Xcudafe " + Word + "'",
-                     "clang takes the place of cudafe; drop it");
-  return Error::success();
+      fail("cannot honour nvcc's '-Xcudafe " + Word + "'",
+           "clang takes the place of cudafe; drop it");
 }
 
-Error Translator::translate(const opt::Arg &A, unsigned Depth) {
+void Translator::translate(const opt::Arg &A, unsigned Depth) {
   using namespace nvcc;
   const opt::Option &Option = A.getOption();
   unsigned Flag = Option.getID();
   StringRef Value = A.getNumValues() != 0 ? A.getValue() : "";
   StringRef Spelling = (A.getAlias() ? *A.getAlias() : A).getSpelling();
   if (Option.matches(OPT_RefusedGroup))
-    return problem("cannot honour nvcc's '" + Spelling.rtrim('=') + "'",
-                   Flags.getOptionHelpText(Flag));
+    fail("cannot honour nvcc's '" + Spelling.rtrim('=') + "'",
+         Flags.getOptionHelpText(Flag));
   if (Option.matches(OPT_IgnoredGroup) || setSwitch(Flag, Settings) ||
       storeValue(Flag, Value, Settings))
-    return Error::success();
-  if (Option.matches(OPT_RenamedGroup) || Option.matches(OPT_ListGroup)) {
-    rename(A);
-    return Error::success();
-  }
+    return;
+  if (Option.matches(OPT_RenamedGroup) || Option.matches(OPT_ListGroup))
+    return rename(A);
 
   switch (Flag) {
   case OPT_OptionsFile:
     for (const std::string &Path : splitList(Value))
-      if (Error E = readOptionsFile(Path, Depth))
-        return E;
+      readOptionsFile(Path, Depth);
     break;
   case OPT_Define:
     for (const std::string &Definition : splitDefinitions(Value))
@@ -346,23 +327,20 @@ Error Translator::translate(const opt::Arg &A, unsigned Depth) {
     if (Value == "cu")
       Settings.AllSourcesAreCuda = true;
     else
-      append_range(Words, Command{"-x", Value.str()});
+      add(Words, {"-x", Value.str()});
     break;
   case OPT_Architecture:
     Plain.Architecture = Value;
     break;
   case OPT_Code:
-    append_range(Plain.Code, splitCode(Value));
+    add(Plain.Code, splitCode(Value));
     break;
   case OPT_GenerateCode:
-    return parseGencode(Value).moveInto(Settings.Requests.emplace_back());
+    return Settings.Requests.push_back(parseGencode(Value));
   case OPT_ListCode:
   case OPT_ListArchitectures:
-    Settings.Wanted = NvccSettings::Goal::List;
+    Settings.Wanted = Goal::List;
     Settings.ListFlag = Spelling;
-    break;
-  case OPT_ExtendedLambda:
-    Words.emplace_back("-DCUCHECK_EXTENDED_LAMBDA");
     break;
   case OPT_NoDeviceLink:
     Settings.LinksDeviceCode = false;
@@ -383,7 +361,7 @@ Error Translator::translate(const opt::Arg &A, unsigned Depth) {
     break;
   case OPT_Xlinker:
     for (const std::string &Word : splitToolOptions(Value))
-      append_range(Words, Command{"-Xlinker", Word});
+      add(Words, {"-Xlinker", Word});
     break;
   case OPT_Xcudafe:
     return checkFrontEndOptions(Value);
@@ -393,14 +371,13 @@ Error Translator::translate(const opt::Arg &A, unsigned Depth) {
   default:
     return translateChoice(A);
   }
-  return Error::success();
 }
 
-Expected<Command> Translator::finish() {
+Command Translator::finish() {
   if (!Plain.Architecture.empty())
     Settings.Requests.push_back(Plain);
   else if (!Plain.Code.empty())
-    return problem("-code needs an architecture", "add -arch=compute_N");
+    fail("-code needs an architecture", "add -arch=compute_N");
 
   Command &Device = Settings.Device;
   if (FastMath)
@@ -408,8 +385,8 @@ Expected<Command> Translator::finish() {
   if (FlushDenormals.value_or(FastMath))
     Device.emplace_back("-fgpu-flush-denormals-to-zero");
   if (!PreciseDivision.value_or(!FastMath))
-    append_range(Device, Command{"-mllvm", FastMath ? "-nvptx-prec-divf32=0"
-                                                    : "-nvptx-prec-divf32=1"});
+    add(Device,
+        {"-mllvm", FastMath ? "-nvptx-prec-divf32=0" : "-nvptx-prec-divf32=1"});
   Settings.PreciseSqrt = PreciseSqrt.value_or(!FastMath);
   if (!Fmad.value_or(true)) {
     Device.emplace_back("-ffp-contract=off");
@@ -418,11 +395,9 @@ Expected<Command> Translator::finish() {
   return std::move(Words);
 }
 
-Expected<Command> translateNvccFlags(ArrayRef<const char *> Words,
-                                     NvccSettings &Settings) {
+Command translateNvccFlags(const Command &Words, NvccSettings &Settings) {
   Translator Flags(Settings);
-  if (Error E = Flags.read(Words))
-    return E;
+  Flags.read(Words);
   return Flags.finish();
 }
 

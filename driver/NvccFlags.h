@@ -5,21 +5,20 @@
 #define CUCHECK_DRIVER_NVCCFLAGS_H
 
 #include "Process.h"
-#include "llvm/ADT/ArrayRef.h"
 
 namespace cucheck::driver {
 
+enum class Goal { Usual, Ptx, Cubin, Fatbin, DeviceLink, Archive, Run, List };
+enum class Runtime { Usual, Static, None };
+
+/// One -gencode, or -arch with its -code.
+struct CodeRequest {
+  std::string Architecture;
+  std::vector<std::string> Code;
+};
+
 /// What nvcc's flags ask for that no flag of clang's can say.
 struct NvccSettings {
-  enum class Goal { Usual, Ptx, Cubin, Fatbin, DeviceLink, Archive, Run, List };
-  enum class Runtime { Usual, Static, None };
-
-  /// One -gencode, or -arch with its -code.
-  struct CodeRequest {
-    std::string Architecture;
-    std::vector<std::string> Code;
-  };
-
   Goal Wanted = Goal::Usual;
   Runtime Cudart = Runtime::Usual;
   std::vector<CodeRequest> Requests;
@@ -49,8 +48,7 @@ struct NvccSettings {
 };
 
 /// Returns \p Words with clang's flags in place of nvcc's. Others are kept.
-llvm::Expected<Command> translateNvccFlags(llvm::ArrayRef<const char *> Words,
-                                           NvccSettings &Settings);
+Command translateNvccFlags(const Command &Words, NvccSettings &Settings);
 
 } // namespace cucheck::driver
 

@@ -102,7 +102,7 @@ defm TemplateDepth : Value<"ftemplate-depth", "ftemplate-depth", Renamed<"-ftemp
 defm TemplateBacktrace : Value<"ftemplate-backtrace-limit", "ftemplate-backtrace-limit", Renamed<"-ftemplate-backtrace-limit=">>;
 defm NoExceptions : Switch<"no-exceptions", "noeh", Renamed<"-fno-exceptions">>;
 defm RelaxedConstexpr : Switch<"expt-relaxed-constexpr", "expt-relaxed-constexpr", Renamed<"-D__CUDACC_RELAXED_CONSTEXPR__">>;
-defm ExtendedLambda : Switch<"extended-lambda">;
+defm ExtendedLambda : Switch<"extended-lambda", "extended-lambda", Renamed<"-DCUCHECK_EXTENDED_LAMBDA">>;
 def ExptExtendedLambda : Flag<["--", "-"], "expt-extended-lambda">, Alias<ExtendedLambda>;
 defm HostInitializerList : Switch<"no-host-device-initializer-list", "nohdinitlist", Ignored<>>;
 defm HostMoveForward : Switch<"no-host-device-move-forward", "nohdmoveforward", Ignored<>>;

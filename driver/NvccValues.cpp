@@ -1,5 +1,4 @@
 #include "NvccValues.h"
-#include "Support.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"
@@ -64,8 +63,8 @@ std::vector<std::string> splitCode(StringRef Value) {
   return {Names.begin(), Names.end()};
 }
 
-Expected<NvccSettings::CodeRequest> parseGencode(StringRef Value) {
-  NvccSettings::CodeRequest Request;
+CodeRequest parseGencode(StringRef Value) {
+  CodeRequest Request;
   bool InCode = false;
   for (StringRef Name : splitCode(Value)) {
     if (Name.consume_front("arch=")) {
@@ -78,8 +77,8 @@ Expected<NvccSettings::CodeRequest> parseGencode(StringRef Value) {
       Request.Code.push_back(Name.str());
   }
   if (Request.Architecture.empty() || Request.Code.empty())
-    return problem("cannot read '-gencode " + Value + "'",
-                   "write it as arch=compute_90,code=sm_90");
+    fail("cannot read '-gencode " + Value + "'",
+         "write it as arch=compute_90,code=sm_90");
   return Request;
 }
 

@@ -21,7 +21,7 @@ Command splitDefinitions(llvm::StringRef Value);
 std::vector<std::string> splitCode(llvm::StringRef Value);
 
 /// The value of -gencode: arch=A,code=C.
-llvm::Expected<NvccSettings::CodeRequest> parseGencode(llvm::StringRef Value);
+CodeRequest parseGencode(llvm::StringRef Value);
 
 } // namespace cucheck::driver
 

@@ -1,6 +1,8 @@
-#include "OpenMP.h"
+// Clang's OpenMP code needs LLVM's library. With GCC's, clang would ignore the
+// pragmas, and code that divides its work by thread number would do one share.
+
+#include "Build.h"
 #include "Config.h"
-#include "Support.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -14,38 +16,35 @@ static bool clangHasOpenMP(const std::string &Clang) {
 }
 
 static bool namesGccOpenMP(const Argument &A) {
-  return A.Role == Argument::Kind::LinkerInput &&
+  return A.Role == Kind::LinkerInput &&
          (is_contained({"-lgomp", "gomp", "-Wl,-lgomp"}, A.Words.back()) ||
           sys::path::stem(A.Words.back()) == "libgomp");
 }
 
-Error provideOpenMP(Job &J) {
-  using Kind = Argument::Kind;
+void provideOpenMP(Job &J) {
   std::vector<Argument> &List = J.Args.List;
   bool LinksGccs = any_of(List, namesGccOpenMP);
   if (!J.Args.UsesOpenMP && !LinksGccs)
-    return Error::success();
+    return;
   // A build folder has a copy, so that it works on any machine.
   std::string Copy = joinPath(J.Cucheck.LibraryFolder, "openmp");
   bool HasCopy = sys::fs::exists(joinPath(Copy, "libomp.so"));
-  if (!HasCopy && !clangHasOpenMP(J.Clang))
-    return !J.Args.UsesOpenMP
-               ? Error::success()
-               : problem(
-                     "-fopenmp needs LLVM's OpenMP library, which is missing",
-                     Twine("install libomp-") + config::ClangMajor +
-                         "-dev, or conda's llvm-openmp");
+  if (!HasCopy && !clangHasOpenMP(J.Clang)) {
+    if (!J.Args.UsesOpenMP)
+      return;
+    fail("-fopenmp needs LLVM's OpenMP library, which is missing",
+         Twine("install libomp-") + config::ClangMajor +
+             "-dev, or conda's llvm-openmp");
+  }
   if (HasCopy)
     List.push_back({Kind::Option,
                     {"-idirafter", Copy, "-L" + Copy, "-Xlinker", "-rpath",
-                     "-Xlinker", Copy},
-                    {}});
+                     "-Xlinker", Copy}});
   if (J.Args.UsesOpenMP)
-    List.push_back({Kind::Option, {"-fopenmp=libomp"}, {}});
+    List.push_back({Kind::Option, {"-fopenmp=libomp"}});
   // It also serves GCC's code. One library must answer all the calls.
   if (auto Gccs = find_if(List, namesGccOpenMP); Gccs != List.end())
-    List.insert(Gccs, {Kind::LinkerInput, {"-lomp"}, {}});
-  return Error::success();
+    List.insert(Gccs, {Kind::LinkerInput, {"-lomp"}});
 }
 
 } // namespace cucheck::driver

@@ -1,12 +1,12 @@
 #include "Process.h"
-#include "Support.h"
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
-#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/WithColor.h"
+#include <csignal>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -16,156 +16,133 @@ void add(Command &Cmd, ArrayRef<std::string> Words) {
   append_range(Cmd, Words);
 }
 
-void ProgramFailure::log(raw_ostream &OS) const {
-  OS << "exit status " << Status;
+SmallVector<const char *> pointersTo(const Command &Words) {
+  return to_vector(
+      map_range(Words, [](const std::string &Word) { return Word.c_str(); }));
 }
 
-std::error_code ProgramFailure::convertToErrorCode() const {
-  return inconvertibleErrorCode();
+/// Only this folder's name is random: ptxas -g writes the names of its files
+/// into its output.
+static SmallString<128> TemporaryFolder;
+
+static void removeTemporaryFiles() {
+  sys::RunInterruptHandlers();
+  rmdir(TemporaryFolder.c_str());
 }
 
-TemporaryFiles::~TemporaryFiles() {
-  for (const std::string &Path : Paths) {
-    std::ignore = sys::fs::remove(Path);
-    sys::DontRemoveFileOnSignal(Path);
-  }
-  if (!Folder.empty())
-    std::ignore = sys::fs::remove(Folder);
+static std::error_code createTemporaryFolder() {
+  // LLVM's handler deletes only files, and then calls the one that it replaced.
+  for (int Signal : {SIGHUP, SIGINT, SIGTERM})
+    if (std::signal(Signal, SIG_IGN) != SIG_IGN)
+      std::signal(Signal, [](int Caught) {
+        rmdir(TemporaryFolder.c_str());
+        std::signal(Caught, SIG_DFL);
+        std::raise(Caught);
+      });
+  std::atexit(removeTemporaryFiles);
+  return sys::fs::createUniqueDirectory("cucheck", TemporaryFolder);
 }
 
-Expected<std::string> TemporaryFiles::create(StringRef Stem,
-                                             StringRef Extension) {
+std::string temporaryFile(StringRef Stem, StringRef Extension) {
+  static std::error_code EC = createTemporaryFolder();
+  static unsigned Count = 0;
   // fatbinary gives quotes and commas in a path meanings of their own.
   std::string Plain = Stem.str();
-  std::replace_if(
-      Plain.begin(), Plain.end(),
-      [](char C) { return !isAlnum(C) && C != '.' && C != '-'; }, '_');
-  // Only the folder's name is random: ptxas -g writes the names of its files
-  // into its output.
-  std::error_code EC;
-  if (Folder.empty() &&
-      (EC = sys::fs::createUniqueDirectory("cucheck", Folder)))
-    Folder.clear();
+  std::ranges::replace_if(
+      Plain, [](char C) { return !isAlnum(C) && C != '.' && C != '-'; }, '_');
   std::string Path =
-      joinPath(Folder, Plain + "-" + Twine(Paths.size()) + "." + Extension);
+      joinPath(TemporaryFolder, Plain + "-" + Twine(Count++) + "." + Extension);
   if (EC || (EC = sys::writeFileWithEncoding(Path, "")))
-    return problem("cannot create a temporary file: " + EC.message(),
-                   "set TMPDIR to a folder that you can write to");
+    fail("cannot create a temporary file: " + EC.message(),
+         "set TMPDIR to a folder that you can write to");
   sys::RemoveFileOnSignal(Path);
-  return Paths.emplace_back(Path);
-}
-
-static Expected<std::string> writeResponseFile(ArrayRef<StringRef> Words,
-                                               TemporaryFiles &Files) {
-  Expected<std::string> Path = Files.create("cucheck", "rsp");
-  if (!Path)
-    return Path;
-  std::string Text;
-  raw_string_ostream OS(Text);
-  for (StringRef Word : Words) {
-    sys::printArg(OS, Word, /*Quote=*/true);
-    OS << '\n';
-  }
-  if (std::error_code EC = sys::writeFileWithEncoding(*Path, Text))
-    return createFileError(*Path, EC);
   return Path;
 }
 
-static Error execute(ArrayRef<StringRef> Words) {
-  ErrorOr<std::string> Program = sys::findProgramByName(Words.front());
+static std::string commandLine(ArrayRef<std::string> Words, bool Quote) {
+  std::string Line;
+  raw_string_ostream OS(Line);
+  for (const std::string &Word : Words)
+    sys::printArg(OS << ' ', Word, Quote);
+  return Line + "\n";
+}
+
+static void execute(const Command &Cmd, StringRef Note = "") {
+  ErrorOr<std::string> Program = sys::findProgramByName(Cmd.front());
   if (!Program || !sys::fs::can_execute(*Program))
-    return problem("cannot run '" + Words.front() + "'", "install it");
+    fail("cannot run '" + Cmd.front() + "'", "install it");
   std::string Reason;
-  int Status =
-      sys::ExecuteAndWait(*Program, Words, std::nullopt, {}, 0, 0, &Reason);
+  int Status = sys::ExecuteAndWait(*Program, to_vector_of<StringRef>(Cmd),
+                                   std::nullopt, {}, 0, 0, &Reason);
   if (Status < 0)
-    return createStringError("'" + *Program + "' did not finish: " + Reason);
-  return Status == 0 ? Error::success() : make_error<ProgramFailure>(Status);
+    fail("'" + *Program + "' did not finish: " + Reason);
+  if (Status == 0)
+    return;
+  if (!Note.empty())
+    WithColor::note(errs(), "cucheck++") << Note << '\n';
+  std::exit(Status);
 }
 
 void Runner::show(const Command &Cmd) const {
-  if (!Verbose && !DryRun)
-    return;
-  std::string Line;
-  raw_string_ostream OS(Line);
-  for (const std::string &Word : Cmd) {
-    OS << ' ';
-    sys::printArg(OS, Word, /*Quote=*/false);
-  }
-  errs() << Line << '\n';
+  if (Verbose || DryRun)
+    errs() << commandLine(Cmd, /*Quote=*/false);
 }
 
-Error Runner::runClang(const Command &Cmd) {
+void Runner::runClang(const Command &Cmd, StringRef Note) const {
   show(Cmd);
   if (DryRun && !ShowsJobs)
-    return Error::success();
-  SmallVector<StringRef> Words(Cmd.begin(), Cmd.end());
-  if (sys::commandLineFitsWithinSystemLimits(Cmd.front(), Words))
-    return execute(Words);
-  Expected<std::string> Path =
-      writeResponseFile(ArrayRef(Words).drop_front(), Files);
-  if (!Path)
-    return Path.takeError();
-  return execute({Cmd.front(), "@" + *Path});
+    return;
+  if (sys::commandLineFitsWithinSystemLimits(Cmd.front(),
+                                             to_vector_of<StringRef>(Cmd)))
+    return execute(Cmd, Note);
+  std::string Path = temporaryFile("cucheck", "rsp");
+  std::string Text = commandLine(ArrayRef(Cmd).drop_front(), /*Quote=*/true);
+  checkFile(Path, sys::writeFileWithEncoding(Path, Text));
+  execute({Cmd.front(), "@" + Path}, Note);
 }
 
-Error Runner::runTool(const Command &Cmd) {
+void Runner::runTool(const Command &Cmd) const {
   show(Cmd);
-  if (DryRun)
-    return Error::success();
-  return execute(SmallVector<StringRef>(Cmd.begin(), Cmd.end()));
+  if (!DryRun)
+    execute(Cmd);
 }
 
-bool Runner::tryTool(const Command &Cmd) {
+bool Runner::tryTool(const Command &Cmd) const {
   show(Cmd);
   return DryRun || outputOf(Cmd);
 }
 
-Expected<std::string> Runner::temporary(StringRef Stem, StringRef Extension) {
-  return Files.create(Stem, Extension);
-}
-
-Expected<std::string> Runner::intermediate(const Twine &Stem,
-                                           StringRef Extension) {
+std::string Runner::intermediate(const Twine &Stem, StringRef Extension) {
   // The toolkit's programs split file names at commas.
   std::string Name = Stem.str();
   replace(Name, ',', '_');
   std::string Kept = joinPath(KeepFolder, Name + "." + Extension);
   // Sources in different folders can have one name.
   if (KeepFolder.empty() || !Written.insert(Kept).second)
-    return temporary(Name, Extension);
+    return temporaryFile(Name, Extension);
   return Kept;
 }
 
-Error Runner::write(StringRef Path, StringRef Text) {
+void Runner::write(StringRef Path, StringRef Text) {
   std::error_code EC;
   raw_fd_ostream OS(Path, EC,
                     Written.insert(Path).second ? sys::fs::OF_None
                                                 : sys::fs::OF_Append);
-  if (!EC) {
-    OS << Text;
-    OS.flush();
-    EC = OS.error();
-    OS.clear_error();
-  }
-  return EC ? createFileError(Path, EC) : Error::success();
+  checkFile(Path, EC);
+  (OS << Text).flush();
+  checkFile(Path, OS.error());
 }
 
 std::optional<std::string> outputOf(const Command &Cmd) {
-  TemporaryFiles Files;
-  std::optional<std::string> Path =
-      expectedToOptional(Files.create("cucheck", "txt"));
-  if (!Path)
+  SmallString<128> Path;
+  if (sys::fs::createTemporaryFile("cucheck", "txt", Path))
     return std::nullopt;
-
-  SmallVector<StringRef> Words(Cmd.begin(), Cmd.end());
-  const std::optional<StringRef> Redirects[] = {"", *Path, ""};
-  if (sys::ExecuteAndWait(Cmd.front(), Words, std::nullopt, Redirects) != 0)
+  FileRemover Remover(Path);
+  const std::optional<StringRef> Redirects[] = {"", Path, ""};
+  if (sys::ExecuteAndWait(Cmd.front(), to_vector_of<StringRef>(Cmd),
+                          std::nullopt, Redirects) != 0)
     return std::nullopt;
-  auto Output = MemoryBuffer::getFile(*Path);
-  if (!Output)
-    return std::nullopt;
-  return (*Output)->getBuffer().trim().str();
+  return StringRef(readFile(Path)).trim().str();
 }
 
 } // namespace cucheck::driver

@@ -28,10 +28,14 @@ std::string environment(StringRef Name) {
   return sys::Process::GetEnv(Name).value_or("");
 }
 
-Expected<std::string> readFile(const Twine &Path) {
+void checkFile(const Twine &Path, std::error_code Problem) {
+  if (Problem)
+    fail("'" + Path + "': " + Problem.message());
+}
+
+std::string readFile(const Twine &Path) {
   auto File = MemoryBuffer::getFile(Path);
-  if (!File)
-    return createFileError(Path, File.getError());
+  checkFile(Path, File.getError());
   return (*File)->getBuffer().str();
 }
 
@@ -43,12 +47,23 @@ std::vector<std::string> splitWords(StringRef Text) {
   return {Words.begin(), Words.end()};
 }
 
+std::vector<std::string> expandResponseFiles(ArrayRef<const char *> Words) {
+  BumpPtrAllocator Allocator;
+  SmallVector<const char *> Expanded(Words);
+  if (Error E = cl::ExpansionContext(Allocator, cl::TokenizeGNUCommandLine)
+                    .expandResponseFiles(Expanded))
+    fail(toString(std::move(E)));
+  return {Expanded.begin(), Expanded.end()};
+}
+
 void warn(const Twine &Message) {
   WithColor::warning(errs(), "cucheck++") << Message << '\n';
 }
 
-Error problem(const Twine &Cause, const Twine &Remedy) {
-  return createStringError(Cause + "; " + Remedy);
+void fail(const Twine &Cause, const Twine &Remedy) {
+  WithColor::error(errs(), "cucheck++")
+      << Cause << (Remedy.isTriviallyEmpty() ? "" : "; ") << Remedy << '\n';
+  std::exit(1);
 }
 
 } // namespace cucheck::driver

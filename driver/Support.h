@@ -3,10 +3,9 @@
 #ifndef CUCHECK_DRIVER_SUPPORT_H
 #define CUCHECK_DRIVER_SUPPORT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Twine.h"
-#include "llvm/Support/Error.h"
-#include <string>
-#include <vector>
+#include <system_error>
 
 namespace cucheck::driver {
 
@@ -18,15 +17,23 @@ std::string realFolderOf(const llvm::Twine &File);
 /// The value of an environment variable; empty if it is not set.
 std::string environment(llvm::StringRef Name);
 
-llvm::Expected<std::string> readFile(const llvm::Twine &Path);
+std::string readFile(const llvm::Twine &Path);
+
+/// Ends the driver if \p Problem has arisen with the file \p Path.
+void checkFile(const llvm::Twine &Path, std::error_code Problem);
 
 /// Splits \p Text as a shell would.
 std::vector<std::string> splitWords(llvm::StringRef Text);
 
+/// \p Words, with the contents of each @FILE in its place.
+std::vector<std::string>
+expandResponseFiles(llvm::ArrayRef<const char *> Words);
+
 void warn(const llvm::Twine &Message);
 
-/// An error that tells the user what is wrong and what to do about it.
-llvm::Error problem(const llvm::Twine &Cause, const llvm::Twine &Remedy);
+/// Ends the driver, and tells the user what is wrong and what to do about it.
+[[noreturn]] void fail(const llvm::Twine &Cause,
+                       const llvm::Twine &Remedy = "");
 
 } // namespace cucheck::driver
 

@@ -9,24 +9,19 @@
 #include "words.h"
 
 // clang-format off
-#define CUCHECK_LOAD_WORD(Hint, Word, Type, Register)                          \
+#define CUCHECK_LOAD_WORD(Hint, Word, Held, Type, Register)                    \
   __device__ __forceinline__ Word load_##Hint(const Word *Address) {           \
-    Word Value;                                                                \
+    Held Value;                                                                \
     asm volatile("ld.global." #Hint "." Type " %0, [%1];"                      \
                  : "=" Register(Value) : "l"(Address));                        \
     return Value;                                                              \
   }
 #define CUCHECK_LOAD(Name, Hint)                                               \
   namespace __cucheck {                                                        \
-  __device__ __forceinline__ Word1 load_##Hint(const Word1 *Address) {         \
-    Word2 Value;                                                               \
-    asm volatile("ld.global." #Hint ".u8 %0, [%1];"                            \
-                 : "=h"(Value) : "l"(Address));                                \
-    return Value;                                                              \
-  }                                                                            \
-  CUCHECK_LOAD_WORD(Hint, Word2, "u16", "h")                                   \
-  CUCHECK_LOAD_WORD(Hint, Word4, "u32", "r")                                   \
-  CUCHECK_LOAD_WORD(Hint, Word8, "u64", "l")                                   \
+  CUCHECK_LOAD_WORD(Hint, Word1, Word2, "u8", "h")                             \
+  CUCHECK_LOAD_WORD(Hint, Word2, Word2, "u16", "h")                            \
+  CUCHECK_LOAD_WORD(Hint, Word4, Word4, "u32", "r")                            \
+  CUCHECK_LOAD_WORD(Hint, Word8, Word8, "u64", "l")                            \
   __device__ __forceinline__ Word16 load_##Hint(const Word16 *Address) {       \
     Word16 Value;                                                              \
     asm volatile("ld.global." #Hint ".v2.u64 {%0, %1}, [%2];"                  \
@@ -40,20 +35,17 @@
         __cucheck::load_##Hint(__cucheck::wordAt(Address)));                   \
   }
 
-#define CUCHECK_STORE_WORD(Hint, Word, Type, Register)                         \
-  __device__ __forceinline__ void store_##Hint(Word *Address, Word Value) {    \
+#define CUCHECK_STORE_WORD(Hint, Word, Held, Type, Register)                   \
+  __device__ __forceinline__ void store_##Hint(Word *Address, Held Value) {    \
     asm volatile("st.global." #Hint "." Type " [%0], %1;"                      \
                  :: "l"(Address), Register(Value) : "memory");                 \
   }
 #define CUCHECK_STORE(Name, Hint)                                              \
   namespace __cucheck {                                                        \
-  __device__ __forceinline__ void store_##Hint(Word1 *Address, Word2 Value) {  \
-    asm volatile("st.global." #Hint ".u8 [%0], %1;"                            \
-                 :: "l"(Address), "h"(Value) : "memory");                      \
-  }                                                                            \
-  CUCHECK_STORE_WORD(Hint, Word2, "u16", "h")                                  \
-  CUCHECK_STORE_WORD(Hint, Word4, "u32", "r")                                  \
-  CUCHECK_STORE_WORD(Hint, Word8, "u64", "l")                                  \
+  CUCHECK_STORE_WORD(Hint, Word1, Word2, "u8", "h")                            \
+  CUCHECK_STORE_WORD(Hint, Word2, Word2, "u16", "h")                           \
+  CUCHECK_STORE_WORD(Hint, Word4, Word4, "u32", "r")                           \
+  CUCHECK_STORE_WORD(Hint, Word8, Word8, "u64", "l")                           \
   __device__ __forceinline__ void store_##Hint(Word16 *Address, Word16 Value) {\
     asm volatile("st.global." #Hint ".v2.u64 [%0], {%1, %2};"                  \
                  :: "l"(Address), "l"(Value.Low), "l"(Value.High) : "memory"); \

@@ -1,4 +1,4 @@
-#include "ColdCode.h"
+#include "Ptx.h"
 #include "cucheck/abi/Abi.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -9,14 +9,19 @@ using namespace llvm;
 
 namespace cucheck::driver {
 
-/// How the heading of a kernel's general clone ends.
-static constexpr StringLiteral CloneHeading = "__cucheck(";
-static constexpr size_t MinClones = 4;
+static constexpr int MinClones = 4;
 static constexpr StringLiteral ColdFunctions[] = {"__cucheck_check",
                                                   "__cucheck_check_all"};
 static constexpr StringLiteral ColdSuffix = "_cold";
 
 namespace {
+
+/// A line outside the bodies of functions, such as `.weak .global .u64 x = 1;`.
+struct Directive {
+  /// ".global" and "x".
+  StringRef What, Name;
+  StringRef Line;
+};
 
 /// A function of internal linkage, as LLVM prints it.
 struct PtxFunction {
@@ -37,20 +42,33 @@ struct PtxFunction {
 
 } // namespace
 
-/// A mere declaration has its opening parenthesis on the next line.
-static StringMap<PtxFunction> findFunctions(StringRef Ptx) {
-  StringMap<PtxFunction> Found;
-  for (size_t At = 0; (At = Ptx.find("\n.func", At)) != StringRef::npos;) {
-    StringRef Text = Ptx.drop_front(++At);
-    StringRef Line = Text.split('\n').first;
-    size_t Open = Line.ends_with("(") ? Text.find("\n{\n") : StringRef::npos;
-    size_t Close = Text.find("\n}\n", Open);
-    if (Close == StringRef::npos)
+/// Each has a line of its own, and only those within a body are indented.
+static std::vector<Directive> readDirectives(StringRef Ptx) {
+  std::vector<Directive> Found;
+  for (StringRef Line : split(Ptx, '\n')) {
+    if (!Line.starts_with("."))
       continue;
-    StringRef Name = Line.drop_back().rsplit(' ').second;
+    StringRef Words = Line.split("//").first.split('=').first.rtrim("(); ");
+    for (StringRef Linkage : {".visible ", ".weak ", ".extern "})
+      Words.consume_front(Linkage);
+    Found.push_back({Words.split(' ').first,
+                     Words.rsplit(' ').second.split('[').first, Line});
+  }
+  return Found;
+}
+
+/// A mere declaration has its opening parenthesis on the next line.
+static StringMap<PtxFunction> findFunctions(ArrayRef<Directive> Directives,
+                                            StringRef Ptx) {
+  StringMap<PtxFunction> Found;
+  for (auto [What, Name, Line] : Directives) {
+    if (!Line.starts_with(".func ") || !Line.ends_with("("))
+      continue;
+    StringRef Text = Ptx.drop_front(Line.begin() - Ptx.begin());
+    size_t Open = Text.find("\n{\n"), End = Text.find("\n}\n", Open) + 3;
     Found[Name] = {Line.drop_back(Name.size() + 1), Name,
                    Text.drop_front(Line.size()).split(')').first,
-                   Text.slice(Open + 1, Close + 3), Text.take_front(Close + 3)};
+                   Text.slice(Open + 1, End), Text.take_front(End)};
   }
   return Found;
 }
@@ -68,27 +86,30 @@ static std::string forwardingBody(const PtxFunction &F) {
   }
   std::string Call =
       (F.Name + ColdSuffix + ", (" + join(Arguments, ", ") + ");\n").str();
-  if (F.Head.contains("func_retval0"))
+  if (F.Head.ends_with(") "))
     return Body + ".reg .b32 %result; call (%result), " + Call +
            "st.param.b32 [func_retval0], %result;\nret;\n}\n";
   return Body + "call " + Call + "ret;\n}\n";
 }
 
-/// Whether a kernel may recurse. Its description starts with its flags.
-static bool hasOpenStack(StringRef Ptx) {
-  std::string Name = std::string(abi::InfoSuffix) + "[";
-  return any_of(drop_begin(split(Ptx, Name)), [](StringRef Rest) {
-    StringRef Bytes = Rest.split('{').second;
-    unsigned Flags = 0;
-    return Bytes.consumeInteger(10, Flags) ||
-           Flags & abi::KernelInfo::HasOpenStack;
-  });
+static bool isGeneralClone(const Directive &D) {
+  return D.What == ".entry" && D.Name.ends_with(abi::CloneSuffix);
+}
+
+/// Whether \p D describes a kernel that may recurse. Its flags come first.
+static bool hasOpenStack(const Directive &D) {
+  unsigned Flags = 0;
+  return D.What == ".global" && D.Name.ends_with(abi::InfoSuffix) &&
+         (D.Line.split('{').second.consumeInteger(10, Flags) ||
+          Flags & abi::KernelInfo::HasOpenStack);
 }
 
 std::optional<SplitPtx> splitOffColdCode(StringRef Ptx) {
-  if (Ptx.count(CloneHeading) < MinClones || hasOpenStack(Ptx))
+  std::vector<Directive> Directives = readDirectives(Ptx);
+  if (count_if(Directives, isGeneralClone) < MinClones ||
+      any_of(Directives, hasOpenStack))
     return std::nullopt;
-  StringMap<PtxFunction> Functions = findFunctions(Ptx);
+  StringMap<PtxFunction> Functions = findFunctions(Directives, Ptx);
   SetVector<const PtxFunction *> Moved;
   for (StringRef Name : ColdFunctions)
     if (auto Found = Functions.find(Name); Found != Functions.end())
@@ -97,18 +118,24 @@ std::optional<SplitPtx> splitOffColdCode(StringRef Ptx) {
   if (!NumStubs)
     return std::nullopt;
   // What they call is copied. It stays too, for other callers.
-  for (size_t Next = 0; Next < Moved.size(); ++Next)
+  for (size_t Next = 0; Next < Moved.size(); ++Next) {
+    SmallVector<StringRef, 0> Words;
+    SplitString(Moved[Next]->Body, Words, " \t\n,");
     for (const auto &[Name, F] : Functions)
-      if (Name.contains("cucheck") &&
-          Moved[Next]->Body.contains((" " + Name + ",").str()))
+      if (is_contained(Words, Name))
         Moved.insert(&F);
+  }
 
   SplitPtx Parts{Ptx.str(), ""};
   auto Replace = [&](StringRef Old, const Twine &New) {
     if (size_t At = Parts.Kernels.find(Old); At != std::string::npos)
       Parts.Kernels.replace(At, Old.size(), New.str());
   };
-  Parts.Cold = Ptx.take_front(Ptx.find('\n', Ptx.find("\n.address_size") + 1));
+  for (auto [What, Name, Line] : Directives)
+    if (What == ".address_size")
+      Parts.Cold.assign(Ptx.begin(), Line.end());
+    else if (What == ".global" && Name == "__cucheck_globals")
+      Replace(Line, ".visible " + Line);
   Parts.Cold += "\n.extern .global .align 8 .u64 __cucheck_state;\n"
                 ".extern .global .align 8 .u64 __cucheck_globals[];\n";
   for (const PtxFunction *F : drop_begin(Moved, NumStubs))
@@ -120,11 +147,18 @@ std::optional<SplitPtx> splitOffColdCode(StringRef Ptx) {
     Replace(F->Text, ".extern " + F->signature(ColdSuffix) + ";\n" +
                          F->signature() + forwardingBody(*F));
   }
-  if (size_t At = Ptx.find(" __cucheck_globals["); At != StringRef::npos) {
-    StringRef Start = Ptx.slice(Ptx.rfind('\n', At) + 1, Ptx.find('[', At));
-    Replace(Start, ".visible " + Start);
-  }
   return Parts;
+}
+
+std::optional<unsigned> registersOfFunctions(StringRef Ptx) {
+  bool IsChecked = false;
+  unsigned Least = 64;
+  for (auto [What, Name, Line] : readDirectives(Ptx)) {
+    IsChecked |= What == ".func" && is_contained(ColdFunctions, Name);
+    if (unsigned Limit = 0; What == ".maxnreg" && to_integer(Name, Limit))
+      Least = std::min(Least, Limit);
+  }
+  return IsChecked ? std::optional(Least) : std::nullopt;
 }
 
 } // namespace cucheck::driver
