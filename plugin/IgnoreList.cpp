@@ -1,4 +1,7 @@
-#include "IgnoreList.h"
+// Reads ignore lists. LLVM's reader takes any line with a colon, and one that
+// is mistyped would then match nothing in silence.
+
+#include "Options.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -136,9 +139,7 @@ private:
 
 } // namespace
 
-Expected<std::unique_ptr<SpecialCaseList>>
-readIgnoreLists(ArrayRef<std::string> Paths,
-                std::vector<std::string> &Warnings) {
+Error Options::readIgnoreLists(ArrayRef<std::string> Paths) {
   vfs::InMemoryFileSystem Rewritten;
   for (const std::string &Path : Paths) {
     auto File = MemoryBuffer::getFile(Path);
@@ -154,10 +155,8 @@ readIgnoreLists(ArrayRef<std::string> Paths,
     Rewritten.addFile(Path, 0, MemoryBuffer::getMemBufferCopy(Text));
   }
   std::string Problem;
-  auto List = SpecialCaseList::create(Paths, Rewritten, Problem);
-  if (!List)
-    return createStringError(Problem);
-  return List;
+  IgnoreList = SpecialCaseList::create(Paths, Rewritten, Problem);
+  return IgnoreList ? Error::success() : createStringError(Problem);
 }
 
 } // namespace cucheck

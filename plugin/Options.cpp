@@ -1,6 +1,5 @@
 #include "Options.h"
 
-#include "IgnoreList.h"
 #include "device/checks/Checks.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -10,17 +9,17 @@ using namespace llvm;
 
 namespace cucheck {
 
-static Error parseChecks(StringRef List, Options &Parsed) {
+static Error parseChecks(StringRef List, StringSet<> &Groups) {
   SetVector<StringRef> Known;
   for (const CheckInfo &Check : DeviceChecks)
     Known.insert(Check.Group);
-  Parsed.Groups.clear();
+  Groups.clear();
   for (StringRef Group : split(List, ',')) {
     Group = Group.trim();
     if (Group == "all")
-      Parsed.Groups.insert_range(Known);
+      Groups.insert_range(Known);
     else if (Known.contains(Group)) // The others build on the memory checks.
-      Parsed.Groups.insert_range(ArrayRef<StringRef>{"memory", Group});
+      Groups.insert_range(ArrayRef<StringRef>{"memory", Group});
     else if (Group != "none")
       return createStringError("unknown check '" + Group +
                                "'; the checks are: " + join(Known, ", ") +
@@ -43,34 +42,33 @@ static Error parseKinds(StringRef List, StringSet<> &Kinds) {
   return Error::success();
 }
 
-Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
-  Options Parsed;
+Error Options::parse(ArrayRef<std::string> Arguments) {
   std::vector<std::string> IgnoreLists;
   for (StringRef Argument : Arguments) {
     auto [Name, Value] = Argument.split('=');
     if (Name == "checks") {
-      if (Error Problem = parseChecks(Value, Parsed))
+      if (Error Problem = parseChecks(Value, Groups))
         return Problem;
     } else if (Name == "ignorelist") {
       IgnoreLists.push_back(Value.str());
     } else if (Name == "no-warn") {
-      if (Error Problem = parseKinds(Value, Parsed.NoWarn))
+      if (Error Problem = parseKinds(Value, NoWarn))
         return Problem;
     } else if (Name == "maxrregcount") {
-      if (Value.getAsInteger(10, Parsed.MaxRegisters))
+      if (Value.getAsInteger(10, MaxRegisters))
         return createStringError("maxrregcount takes a number, not '" + Value +
                                  "'");
     } else if (Name == "argument-order") {
       if (Value != "gcc" && Value != "clang")
         return createStringError("unknown argument order '" + Value +
                                  "'; give gcc or clang");
-      Parsed.HasGccArgumentOrder = Value == "gcc";
+      HasGccArgumentOrder = Value == "gcc";
     } else if (Argument == "no-werror") {
-      Parsed.FollowWerror = false;
+      FollowWerror = false;
     } else if (Argument == "plain-checks") {
-      Parsed.HasPlainChecks = true;
+      HasPlainChecks = true;
     } else if (Argument == "device=cpu") {
-      Parsed.ForCpu = true;
+      IsForCpu = true;
     } else {
       return createStringError("unknown plugin argument '" + Argument +
                                "'; the arguments are: checks=LIST, "
@@ -79,14 +77,13 @@ Expected<Options> Options::parse(ArrayRef<std::string> Arguments) {
                                "maxrregcount=N, argument-order=gcc|clang");
     }
   }
-  if (!IgnoreLists.empty()) {
-    auto List = readIgnoreLists(IgnoreLists, Parsed.Warnings);
-    if (!List)
+  CheckInit = Groups.contains("init");
+  CheckRace = Groups.contains("race");
+  if (!IgnoreLists.empty())
+    if (Error Problem = readIgnoreLists(IgnoreLists))
       return createStringError("bad ignore list: " +
-                               toString(List.takeError()));
-    Parsed.IgnoreList = std::move(*List);
-  }
-  return Parsed;
+                               toString(std::move(Problem)));
+  return Error::success();
 }
 
 } // namespace cucheck

@@ -8,13 +8,14 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/SpecialCaseList.h"
 
-#include <string>
-
 namespace cucheck {
 
 struct Options {
   /// The groups of checks, as device/checks/Checks.def names them.
   llvm::StringSet<> Groups{"memory"};
+  /// Whether those include "init" and "race".
+  bool CheckInit = false;
+  bool CheckRace = false;
   /// The kinds that are not warned about at compile time, or "all".
   llvm::StringSet<> NoWarn;
   /// Whether -Werror makes errors of cucheck's warnings.
@@ -24,7 +25,7 @@ struct Options {
   /// What ptxas is given as --maxrregcount, or 0.
   unsigned MaxRegisters = 0;
   /// Kernels are to run on the CPU device.
-  bool ForCpu = false;
+  bool IsForCpu = false;
   /// Whether host code evaluates a call's arguments in the order that gcc does.
   bool HasGccArgumentOrder = false;
   /// About lines of the ignore lists.
@@ -34,7 +35,11 @@ struct Options {
 
   bool isChecked() const { return !Groups.empty(); }
 
-  static llvm::Expected<Options> parse(llvm::ArrayRef<std::string> Arguments);
+  llvm::Error parse(llvm::ArrayRef<std::string> Arguments);
+
+private:
+  /// Errors and Warnings begin with the file and the line.
+  llvm::Error readIgnoreLists(llvm::ArrayRef<std::string> Paths);
 };
 
 } // namespace cucheck

@@ -1,11 +1,12 @@
+// Gives CUDA_API_PER_THREAD_DEFAULT_STREAM the effect that it has with nvcc.
+//
 // nvcc reads the runtime's header before a source, and cuda.h only where the
 // source includes it. Launches therefore follow the macro if the command line
 // defines it, and the driver API also if the source does. Clang has a flag of
 // its own for launches, and reads both headers first.
 
-#include "ast/DefaultStream.h"
+#include "ast/Consumers.h"
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/Lex/Preprocessor.h"
@@ -85,7 +86,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> createStreamChooser(CompilerInstance &Compiler) {
+Consumer createStreamChooser(CompilerInstance &Compiler) {
   Compiler.getPreprocessor().addPPCallbacks(
       std::make_unique<DriverApiChooser>(Compiler));
   return std::make_unique<LaunchStreamChooser>(Compiler);

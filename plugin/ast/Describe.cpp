@@ -1,10 +1,7 @@
 #include "ast/Describe.h"
 
-#include "ast/Quantities.h"
 #include "ast/Syntax.h"
 
-#include "clang/AST/DeclCXX.h"
-#include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -56,8 +53,7 @@ TypeFacts describeElement(QualType Type, const ASTContext &Context) {
 VariableFacts describeVariable(const ValueDecl &Variable) {
   const ASTContext &Context = Variable.getASTContext();
   VariableFacts Facts{Variable.getNameAsString(),
-                      describeElement(Variable.getType(), Context),
-                      {}};
+                      describeElement(Variable.getType(), Context)};
   for (QualType Part = Variable.getType();
        const ArrayType *Array = Context.getAsArrayType(Part);
        Part = Array->getElementType()) {
@@ -119,8 +115,7 @@ struct PointerFinder {
       find(Field->getType(),
            {At.Parameter,
             At.Offset + Layout.getFieldOffset(Field->getFieldIndex()) / 8,
-            extendName(At.Name, *Field),
-            {}});
+            extendName(At.Name, *Field)});
   }
 
   void find(QualType Type, const PointerFacts &At) {
@@ -157,10 +152,8 @@ FunctionFacts describeKernel(const FunctionDecl &Kernel,
   PointerFinder Finder{Kernel.getASTContext(), IsLibrary};
   for (const ParmVarDecl *Parameter : Kernel.parameters())
     Finder.find(Parameter->getType(),
-                {Parameter->getFunctionScopeIndex(),
-                 0,
-                 IsLibrary(Kernel) ? "" : Parameter->getName().str(),
-                 {}});
+                {Parameter->getFunctionScopeIndex(), 0,
+                 IsLibrary(Kernel) ? "" : Parameter->getName().str()});
   return Finder.Found;
 }
 
@@ -180,6 +173,52 @@ static const Expr *withoutSubscript(const Expr *E) {
   return Call && Call->getOperator() == OO_Subscript
              ? Call->getArg(0)->IgnoreParenImpCasts()
              : E;
+}
+
+/// Whether it reads like `count * 4`.
+static bool scalesByElementSize(const Expr *Count, const Expr *Factor) {
+  const auto *Literal = dyn_cast<IntegerLiteral>(Factor->IgnoreParenCasts());
+  return Literal && !isa<IntegerLiteral>(Count->IgnoreParenCasts()) &&
+         llvm::is_contained({2U, 4U, 8U, 16U},
+                            Literal->getValue().getLimitedValue());
+}
+
+/// Up to \p Depth variables are followed to their initialisers.
+static bool isInBytes(const Stmt &S, unsigned Depth = 4) {
+  if (isa<UnaryExprOrTypeTraitExpr>(S))
+    return true;
+  if (const auto *Binary = dyn_cast<BinaryOperator>(&S)) {
+    const Expr *Left = Binary->getLHS();
+    const Expr *Right = Binary->getRHS();
+    if (Binary->getOpcode() == BO_Div &&
+        isa<UnaryExprOrTypeTraitExpr>(Right->IgnoreParenCasts()))
+      return false;
+    if (Binary->getOpcode() == BO_Mul &&
+        (scalesByElementSize(Left, Right) || scalesByElementSize(Right, Left)))
+      return true;
+  }
+  const ValueDecl *Named = nullptr;
+  if (const auto *Reference = dyn_cast<DeclRefExpr>(&S))
+    Named = Reference->getDecl();
+  else if (const auto *Member = dyn_cast<MemberExpr>(&S))
+    Named = Member->getMemberDecl();
+  if (identifierOf(Named).contains_insensitive("byte"))
+    return true;
+  if (const auto *Variable = dyn_cast_if_present<VarDecl>(Named)) {
+    const Expr *Initial = Variable->getAnyInitializer();
+    return Initial && Variable->getType()->isIntegerType() && Depth &&
+           isInBytes(*Initial, Depth - 1);
+  }
+  return llvm::any_of(S.children(), [&](const Stmt *Part) {
+    return Part && isInBytes(*Part, Depth);
+  });
+}
+
+/// What the source says of a number, as abi::Argument's flags.
+static uint32_t describeQuantity(const Expr &Argument) {
+  if (Argument.IgnoreParenImpCasts()->getType()->isRealFloatingType())
+    return abi::Argument::Floating;
+  return isInBytes(Argument) ? abi::Argument::InBytes : uint32_t{0};
 }
 
 ArgumentFacts describeArgument(const Expr &Argument,

@@ -1,6 +1,6 @@
-#include "ast/DeviceSymbols.h"
+// Treats const device variables, and the kernels of other files, as nvcc does.
 
-#include "common/SourceFacts.h"
+#include "ast/Consumers.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -137,7 +137,7 @@ private:
   }
 
   /// Clang lists the kernels of other files that this one launches, and
-  /// dialect/Linkage.cpp goes by that list. This adds those in tables.
+  /// dialect/Symbols.cpp goes by that list. This adds those in tables.
   void HandleTranslationUnit(ASTContext &Context) override {
     emitInSourceOrder(Context);
     const LangOptions &Language = Context.getLangOpts();
@@ -157,7 +157,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> createSymbolMender(CompilerInstance &Compiler) {
+Consumer createSymbolMender(CompilerInstance &Compiler) {
   return std::make_unique<SymbolMender>(Compiler);
 }
 

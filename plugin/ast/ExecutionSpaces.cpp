@@ -1,4 +1,6 @@
-#include "ast/ExecutionSpaces.h"
+// Gives __host__ and __device__ the looser rules that they have with nvcc.
+
+#include "ast/Tokens.h"
 
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"

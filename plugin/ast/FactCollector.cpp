@@ -1,15 +1,14 @@
-#include "ast/FactCollector.h"
+// Fills in SourceFacts while the source is parsed.
+
+#include "ast/Consumers.h"
 
 #include "ast/AccessFacts.h"
 #include "ast/MemberOffsets.h"
 #include "ast/Syntax.h"
 #include "ast/warnings/ApiCall.h"
 
-#include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
-#include "clang/AST/ExprCXX.h"
 #include "clang/AST/Mangle.h"
-#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -255,9 +254,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<ASTConsumer>
-createFactCollector(CompilerInstance &Compiler,
-                    std::shared_ptr<SourceFacts> Facts) {
+Consumer createFactCollector(CompilerInstance &Compiler,
+                             std::shared_ptr<SourceFacts> Facts) {
   return std::make_unique<FactCollector>(Compiler, std::move(Facts));
 }
 

@@ -1,12 +1,11 @@
-#include "ast/Leniency.h"
+// Adjusts declarations and tokens as they are parsed, so that clang accepts
+// what nvcc and gcc accept.
 
-#include "ast/ExecutionSpaces.h"
-#include "ast/MemberTemplates.h"
-#include "ast/ZeroedArrays.h"
+#include "ast/Consumers.h"
 
-#include "clang/AST/ASTContext.h"
-#include "clang/AST/Attr.h"
-#include "clang/AST/ExprCXX.h"
+#include "ast/Syntax.h"
+#include "ast/Tokens.h"
+
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/SemaConsumer.h"
 
@@ -37,7 +36,7 @@ static void preferOverRaw(CXXMethodDecl &Method) {
 namespace {
 
 class DeclarationAdjuster : public SemaConsumer {
-  TemplateKeywordSupplier Keywords;
+  llvm::StringSet<> MemberTemplates;
   ArrayZeroer Arrays;
   Preprocessor *Reader = nullptr;
 
@@ -49,7 +48,7 @@ class DeclarationAdjuster : public SemaConsumer {
       Arrays.afterToken(Read, S);
       if (S.getLangOpts().CUDA) {
         relaxExecutionSpaces(Read, S);
-        Keywords.afterToken(Read, S);
+        supplyTemplateKeyword(Read, S, MemberTemplates);
       }
     });
   }
@@ -60,7 +59,9 @@ class DeclarationAdjuster : public SemaConsumer {
   }
 
   void HandleTagDeclDefinition(TagDecl *Class) override {
-    Keywords.noteMembers(*Class);
+    for (const Decl *Member : Class->decls())
+      if (const auto *Template = dyn_cast<FunctionTemplateDecl>(Member))
+        MemberTemplates.insert(identifierOf(Template));
   }
 
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override {
@@ -78,7 +79,7 @@ class DeclarationAdjuster : public SemaConsumer {
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> createDeclarationAdjuster() {
+Consumer createDeclarationAdjuster() {
   return std::make_unique<DeclarationAdjuster>();
 }
 

@@ -1,4 +1,6 @@
-#include "ast/Libraries.h"
+// Finds the folders that hold libraries' headers, and so not the user's code.
+
+#include "ast/Consumers.h"
 
 #include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/Preprocessor.h"
@@ -92,8 +94,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> findLibraries(CompilerInstance &Compiler,
-                                           std::shared_ptr<SourceFacts> Facts) {
+Consumer findLibraries(CompilerInstance &Compiler,
+                       std::shared_ptr<SourceFacts> Facts) {
   const HeaderSearchOptions &Search = Compiler.getHeaderSearchOpts();
   Facts->addLibraryFolder(Search.ResourceDir);
   for (const HeaderSearchOptions::Entry &Entry : Search.UserEntries)

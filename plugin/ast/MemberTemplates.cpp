@@ -1,21 +1,17 @@
-#include "ast/MemberTemplates.h"
+// nvcc lets a template call a member template without the word `template`.
+// This puts the word into the stream of tokens, so no column moves.
+//
+//   Cast<T>::to<4>(x)      Cast<T>::template to<4>(x)
+//   tile.load<1>(p)        tile.template load<1>(p)
 
-#include "ast/Lookahead.h"
+#include "ast/Tokens.h"
 
-#include "clang/AST/DeclTemplate.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Scope.h"
 
 using namespace clang;
 
 namespace cucheck {
-
-void TemplateKeywordSupplier::noteMembers(const TagDecl &Class) {
-  for (const Decl *Member : Class.decls())
-    if (const auto *Template = dyn_cast<FunctionTemplateDecl>(Member);
-        Template && Template->getIdentifier())
-      Names.insert(Template->getName());
-}
 
 /// Whether `<...>(` comes next. In `f(p.x < a, b > (c))` it only seems to, so
 /// commas count only if \p IsKnownTemplate.
@@ -44,14 +40,15 @@ static bool readsAsTemplateCall(Lookahead &Ahead, bool IsKnownTemplate) {
   return Ahead.next().is(tok::l_paren);
 }
 
-void TemplateKeywordSupplier::afterToken(const Token &Read, Sema &S) const {
+void supplyTemplateKeyword(const Token &Read, Sema &S,
+                           const llvm::StringSet<> &Names) {
   if (!Read.isOneOf(tok::period, tok::arrow, tok::coloncolon) ||
       S.CurContext->isFileContext() || !S.getCurScope() ||
       !S.getCurScope()->getTemplateParamParent() ||
       S.getSourceManager().isInSystemHeader(
           S.getSourceManager().getSpellingLoc(Read.getLocation())))
     return;
-  Lookahead Ahead(Read, S);
+  Lookahead Ahead(Read.getLocation(), S);
   Token Name = Ahead.next();
   // After :: it could also be a type, or a namespace's function.
   if (Name.isNot(tok::raw_identifier) ||

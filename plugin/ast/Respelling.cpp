@@ -1,4 +1,14 @@
-#include "ast/Respelling.h"
+// Corrects, as clang reads a file, the spellings that nvcc lets pass and clang
+// does not. Code that clang accepts stays as it is, and no line moves.
+//
+//   k<< <1, 1>> >()                       k<<< 1, 1>>> ()
+//   asm("mov.u32 %0, %laneid;" : ...)     asm("mov.u32 %0, %%laneid;" : ...)
+//   asm("..." :: "r"(a) "l"(b))           asm("..." :: "r"(a), "l"(b))
+//   __device__ __shared__                 __shared__
+//   extern __shared__ int a[8];           __shared__ int a[8];
+//   #pragma unroll, before no loop        an unknown pragma
+
+#include "ast/Consumers.h"
 
 #include "clang/Basic/CharInfo.h"
 #include "clang/Basic/SourceManager.h"

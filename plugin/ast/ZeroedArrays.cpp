@@ -1,6 +1,8 @@
-#include "ast/ZeroedArrays.h"
+// gcc lets an array of run-time size be zeroed, as in `int a[n] = {0}`. Clang
+// generates code for that, but refuses to parse it. So the array has one
+// element while its initializer is parsed, and then gets its own type back.
 
-#include "ast/Lookahead.h"
+#include "ast/Tokens.h"
 
 #include "clang/Sema/Scope.h"
 
@@ -28,10 +30,7 @@ static VarDecl *arrayBefore(const Token &Brace, Sema &S) {
     auto *Variable = dyn_cast<VarDecl>(D);
     if (!Variable || !Variable->getType()->isVariableArrayType())
       continue;
-    Token Last;
-    Last.startToken();
-    Last.setLocation(Variable->getEndLoc());
-    Lookahead Ahead(Last, S);
+    Lookahead Ahead(Variable->getEndLoc(), S);
     if (Ahead.next().is(tok::equal) &&
         Ahead.next().getLocation() ==
             Sources.getSpellingLoc(Brace.getLocation()))
@@ -56,7 +55,7 @@ void ArrayZeroer::afterToken(const Token &Read, Sema &S) {
   QualType Element =
       Found ? Context.getBaseElementType(Found->getType()) : QualType();
   if (!Found || !Element.isTrivialType(Context) ||
-      !holdsOnlyZero(Lookahead(Read, S)))
+      !holdsOnlyZero(Lookahead(Read.getLocation(), S)))
     return;
   Array = Found;
   OwnType = Found->getType();

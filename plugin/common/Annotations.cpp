@@ -2,20 +2,14 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
 namespace cucheck {
 
 static constexpr StringLiteral MetadataKind = "cucheck.facts";
-
-static MDNode *indexNode(LLVMContext &Context, unsigned Index) {
-  return MDNode::get(Context, ConstantAsMetadata::get(ConstantInt::get(
-                                  Type::getInt32Ty(Context), Index)));
-}
 
 static int indexOf(const MDNode *Node) {
   if (!Node)
@@ -44,7 +38,9 @@ static bool bind(Value *Target, int Index) {
   if (Index < 0)
     return false;
   Target = Target->stripPointerCasts();
-  MDNode *Node = indexNode(Target->getContext(), Index);
+  IRBuilder<> B(Target->getContext());
+  MDNode *Node =
+      MDNode::get(B.getContext(), ConstantAsMetadata::get(B.getInt32(Index)));
   if (auto *Alloca = dyn_cast<AllocaInst>(Target))
     Alloca->setMetadata(MetadataKind, Node);
   else if (auto *Global = dyn_cast<GlobalObject>(Target))

@@ -1,5 +1,5 @@
 // Whose code something is: the user's, or a library's. It goes by the folder of
-// the source file, which ast/Libraries.h learns from the real include paths.
+// the source file, which ast/Libraries.cpp learns from the real include paths.
 //
 // To decide whether code may be accused, ask authorOf; and comesFrom too, if it
 // matters that CUB or Thrust calls it. To find a line for a report, ask

@@ -6,10 +6,7 @@
 #include "device/checks/Checks.h"
 #include "device/core/Passes.h"
 #include "dialect/Dialect.h"
-#include "host/HostInit.h"
 #include "host/HostPass.h"
-#include "host/HostRaces.h"
-#include "host/QuietLoops.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
@@ -116,8 +113,7 @@ static void addDeviceChecks(PassBuilder &Builder, const SourceFacts &Facts,
 
 void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
                      bool Optimized) {
-  bool IsChecked = !Facts.Groups.empty();
-  if (IsChecked || Facts.IsForCpu)
+  if (Facts.isChecked() || Facts.IsForCpu)
     keepMergedLocations();
   Builder.registerPipelineStartEPCallback(running([](Module &M) {
     mendLinkage(M);
@@ -126,26 +122,25 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
     wrapHashes(M);
     expandSharedAddresses(M);
   }));
-  if (IsChecked)
+  if (Facts.isChecked())
     addDeviceChecks(Builder, Facts, Optimized);
   if (!Facts.IsForCpu)
     Builder.registerOptimizerLastEPCallback(running(removeQuotesFromFileNames));
-  else if (!IsChecked)
+  else if (!Facts.isChecked())
     Builder.registerOptimizerLastEPCallback(running(
         [=, &Builder](Module &M) { cpu::fuseAsOnGpu(M, Builder, Optimized); }));
 }
 
 void addHostPasses(PassBuilder &Builder, const SourceFacts &Facts,
                    bool Optimized) {
-  bool IsChecked = !Facts.Groups.empty();
-  if (IsChecked || Facts.IsForCpu)
+  if (Facts.isChecked() || Facts.IsForCpu)
     keepMergedLocations();
-  Builder.registerPipelineStartEPCallback(running([=, &Facts](Module &M) {
+  Builder.registerPipelineStartEPCallback(running([&Facts](Module &M) {
     initializeConstants(M);
     registerBeforeConstructors(M);
-    lowerManagedVariables(M, Facts, IsChecked);
+    lowerManagedVariables(M, Facts);
   }));
-  if (IsChecked)
+  if (Facts.isChecked())
     addHostChecks(Builder, Facts, Optimized);
   if (Facts.IsForCpu)
     Builder.registerOptimizerLastEPCallback(running(

@@ -4,15 +4,12 @@
 #ifndef CUCHECK_COMMON_SOURCEFACTS_H
 #define CUCHECK_COMMON_SOURCEFACTS_H
 
+#include "Options.h"
 #include "cucheck/abi/Abi.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringRef.h"
-#include "llvm/ADT/StringSet.h"
 
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <tuple>
@@ -20,7 +17,6 @@
 
 namespace llvm {
 class DIFile;
-class SpecialCaseList;
 } // namespace llvm
 
 namespace cucheck {
@@ -42,7 +38,7 @@ struct VariableFacts {
   std::string Name;
   /// Without array dimensions.
   TypeFacts Element;
-  Position Declared;
+  Position Declared = {};
   /// It is all that its struct holds.
   bool FillsOwner = false;
   /// Of an array, outermost first; 0 for one that is left open.
@@ -54,7 +50,7 @@ struct PointerFacts {
   unsigned Parameter = 0;
   uint64_t Offset = 0;
   std::string Name;
-  TypeFacts Pointee;
+  TypeFacts Pointee = {};
 };
 
 struct FunctionFacts {
@@ -82,7 +78,8 @@ struct CallFacts {
 /// The library that a source file is a part of.
 enum class Library { None, Other, Cub, Thrust, CooperativeGroups };
 
-struct SourceFacts {
+/// The options come along, since the same passes need both.
+struct SourceFacts : Options {
   /// Declarations carry the index of their facts into the IR in annotations
   /// that begin with these.
   static constexpr llvm::StringLiteral VariablePrefix = "cucheck.variable.";
@@ -119,18 +116,6 @@ struct SourceFacts {
   mutable llvm::DenseMap<const llvm::DIFile *, Library> LibraryOfFile;
   /// Whether device code is linked with that of other files.
   bool IsRelocatable = false;
-  bool IsForCpu = false;
-  /// The groups of checks that are wanted, by their names in --cucheck.
-  llvm::StringSet<> Groups;
-  /// Whether those include "init" and "race".
-  bool CheckInit = false;
-  bool CheckRace = false;
-  /// Whether each access in a kernel is tested by itself, where it stands.
-  bool HasPlainChecks = false;
-  /// What ptxas is given as --maxrregcount, or 0.
-  unsigned MaxRegisters = 0;
-  /// May be null.
-  std::shared_ptr<const llvm::SpecialCaseList> IgnoreList;
 
   /// False if it makes no further file a library's.
   bool addLibraryFolder(llvm::StringRef Path, Library Which = Library::Other);

@@ -5,7 +5,7 @@
 #include "device/core/Flatten.h"
 #include "device/core/Fusion.h"
 #include "device/model/Effects.h"
-#include "host/VersionStamp.h"
+#include "host/Records.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/AttributeMask.h"

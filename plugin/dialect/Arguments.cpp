@@ -8,7 +8,6 @@
 #include "dialect/Dialect.h"
 
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 

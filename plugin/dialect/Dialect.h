@@ -7,9 +7,7 @@
 
 #include "common/SourceFacts.h"
 
-namespace llvm {
-class Module;
-} // namespace llvm
+#include "llvm/IR/Module.h"
 
 namespace cucheck {
 
@@ -32,7 +30,7 @@ void lowerConversions(llvm::Module &M);
 /// After the device's checks have been placed.
 void removeQuotesFromFileNames(llvm::Module &Device);
 
-/// Removes the calls of this placeholder, which ast/ReversedCall.cpp makes.
+/// Removes the calls of this placeholder, which ast/ArgumentOrder.cpp makes.
 constexpr llvm::StringLiteral InPlaceArgument = "cucheck.argument";
 void passArgumentsInPlace(llvm::Module &Host);
 
@@ -40,9 +38,7 @@ void passArgumentsInPlace(llvm::Module &Host);
 void initializeConstants(llvm::Module &Host);
 
 void markManagedVariables(llvm::Module &Device);
-/// With \p IsChecked, the checking runtime is told of them.
-void lowerManagedVariables(llvm::Module &Host, const SourceFacts &Facts,
-                           bool IsChecked);
+void lowerManagedVariables(llvm::Module &Host, const SourceFacts &Facts);
 
 /// Lets a file's static constructors use its kernels and variables.
 void registerBeforeConstructors(llvm::Module &Host);

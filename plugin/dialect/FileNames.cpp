@@ -6,7 +6,6 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 

@@ -6,7 +6,6 @@
 #include "dialect/Dialect.h"
 
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;

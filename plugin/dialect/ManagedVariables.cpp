@@ -77,7 +77,7 @@ public:
         IsReady(createVariable(B.getInt8Ty(), "cucheck.managed.ready")),
         Handle(createVariable(B.getPtrTy(), "cucheck.managed.handle")) {}
 
-  void run(const GlobalSet &Variables, bool IsChecked) {
+  void run(const GlobalSet &Variables) {
     if (Function *Register = findRegistration(M)) {
       B.SetInsertPoint(Register->front().begin());
       B.CreateStore(Register->getArg(0), Handle);
@@ -86,7 +86,7 @@ public:
     Instruction *Loaded = defineStart();
     GlobalSet Holders;
     for (GlobalVariable *Variable : Variables) {
-      if (IsChecked)
+      if (Facts.isChecked())
         announce(*Variable, Loaded);
       findHolders(*Variable, Holders);
     }
@@ -236,13 +236,12 @@ private:
 
 } // namespace
 
-void lowerManagedVariables(Module &Host, const SourceFacts &Facts,
-                           bool IsChecked) {
+void lowerManagedVariables(Module &Host, const SourceFacts &Facts) {
   GlobalSet Variables = findManagedVariables(Host);
   if (Variables.empty())
     return;
   bindAnnotations(Host);
-  ManagedLowering(Host, Facts).run(Variables, IsChecked);
+  ManagedLowering(Host, Facts).run(Variables);
 }
 
 } // namespace cucheck

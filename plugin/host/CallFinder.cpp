@@ -3,9 +3,9 @@
 #include "common/Annotations.h"
 #include "common/Locations.h"
 #include "host/ApiRows.h"
-#include "host/TestedAnswers.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -25,7 +25,8 @@ bool isKernelStub(const Function &F) {
   constexpr StringLiteral Prefix = "__device_stub__";
   if (!F.getName().contains(Prefix))
     return false;
-  std::string Symbol = F.getName().str();
+  // -funique-internal-linkage-names adds a suffix after a dot.
+  std::string Symbol = F.getName().split('.').first.str();
   ItaniumPartialDemangler Parts;
   if (Parts.partialDemangle(Symbol.c_str()))
     return true;
@@ -67,6 +68,73 @@ static bool isLaunch(const CallBase &Call, const SourceFacts &Facts) {
     return isKernelStub(*Callee);
   return Call.isIndirectCall() && Call.getType()->isVoidTy() &&
          Facts.Calls.count(keyOf(Call, SourceFacts::Launch));
+}
+
+/// Clang works `this->p` out anew wherever it is written.
+static bool isSameAddress(const Value *A, const Value *B) {
+  if (A == B)
+    return true;
+  const auto *First = dyn_cast<Instruction>(A);
+  const auto *Second = dyn_cast<Instruction>(B);
+  return isa_and_present<LoadInst, GetElementPtrInst, CastInst>(First) &&
+         Second && First->isSameOperationAs(Second) &&
+         all_of(zip(First->operands(), Second->operands()), [](auto Pair) {
+           return isSameAddress(std::get<0>(Pair), std::get<1>(Pair));
+         });
+}
+
+static bool readsAnswer(const LoadInst &Load, const Value *Answer) {
+  const Value *Address = Load.getPointerOperand();
+  const auto *Member = dyn_cast<GetElementPtrInst>(Address);
+  return isSameAddress(Address, Answer) ||
+         (Member && isSameAddress(Member->getPointerOperand(), Answer));
+}
+
+static bool isTest(const User *U) {
+  return isa<ICmpInst>(U) && any_of(U->operands(), [](const Value *Operand) {
+           const auto *C = dyn_cast<Constant>(Operand);
+           return C &&
+                  (C->isNullValue() || C->isOneValue() || C->isAllOnesValue());
+         });
+}
+
+static bool mayComeBetween(const Instruction &I, const SourceFacts &Facts) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return !Call || !Call->use_empty() ||
+         (Callee &&
+          (Callee->isIntrinsic() || isApiDeclaration(*Callee, Facts) ||
+           isApiOverload(*Callee, Facts)));
+}
+
+/// Whether the program learns of a failure from the call's answer, as in
+/// `cudaMalloc(&p, n); if (!p)`: what \p Call stores through its first argument
+/// is at once compared with null, 0, 1 or -1. Only tests, other CUDA calls and
+/// calls for a value may come between. For code that is not optimised yet.
+static bool isAnswerTested(const CallBase &Call, const SourceFacts &Facts) {
+  if (Call.arg_empty())
+    return false;
+  SmallVector<const Instruction *> Pending;
+  // A block that has other ways in, such as the head of a loop, is too far.
+  auto GoOnAfter = [&](const Instruction &I) {
+    if (!I.isTerminator())
+      return Pending.push_back(I.getNextNode());
+    for (const BasicBlock *Next : successors(&I))
+      if (Next->getSinglePredecessor() && Next != Call.getParent())
+        Pending.push_back(&Next->front());
+  };
+  GoOnAfter(Call);
+  for (unsigned Budget = 256; Budget && !Pending.empty(); --Budget) {
+    const Instruction &I = *Pending.pop_back_val();
+    const auto *Load = dyn_cast<LoadInst>(&I);
+    if (Load && readsAnswer(*Load, Call.getArgOperand(0))) {
+      if (any_of(Load->users(), isTest))
+        return true;
+    } else if (mayComeBetween(I, Facts)) {
+      GoOnAfter(I);
+    }
+  }
+  return false;
 }
 
 /// Gives each of \p Calls, which share a position, its facts. The n-th in the
@@ -143,7 +211,7 @@ SmallVector<CudaCall, 0> findCudaCalls(Function &F, const SourceFacts &Facts) {
       Add(CudaCall::Kind::Api, sourceName(*Callee));
     else if (Callee && isForeign(*Callee))
       Add(CudaCall::Kind::Foreign, Callee->getName());
-    else if (Callee &&
+    else if (Callee && authorOf(*Callee, Facts) == Author::Algorithm &&
              is_contained(SourceFacts::VectorAccessors, sourceName(*Callee)) &&
              Facts.Calls.count(keyOf(*Call, sourceName(*Callee))))
       Add(CudaCall::Kind::Vector, sourceName(*Callee));

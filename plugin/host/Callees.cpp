@@ -1,8 +1,8 @@
 #include "host/Callees.h"
 
 #include "cucheck/abi/Order.h"
-
 #include "host/ApiRows.h"
+
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -143,7 +143,7 @@ Callees::Trust Callees::trustIn(const CallBase &Call) const {
     return Trust::Blocks;
   if (Callee->isIntrinsic() || isStandard(*Callee) ||
       Facts.ApiFunctions.contains(Name) ||
-      startsWithAny(Name, {"__cucheck_", "cucheck_", "__cuda"}) ||
+      startsWithAny(Name, {"__cucheck_", "__cuda"}) ||
       is_contained(
           {"cudaGetErrorName", "cudaGetErrorString", "cudaCreateChannelDesc"},
           Name))

@@ -2,6 +2,7 @@
 
 #include "common/Locations.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -11,14 +12,9 @@ namespace cucheck {
 
 CallInst *Hooks::call(IRBuilder<> &B, StringRef Name,
                       ArrayRef<Value *> Arguments, Type *Result) {
-  SmallVector<Type *> Types;
-  for (Value *Argument : Arguments)
-    Types.push_back(Argument->getType());
-  CallInst *Call =
-      B.CreateCall(M.getOrInsertFunction(
-                       Name, FunctionType::get(Result ? Result : B.getVoidTy(),
-                                               Types, false)),
-                   Arguments);
+  auto Types = map_to_vector(Arguments, [](Value *V) { return V->getType(); });
+  auto *Type = FunctionType::get(Result ? Result : B.getVoidTy(), Types, false);
+  CallInst *Call = B.CreateCall(M.getOrInsertFunction(Name, Type), Arguments);
   Call->setDoesNotThrow();
   // The return address has to stand for this line alone.
   Call->addFnAttr(Attribute::NoMerge);

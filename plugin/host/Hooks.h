@@ -6,10 +6,6 @@
 
 #include "host/Records.h"
 
-#include "llvm/IR/IRBuilder.h"
-
-#include <map>
-
 namespace cucheck {
 
 class Hooks {

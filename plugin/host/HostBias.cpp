@@ -16,10 +16,8 @@
 #include "host/Records.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -257,10 +255,8 @@ static void reportEscape(const Escape &E) {
     SmallVector<Value *> Flags;
     for (auto [Base, Derived] : Elements)
       Flags.append({emitRegionTest(B, Base), emitRegionTest(B, Derived)});
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(
-        B.CreateIsNotNull(B.CreateOr(Flags)), E.At->getIterator(),
-        /*Unreachable=*/false,
-        MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
+    B.SetInsertPoint(
+        insertRareBranch(B.CreateIsNotNull(B.CreateOr(Flags)), *E.At));
   }
   for (const auto &Words : Elements)
     callRuntime(B, abi::bias::DerivedHook, Words);
@@ -296,12 +292,10 @@ static void registerLinkage(Module &M, Records &Emit,
 
 void recordBiasedPointers(Module &M, const SourceFacts &Facts) {
   Records Emit(M);
-  for (Function &F : M) {
-    if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
-      continue;
+  for (Function *F : checkedFunctions(M)) {
     // Only unreachable code can define a value by itself.
-    EliminateUnreachableBlocks(F);
-    for (const Escape &E : findEscapes(F))
+    EliminateUnreachableBlocks(*F);
+    for (const Escape &E : findEscapes(*F))
       reportEscape(E);
   }
   registerLinkage(M, Emit, Facts);

@@ -14,10 +14,8 @@
 #include "host/HostPass.h"
 #include "host/PoolCalls.h"
 #include "host/PoolPointers.h"
-#include "host/ProcessCalls.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -26,11 +24,13 @@ namespace cucheck {
 
 namespace {
 
-class CallRewriter {
-public:
-  CallRewriter(Function &F, Records &Emit, const SourceFacts &Facts,
-               const PoolPointers &Pools)
-      : F(F), Emit(Emit), Facts(Facts), Pools(Pools) {}
+struct CallRewriter {
+  Function &F;
+  Records &Emit;
+  const SourceFacts &Facts;
+  const PoolPointers &Pools;
+  BasePointers Pointers = {};
+  AllocaInst *Record = nullptr;
 
   void rewrite(CudaCall &Found) {
     CallBase &Call = *Found.Call;
@@ -72,7 +72,6 @@ public:
     End->eraseFromParent();
   }
 
-private:
   AllocaInst *allocateWords(unsigned Count) {
     IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
     return B.CreateAlloca(ArrayType::get(B.getPtrTy(), Count), nullptr,
@@ -178,13 +177,6 @@ private:
     Call.replaceAllUsesWith(Wrapped);
     Call.eraseFromParent();
   }
-
-  Function &F;
-  Records &Emit;
-  const SourceFacts &Facts;
-  const PoolPointers &Pools;
-  BasePointers Pointers;
-  AllocaInst *Record = nullptr;
 };
 
 } // namespace
@@ -222,7 +214,7 @@ void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
   Records Emit(M);
   PoolPointers Pools(M);
   auto Instrument = [&](Function &F) {
-    CallRewriter Rewriter(F, Emit, Facts, Pools);
+    CallRewriter Rewriter{F, Emit, Facts, Pools};
     for (CudaCall &Call : findCudaCalls(F, Facts))
       Rewriter.rewrite(Call);
   };
@@ -245,7 +237,7 @@ void instrumentHostCalls(Module &M, const SourceFacts &Facts) {
       if (auto *Call = dyn_cast<CallBase>(U);
           Call && Call->getType()->isIntegerTy(32) &&
           isKernelStub(*Call->getFunction()))
-        CallRewriter(*Call->getFunction(), Emit, Facts, Pools)
+        CallRewriter{*Call->getFunction(), Emit, Facts, Pools}
             .requireConfiguration(*Call);
   for (Function &F : M)
     instrumentPoolCalls(F, Emit, Facts);

@@ -13,7 +13,7 @@
 // Stores, arguments and results have the same test. It never holds while the
 // host has no unwritten bytes.
 
-#include "host/HostInit.h"
+#include "host/HostPass.h"
 
 #include "common/Locations.h"
 #include "cucheck/abi/Shadow.h"
@@ -21,11 +21,9 @@
 #include "device/model/ShadowPlaceholders.h"
 #include "host/Hooks.h"
 #include "host/HostValues.h"
-#include "host/QuietLoops.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -327,9 +325,7 @@ private:
 
   void guard(CallInst &Call, Value *Condition) {
     BasicBlock *Before = Call.getParent();
-    Instruction *End = SplitBlockAndInsertIfThen(
-        Condition, Call.getIterator(), /*Unreachable=*/false,
-        MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    Instruction *End = insertRareBranch(Condition, Call);
     if (!Call.use_empty()) {
       PHINode *Result = IRBuilder<>(&Call).CreatePHI(Call.getType(), 2);
       Call.replaceAllUsesWith(Result);
@@ -349,14 +345,6 @@ private:
 };
 
 } // namespace
-
-static SmallVector<Function *> checkedFunctions(Module &M) {
-  SmallVector<Function *> Found;
-  for (Function &F : M)
-    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked))
-      Found.push_back(&F);
-  return Found;
-}
 
 void noteHostUses(Module &M, const SourceFacts &Facts) {
   TargetLibraryInfoImpl Library(M.getTargetTriple());

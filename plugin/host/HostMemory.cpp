@@ -6,7 +6,6 @@
 #include "common/Locations.h"
 #include "host/CallFinder.h"
 #include "host/HostPass.h"
-#include "host/VersionStamp.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,7 +13,6 @@
 #include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -223,14 +221,12 @@ static void registerModule(Module &M, Records &Emit, const SourceFacts &Facts) {
 
 void describeHostMemory(Module &M, const SourceFacts &Facts) {
   Records Emit(M);
-  for (Function &F : M) {
-    if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
-      continue;
+  for (Function *F : checkedFunctions(M)) {
     // Launches and allocations note their callers by walking frame pointers.
-    if (F.getFnAttribute("frame-pointer").getValueAsString() != "all")
-      F.addFnAttr("frame-pointer", "non-leaf");
-    tagHeapBlocks(F, Emit, Facts);
-    for (AllocaInst *Buffer : findBuffers(F, Facts))
+    if (F->getFnAttribute("frame-pointer").getValueAsString() != "all")
+      F->addFnAttr("frame-pointer", "non-leaf");
+    tagHeapBlocks(*F, Emit, Facts);
+    for (AllocaInst *Buffer : findBuffers(*F, Facts))
       announceBuffer(*Buffer, Emit, Facts);
   }
   registerModule(M, Emit, Facts);

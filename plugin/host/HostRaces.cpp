@@ -8,7 +8,7 @@
 // Volatile and atomic accesses, and calls of code that may be unchecked, can
 // synchronise. The runtime hears of them while pending.Listens is set.
 
-#include "host/HostRaces.h"
+#include "host/HostPass.h"
 
 #include "common/Locations.h"
 #include "common/Speculation.h"
@@ -16,11 +16,9 @@
 #include "device/model/UsedBytes.h"
 #include "host/Callees.h"
 #include "host/Hooks.h"
-#include "host/QuietLoops.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/CaptureTracking.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -38,15 +36,13 @@ public:
 
   void run() {
     bool LooksUp = Called.namesBlockingFunction();
-    SmallVector<Function *> Functions;
-    for (Function &F : M)
-      if (!F.isDeclarationForLinker() && !F.hasFnAttribute(Attribute::Naked))
-        Functions.push_back(&F);
     // Choose all accesses before adding any test, since a test would count as a
     // use of the value and as a capture of the pointer.
     SmallVector<Instruction *, 0> Watched;
     UsedBytes Used(/*SeesAllCalls=*/false);
-    for (Function *F : Functions) {
+    for (Function *F : checkedFunctions(M)) {
+      if (F->isDeclarationForLinker())
+        continue;
       gatherAllocas(*F);
       for (Instruction &I : instructions(*F)) {
         if (!isWorthWatching(I))
@@ -110,8 +106,8 @@ private:
       // The runtime takes a load to have synchronised, so it is told
       // afterwards.
       beginListening(isa<StoreInst>(I) ? I : *I.getNextNode(), I);
-      call("__cucheck_host_flag",
-           {addressOf(pointerOf(I)), B.getInt32(!isa<StoreInst>(I))});
+      Runtime.call(B, "__cucheck_host_flag",
+                   {addressOf(pointerOf(I)), B.getInt32(!isa<StoreInst>(I))});
     } else if (auto *Call = dyn_cast<CallBase>(&I)) {
       watchMemoryFunction(*Call);
       watchInput(*Call);
@@ -202,8 +198,8 @@ private:
               ? B.CreateICmpULT(B.CreateSub(Address, loadPending(Hull)), Length)
               : B.CreateIsNotNull(Length),
           Place, I);
-    call(IsWrite ? "__cucheck_host_write" : "__cucheck_host_read",
-         {Address, Size, Runtime.siteOf(*B.GetInsertPoint())});
+    Runtime.call(B, IsWrite ? "__cucheck_host_write" : "__cucheck_host_read",
+                 {Address, Size, Runtime.siteOf(*B.GetInsertPoint())});
   }
 
   /// Unchecked code may synchronise before it calls back, and afterwards.
@@ -220,12 +216,13 @@ private:
       else
         beginListening(*Place, Call);
       if (Trust == Callees::Trust::EndsProcess)
-        call("__cucheck_host_ends", {});
+        Runtime.call(B, "__cucheck_host_ends", {});
       else if (Trust == Callees::Trust::ByAddress)
-        call("__cucheck_host_calls_address", {Callees::targetOf(Call)});
+        Runtime.call(B, "__cucheck_host_calls_address",
+                     {Callees::targetOf(Call)});
       else
-        call("__cucheck_host_calls",
-             {describe(Call.getCalledOperand()->getName(), Trust)});
+        Runtime.call(B, "__cucheck_host_calls",
+                     {describe(Call.getCalledOperand()->getName(), Trust)});
     }
   }
 
@@ -251,9 +248,7 @@ private:
 
   /// Moves to code before \p Place that runs if \p Condition holds.
   void begin(Value *Condition, Instruction &Place, const Instruction &For) {
-    Instruction *End = SplitBlockAndInsertIfThen(
-        Condition, Place.getIterator(), /*Unreachable=*/false,
-        MDBuilder(M.getContext()).createUnlikelyBranchWeights());
+    Instruction *End = insertRareBranch(Condition, Place);
     End->setDebugLoc(bestLocation(For));
     B.SetInsertPoint(End);
   }
@@ -262,10 +257,6 @@ private:
     B.SetInsertPoint(&Place);
     begin(B.CreateIsNotNull(loadPending(offsetof(Pending, Listens))), Place,
           For);
-  }
-
-  void call(StringRef Name, ArrayRef<Value *> Arguments) {
-    Runtime.call(B, Name, Arguments);
   }
 
   void announce(bool LooksUpBlockingFunction) {

@@ -1,7 +1,6 @@
 #include "host/HostPass.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 #include "host/HostValues.h"
 
 #include "device/model/Moves.h"
-#include "host/QuietLoops.h"
+#include "host/HostPass.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"

@@ -14,7 +14,6 @@
 #include "cucheck/abi/Pools.h"
 #include "host/CallFinder.h"
 
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -79,10 +78,11 @@ bool namesSlice(const AllocaInst &Variable) {
 
 namespace {
 
-class PoolRewriter {
-public:
-  PoolRewriter(CallBase &Call, Records &Emit, const SourceFacts &Facts)
-      : Call(Call), Emit(Emit), Facts(Facts), B(&Call) {}
+struct PoolRewriter {
+  CallBase &Call;
+  Records &Emit;
+  const SourceFacts &Facts;
+  IRBuilder<> B{&Call};
 
   void rewrite() {
     auto Argument = [&](unsigned I) { return Call.getArgOperand(I); };
@@ -99,7 +99,6 @@ public:
       followCachingAllocator();
   }
 
-private:
   bool isInCub(const Function *F) const {
     return F && F->getSubprogram() &&
            libraryOf(*F->getSubprogram(), Facts) == Library::Cub;
@@ -171,11 +170,6 @@ private:
     add(Call.getArgOperand(0), Block, Call.getArgOperand(Count - 2),
         nameOf(Target), abi::SliceSource::Cached);
   }
-
-  CallBase &Call;
-  Records &Emit;
-  const SourceFacts &Facts;
-  IRBuilder<> B;
 };
 
 } // namespace
@@ -189,7 +183,7 @@ void instrumentPoolCalls(Function &F, Records &Emit, const SourceFacts &Facts) {
     if (auto *Call = dyn_cast<CallBase>(&I))
       Calls.push_back(Call);
   for (CallBase *Call : Calls)
-    PoolRewriter(*Call, Emit, Facts).rewrite();
+    PoolRewriter{*Call, Emit, Facts}.rewrite();
 }
 
 } // namespace cucheck

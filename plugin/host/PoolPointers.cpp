@@ -194,12 +194,9 @@ PoolPointers::PoolPointers(Module &M) {
       if (!Call || !(returnsSlice(*Call) || declaresSlice(*Call)))
         continue;
       HasPools = true;
-      if (returnsSlice(*Call)) {
-        if (Call->getCalledFunction())
-          Allocators.insert(Call->getCalledFunction());
-        continue;
-      }
-      if (F.getReturnType()->isPointerTy())
+      if (returnsSlice(*Call) && Call->getCalledFunction())
+        Allocators.insert(Call->getCalledFunction());
+      else if (!returnsSlice(*Call) && F.getReturnType()->isPointerTy())
         Allocators.insert(&F);
     }
   if (!HasPools)

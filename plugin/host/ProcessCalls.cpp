@@ -1,8 +1,14 @@
-#include "host/ProcessCalls.h"
+// Tells the runtime of calls that go past its signal and exit handlers.
+//
+//   call @sigaction(i32 %n, ...)  becomes  call @__cucheck_uncover_signal(%n)
+//                                          call @sigaction(i32 %n, ...)
+//                                          call @__cucheck_cover_signal(%n)
+//
+// and _exit is preceded by __cucheck_sudden_exit.
+
+#include "host/HostPass.h"
 
 #include "host/Records.h"
-
-#include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
 

@@ -1,4 +1,13 @@
-#include "host/QuietLoops.h"
+// Keeps host loops fast under the init and race checks. Most of them run while
+// the host has no unwritten bytes and no stream is using its memory, and then
+// there is nothing to find:
+//
+//   loop               =>    if (the runtime has nothing to look for)
+//                              a copy of the loop that gets no checks
+//                            else
+//                              loop
+
+#include "host/HostPass.h"
 
 #include "cucheck/abi/Order.h"
 #include "cucheck/abi/Shadow.h"

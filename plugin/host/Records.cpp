@@ -1,11 +1,12 @@
 #include "host/Records.h"
 
 #include "common/Locations.h"
+#include "cucheck/abi/Version.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/IR/Constants.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -46,18 +47,6 @@ Constant *Records::string(StringRef Text) {
   return Known;
 }
 
-Constant *Records::i32(uint32_t Value) const {
-  return ConstantInt::get(Type::getInt32Ty(M.getContext()), Value);
-}
-
-Constant *Records::i64(uint64_t Value) const {
-  return ConstantInt::get(Type::getInt64Ty(M.getContext()), Value);
-}
-
-Constant *Records::null() const {
-  return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
-}
-
 Constant *Records::record(ArrayRef<Constant *> Fields, StringRef Name,
                           bool Writable) {
   return global(ConstantStruct::getAnon(Fields), Name, Writable);
@@ -94,7 +83,7 @@ Constant *Records::cudartFunctions() {
   if (Cudart)
     return Cudart;
   // The type is of no account: only the runtime calls them.
-  auto *AnyType = FunctionType::get(Type::getInt32Ty(M.getContext()), false);
+  auto *AnyType = FunctionType::get(B.getInt32Ty(), false);
 #define CUCHECK_DECLARE(Name)                                                  \
   cast<Constant>(M.getOrInsertFunction(#Name, AnyType).getCallee()),
   Constant *Functions[] = {CUCHECK_CUDART_FUNCTIONS(CUCHECK_DECLARE)};
@@ -122,6 +111,39 @@ Function *defineFunction(Module &M, StringRef Name,
   EmitBody(B);
   B.CreateRetVoid();
   return F;
+}
+
+bool usesRuntime(const Module &M) {
+  return any_of(M.global_values(), [](const GlobalValue &Symbol) {
+    return Symbol.isDeclaration() && !Symbol.use_empty() &&
+           Symbol.getName().starts_with("__cucheck_");
+  });
+}
+
+void stampVersion(Module &M) {
+  if (M.getFunction(abi::VersionCheck))
+    return;
+  Function *Stamp = defineFunction(M, "cucheck.version", [&](IRBuilder<> &B) {
+    B.CreateCall(M.getOrInsertFunction(abi::VersionCheck, B.getVoidTy(),
+                                       B.getInt32Ty(), B.getPtrTy()),
+                 {B.getInt32(abi::Version),
+                  B.CreateGlobalString(M.getSourceFileName())});
+  });
+  appendToGlobalCtors(M, Stamp, /*Priority=*/0);
+}
+
+SmallVector<Function *> checkedFunctions(Module &M) {
+  SmallVector<Function *> Found;
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked))
+      Found.push_back(&F);
+  return Found;
+}
+
+Instruction *insertRareBranch(Value *Condition, Instruction &Place) {
+  return SplitBlockAndInsertIfThen(
+      Condition, Place.getIterator(), /*Unreachable=*/false,
+      MDBuilder(Place.getContext()).createUnlikelyBranchWeights());
 }
 
 BasicBlock::iterator afterCall(CallBase &Call) {

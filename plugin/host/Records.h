@@ -1,4 +1,5 @@
-// Emits the constant records that Abi.h defines for host code.
+// Emits what host code gives the runtime: the constant records that Abi.h
+// defines, and calls.
 
 #ifndef CUCHECK_HOST_RECORDS_H
 #define CUCHECK_HOST_RECORDS_H
@@ -28,9 +29,9 @@ public:
   explicit Records(llvm::Module &M) : M(M) {}
 
   llvm::Constant *string(llvm::StringRef Text);
-  llvm::Constant *i32(uint32_t Value) const;
-  llvm::Constant *i64(uint64_t Value) const;
-  llvm::Constant *null() const;
+  llvm::Constant *i32(uint32_t Value) { return B.getInt32(Value); }
+  llvm::Constant *i64(uint64_t Value) { return B.getInt64(Value); }
+  llvm::Constant *null() { return llvm::Constant::getNullValue(B.getPtrTy()); }
 
   /// The address of a new struct, or array of like items.
   llvm::Constant *record(llvm::ArrayRef<llvm::Constant *> Fields,
@@ -47,6 +48,7 @@ private:
                                bool Writable);
 
   llvm::Module &M;
+  llvm::IRBuilder<> B{M.getContext()};
   llvm::StringMap<llvm::Constant *> Strings;
   llvm::Constant *Cudart = nullptr;
 };
@@ -59,6 +61,21 @@ void callRuntime(llvm::IRBuilderBase &B, llvm::StringRef Name,
 llvm::Function *
 defineFunction(llvm::Module &M, llvm::StringRef Name,
                llvm::function_ref<void(llvm::IRBuilder<> &)> EmitBody);
+
+/// Whether \p M names anything of cucheck's runtimes.
+bool usesRuntime(const llvm::Module &M);
+
+/// Has \p M tell the runtime, at load, which version built it. A second call
+/// does nothing.
+void stampVersion(llvm::Module &M);
+
+/// The definitions that code can be added to.
+llvm::SmallVector<llvm::Function *> checkedFunctions(llvm::Module &M);
+
+/// Splits the block before \p Place, for code that runs if \p Condition holds,
+/// which is seldom. Returns the end of that code.
+llvm::Instruction *insertRareBranch(llvm::Value *Condition,
+                                    llvm::Instruction &Place);
 
 /// Where code goes that is to run once \p Call has returned.
 llvm::BasicBlock::iterator afterCall(llvm::CallBase &Call);

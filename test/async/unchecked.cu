@@ -18,6 +18,7 @@ void chain(cudaStream_t First, cudaStream_t Second);
 void whenDone(void (*Call)());
 cudaStream_t makeStream();
 extern "C" void cudaGetErrorsAndDrain();
+extern "C" void cucheck_and_drain();
 extern "C" void stream_wait_for(volatile int *Flag);
 
 static int *Result;
@@ -48,6 +49,14 @@ SCENARIO(nameStartsLikeOneOfCuda) {
   Pinned<int> To(N);
   cudaMemcpyAsync(To, From, Bytes, Any);
   cudaGetErrorsAndDrain();
+  Sink = To[0];
+}
+
+SCENARIO(nameStartsLikeOneOfCucheck) {
+  Device<int> From(N);
+  Pinned<int> To(N);
+  cudaMemcpyAsync(To, From, Bytes, Any);
+  cucheck_and_drain();
   Sink = To[0];
 }
 

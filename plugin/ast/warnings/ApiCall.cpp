@@ -1,6 +1,7 @@
 #include "ast/warnings/ApiCall.h"
 
 #include "ast/Syntax.h"
+#include "host/ApiRows.h"
 
 using namespace clang;
 
@@ -38,13 +39,6 @@ static const llvm::StringMap<std::vector<Role>> &signatures() {
        {Other, &A::Grid, &A::Block, Other, &A::SharedBytes}},
   };
   return Rows;
-}
-
-/// Without the suffix of the forms for per-thread default streams.
-static StringRef plainName(StringRef Name) {
-  if (!Name.consume_back("_ptds"))
-    Name.consume_back("_ptsz");
-  return Name;
 }
 
 static StringRef familyOf(StringRef Name) {

@@ -10,7 +10,7 @@ namespace cucheck::warnings {
 /// An argument that the function does not have is null.
 struct ApiCall {
   const clang::CallExpr *Node = nullptr;
-  llvm::StringRef Name;
+  llvm::StringRef Name = {};
 
   /// Receives a new allocation.
   const clang::Expr *Out = nullptr;

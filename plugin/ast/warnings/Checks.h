@@ -1,5 +1,5 @@
-// The checks. A check is given only statements
-// that can be reached, and warns only if every path to one makes it wrong.
+// The checks. A check is given only statements that can be reached, and warns
+// only if every path to one makes it wrong.
 
 #ifndef CUCHECK_AST_WARNINGS_CHECKS_H
 #define CUCHECK_AST_WARNINGS_CHECKS_H
@@ -22,13 +22,21 @@ struct Scope {
   Reporter &Out;
 };
 
+/// Whether the program looks at \p Call's failure, which it may be there to
+/// test.
+bool mayBeHandled(const clang::CallExpr &Call, const Scope &In);
+
+/// Whether \p Call may be held back by a run-time test of one of \p Amounts, as
+/// in `if (threads > limit) return;`.
+bool mayBeGuarded(const clang::CallExpr &Call, llvm::ArrayRef<uint64_t> Amounts,
+                  const Scope &In);
+
 void checkCopyBounds(const ApiCall &Call, const Scope &In);
 void checkCopyDirection(const ApiCall &Call, const Scope &In);
 void checkDevicePointerOnHost(const clang::Stmt &S, const Scope &In);
 void checkHostPointerOnDevice(const clang::CUDAKernelCallExpr &Launch,
                               const Scope &In);
 void checkLaunchShape(const ApiCall &Call, const Scope &In);
-void checkLaunchShape(const clang::CUDAKernelCallExpr &Launch, const Scope &In);
 void checkLostAllocation(const ApiCall &Call, const Scope &In);
 void checkMallocTarget(const ApiCall &Call, const Scope &In);
 void checkMemsetValue(const ApiCall &Call, const Scope &In);

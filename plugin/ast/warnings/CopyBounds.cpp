@@ -4,7 +4,6 @@
 //   cudaMemcpy(host, device, 16 * sizeof(float), kind);
 
 #include "ast/warnings/Buffers.h"
-#include "ast/warnings/Handling.h"
 
 using namespace clang;
 

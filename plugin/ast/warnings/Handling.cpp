@@ -1,4 +1,6 @@
-#include "ast/warnings/Handling.h"
+// Whether the program provides for a call's failure, which is then no bug.
+
+#include "ast/warnings/Checks.h"
 
 #include "clang/AST/ParentMap.h"
 

@@ -186,14 +186,9 @@ bool PointerFlow::isShared(const Path &Name) const {
          });
 }
 
-template <typename Map, typename Test>
-static void eraseEntries(Map &Entries, Test ShouldGo) {
-  for (auto Entry = Entries.begin(); Entry != Entries.end();)
-    Entry = ShouldGo(*Entry) ? Entries.erase(Entry) : std::next(Entry);
-}
-
 void PointerFlow::forgetShared(State &Known) const {
-  eraseEntries(Known, [&](const auto &Entry) { return isShared(Entry.first); });
+  std::erase_if(Known,
+                [&](const auto &Entry) { return isShared(Entry.first); });
 }
 
 void PointerFlow::store(const Expr &Object, const Target &Value,
@@ -205,7 +200,7 @@ void PointerFlow::store(const Expr &Object, const Target &Value,
   if (!IsNamed)
     return;
   // The same member of another object may be this one under another name.
-  eraseEntries(Known, [&](const auto &Entry) {
+  std::erase_if(Known, [&](const auto &Entry) {
     return is_contained(Entry.first, Name.back()) &&
            (Entry.first.front() == Name.front() || isShared(Entry.first));
   });
@@ -220,8 +215,8 @@ void PointerFlow::declare(const VarDecl &Variable, State &Known) const {
   if (const auto *List = dyn_cast_or_null<InitListExpr>(Initial))
     if (List->getNumInits() == 1)
       Initial = List->getInit(0);
-  eraseEntries(Known,
-               [&](const auto &Entry) { return Entry.first[0] == &Variable; });
+  std::erase_if(Known,
+                [&](const auto &Entry) { return Entry.first[0] == &Variable; });
   if (isTrackable(&Variable))
     Known[{&Variable}] = Initial ? targetOf(Initial) : Target{Space::Unset};
 }

@@ -36,9 +36,7 @@ struct Target {
     return Where == Other.Where && Variable == Other.Variable &&
            Owner == Other.Owner && Allocation == Other.Allocation;
   }
-  bool operator==(const Target &Other) const {
-    return isSameObject(Other) && AtStart == Other.AtStart;
-  }
+  bool operator==(const Target &) const = default;
 };
 
 class PointerFlow {

@@ -53,6 +53,14 @@ SmallVector<const ValueDecl *, 2> mentionsOf(const Stmt &S) {
   return {Constructor};
 }
 
+bool isOrCalls(const ValueDecl &D, ArrayRef<StringRef> Names) {
+  return is_contained(Names, identifierOf(&D)) ||
+         anyNode(D.getBody(), [&](const Stmt &S) {
+           const auto *Name = dyn_cast<DeclRefExpr>(&S);
+           return Name && is_contained(Names, identifierOf(Name->getDecl()));
+         });
+}
+
 bool isUnseenFunction(const ValueDecl &D) {
   const auto *Function = dyn_cast<FunctionDecl>(&D);
   return Function && !Function->isDefined() && !Function->isDefaulted() &&

@@ -37,6 +37,11 @@ private:
 /// The functions, enumerators and members that \p S itself refers to.
 llvm::SmallVector<const clang::ValueDecl *, 2> mentionsOf(const clang::Stmt &S);
 
+/// Whether \p D has one of \p Names, or is a function that calls one itself, as
+/// a library's wrapper does.
+bool isOrCalls(const clang::ValueDecl &D,
+               llvm::ArrayRef<llvm::StringRef> Names);
+
 /// Whether \p D is a function of the user's that is defined elsewhere.
 bool isUnseenFunction(const clang::ValueDecl &D);
 

@@ -15,23 +15,6 @@ static StringRef tagOf(Kind What) {
   return Tags[static_cast<int>(What)];
 }
 
-Finding &Finding::note(SourceLocation Where, const Twine &Text) {
-  if (Where.isValid())
-    Notes.emplace_back(Where, Text.str());
-  return *this;
-}
-
-Finding &Finding::fix(SourceRange Range, const Twine &Text) {
-  Replaced = Range;
-  Replacement = Text.str();
-  return *this;
-}
-
-Finding &Finding::asOneOfSeveralFixes() {
-  IsOnlyFix = false;
-  return *this;
-}
-
 /// Whether \p Lines hold `cucheck-ignore`, bare or with \p Tag in its list.
 static bool asksToIgnore(StringRef Lines, StringRef Tag) {
   constexpr llvm::StringLiteral Marker = "cucheck-ignore";

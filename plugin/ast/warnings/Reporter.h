@@ -31,15 +31,23 @@ struct Finding {
         Hint(Hint.str()) {}
 
   /// Adds a note, if \p Where is valid.
-  Finding &note(clang::SourceLocation Where, const llvm::Twine &Text);
+  Finding &note(clang::SourceLocation Where, const llvm::Twine &Text) {
+    if (Where.isValid())
+      Notes.emplace_back(Where, Text.str());
+    return *this;
+  }
+
   /// Offers \p Text in place of the tokens in \p Range.
-  Finding &fix(clang::SourceRange Range, const llvm::Twine &Text);
-  /// Puts the fix-it on the hint, where `-Xclang -fixit` does not apply it.
-  Finding &asOneOfSeveralFixes();
+  void fix(clang::SourceRange Range, const llvm::Twine &Text) {
+    Replaced = Range;
+    Replacement = Text.str();
+  }
 
   llvm::SmallVector<std::pair<clang::SourceLocation, std::string>, 2> Notes;
   clang::SourceRange Replaced;
   std::string Replacement;
+  /// If not, the fix-it goes on the hint, where `-Xclang -fixit` does not apply
+  /// it.
   bool IsOnlyFix = true;
 };
 

@@ -3,7 +3,7 @@
 //   cudaMemcpyToSymbol(&table, host, bytes);
 //   cudaMemcpyToSymbol("table", host, bytes);
 
-#include "ast/warnings/Handling.h"
+#include "ast/warnings/Checks.h"
 
 using namespace clang;
 

@@ -98,18 +98,6 @@ Variables::Use Variables::strongestUse(const VarDecl &Variable) {
   return Uses.lookup(&Variable).Strongest;
 }
 
-bool Variables::isFixed(const VarDecl &Variable) {
-  return strongestUse(Variable) == Use::Read;
-}
-
-bool Variables::isOnlyStepped(const VarDecl &Variable) {
-  return strongestUse(Variable) <= Use::Stepped;
-}
-
-bool Variables::escapes(const VarDecl &Variable) {
-  return strongestUse(Variable) == Use::Escaped;
-}
-
 bool Variables::isSettled(const Expr &Name) {
   const VarDecl *Variable = variableOf(&Name);
   if (!Variable || escapes(*Variable))

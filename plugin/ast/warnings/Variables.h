@@ -13,13 +13,19 @@ public:
   explicit Variables(const clang::ASTContext &Context) : Context(Context) {}
 
   /// Whether \p Variable keeps the value that it starts with.
-  bool isFixed(const clang::VarDecl &Variable);
+  bool isFixed(const clang::VarDecl &Variable) {
+    return strongestUse(Variable) == Use::Read;
+  }
 
   /// Whether \p Variable is at most stepped: by `++`, `+=` and their like.
-  bool isOnlyStepped(const clang::VarDecl &Variable);
+  bool isOnlyStepped(const clang::VarDecl &Variable) {
+    return strongestUse(Variable) <= Use::Stepped;
+  }
 
   /// Whether anything but an assignment or allocation by name can change it.
-  bool escapes(const clang::VarDecl &Variable);
+  bool escapes(const clang::VarDecl &Variable) {
+    return strongestUse(Variable) == Use::Escaped;
+  }
 
   /// Whether \p Name is a variable that only code above it changes.
   bool isSettled(const clang::Expr &Name);

@@ -1,4 +1,6 @@
-#include "ast/warnings/Warnings.h"
+// The compile-time warnings.
+
+#include "ast/Consumers.h"
 
 #include "ast/warnings/Checks.h"
 
@@ -45,7 +47,13 @@ static bool testsTypeAtRunTime(const FunctionDecl &Function,
 static void checkStatement(const Stmt &S, const Scope &In) {
   checkDevicePointerOnHost(S, In);
   if (const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&S)) {
-    checkLaunchShape(*Launch, In);
+    if (const CallExpr *Config = Launch->getConfig();
+        Config && Config->getNumArgs() >= 3)
+      checkLaunchShape({.Node = Launch,
+                        .Grid = Config->getArg(0),
+                        .Block = Config->getArg(1),
+                        .SharedBytes = Config->getArg(2)},
+                       In);
     checkHostPointerOnDevice(*Launch, In);
   } else if (std::optional<ApiCall> Call = ApiCall::match(S)) {
     checkMallocTarget(*Call, In);
@@ -62,12 +70,12 @@ static void checkStatement(const Stmt &S, const Scope &In) {
 
 namespace {
 
-class WarningConsumer : public ASTConsumer {
-public:
-  WarningConsumer(Options Parsed, std::shared_ptr<SourceFacts> Facts)
-      : Parsed(std::move(Parsed)), Facts(std::move(Facts)) {}
+struct WarningConsumer : ASTConsumer {
+  std::shared_ptr<SourceFacts> Facts;
 
-private:
+  explicit WarningConsumer(std::shared_ptr<SourceFacts> Facts)
+      : Facts(std::move(Facts)) {}
+
   void HandleTranslationUnit(ASTContext &Context) override {
     // The host's compilation sees everything, and there is only one of it.
     if (Context.getLangOpts().CUDAIsDevice ||
@@ -75,7 +83,7 @@ private:
       return;
     Program Unit(Context);
     Variables Values(Context);
-    Reporter Out(Context, Parsed);
+    Reporter Out(Context, *Facts);
     for (const FunctionDecl *Function : Unit.functions()) {
       if (!runsOnHost(*Function) || !usesCuda(*Function) ||
           testsTypeAtRunTime(*Function, Values))
@@ -84,24 +92,17 @@ private:
       for (const Stmt *S : Flow.statements())
         checkStatement(*S, {Context, Unit, Values, *Function, Flow, Out});
     }
-    if (Facts)
-      for (std::vector<CallFacts> &Calls :
-           llvm::make_second_range(Facts->Calls))
-        for (CallFacts &Call : Calls)
-          Call.Mistake = Out.mistakeIn(Call.Node);
+    for (std::vector<CallFacts> &Calls : llvm::make_second_range(Facts->Calls))
+      for (CallFacts &Call : Calls)
+        Call.Mistake = Out.mistakeIn(Call.Node);
   }
-
-  Options Parsed;
-  std::shared_ptr<SourceFacts> Facts;
 };
 
 } // namespace
 } // namespace warnings
 
-std::unique_ptr<ASTConsumer>
-createWarningConsumer(const Options &Parsed,
-                      std::shared_ptr<SourceFacts> Facts) {
-  return std::make_unique<warnings::WarningConsumer>(Parsed, std::move(Facts));
+Consumer createWarningConsumer(std::shared_ptr<SourceFacts> Facts) {
+  return std::make_unique<warnings::WarningConsumer>(std::move(Facts));
 }
 
 } // namespace cucheck

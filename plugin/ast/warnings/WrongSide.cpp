@@ -12,9 +12,8 @@ using namespace clang;
 namespace cucheck::warnings {
 
 static bool registersHostMemory(const ValueDecl &D) {
-  return is_contained(
-      {"cudaHostRegister", "cuMemHostRegister", "cuMemHostRegister_v2"},
-      identifierOf(&D));
+  return isOrCalls(
+      D, {"cudaHostRegister", "cuMemHostRegister", "cuMemHostRegister_v2"});
 }
 
 /// A program that asks this knows when the device can reach pageable memory.
@@ -173,7 +172,8 @@ void checkCopyDirection(const ApiCall &Call, const Scope &In) {
           (End(&Wrong).Where == Space::Device ? " is device" : " is host") +
           " memory",
       "the destination comes first; if the pointers are right, use " + Right);
-  Found.fix(Call.Direction->getSourceRange(), Right).asOneOfSeveralFixes();
+  Found.fix(Call.Direction->getSourceRange(), Right);
+  Found.IsOnlyFix = false;
   In.Out.report(noteWhereMade(Found, End(&Wrong)));
 }
 

@@ -22,6 +22,8 @@ void whenDone(void (*Call)()) {
 
 extern "C" void cudaGetErrorsAndDrain() { cudaDeviceSynchronize(); }
 
+extern "C" void cucheck_and_drain() { cudaDeviceSynchronize(); }
+
 extern "C" void stream_wait_for(volatile int *Flag) {
   while (!*Flag) {
   }
