@@ -2,7 +2,6 @@
 
 #include "core/Events.h"
 #include "core/fault/Faults.h"
-#include "core/fault/SuppressedAccesses.h"
 #include "core/memory/BiasedPointers.h"
 #include "support/Options.h"
 

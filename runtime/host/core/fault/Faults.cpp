@@ -2,7 +2,6 @@
 
 #include "core/ErrorCodes.h"
 #include "core/Events.h"
-#include "core/fault/SuppressedAccesses.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "report/Sink.h"

@@ -1,4 +1,4 @@
-// Collects what kernels have left in their mailboxes.
+// Collects and answers what kernels have left in their mailboxes.
 
 #ifndef CUCHECK_HOST_CORE_FAULT_FAULTS_H
 #define CUCHECK_HOST_CORE_FAULT_FAULTS_H
@@ -9,6 +9,8 @@
 #include <cuda_runtime_api.h>
 
 namespace cucheck {
+
+struct Launch;
 
 /// A mailbox is the mapped host memory that a context's kernels report through.
 /// The first gives an empty one, or null. These two need the state lock.
@@ -37,6 +39,19 @@ void finishKernels(Context &Target);
 
 /// Adds the device's counts to the sites that have been reported.
 void collectFaultCounts(Context &Target);
+
+/// Starts the thread that answers whether an error is suppressed, if that is
+/// needed. Returns whether kernels are to ask.
+bool answerKernels();
+
+/// Keeps what the answers about \p L depend on. A lean kernel cannot ask, so
+/// those of its arguments whose errors would be suppressed lose their bounds.
+/// Needs the state lock.
+void prepareSuppressions(Launch &L);
+
+/// Adds the accesses that kernels have suppressed without asking again to the
+/// counts of their rules.
+void collectSuppressedCounts(const Context &Target);
 
 } // namespace cucheck
 

@@ -1,4 +1,7 @@
-#include "core/fault/SuppressedAccesses.h"
+// Lets a kernel carry out an access whose error is suppressed. The kernel puts
+// the fault in its mailbox and waits, and a thread of the runtime answers
+// whether a suppression matches. That thread exists only if some suppression is
+// for kernels.
 
 #include "core/fault/FaultScene.h"
 #include "core/fault/Faults.h"

@@ -4,7 +4,7 @@
 #include "core/Events.h"
 #include "core/Modules.h"
 #include "core/Operation.h"
-#include "core/fault/SuppressedAccesses.h"
+#include "core/fault/Faults.h"
 #include "core/launch/Arguments.h"
 
 #include <algorithm>
