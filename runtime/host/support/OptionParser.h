@@ -56,10 +56,9 @@ inline std::string parseOptions(std::string_view Text, OptionSetter Set) {
 /// Nothing unless all of \p Value is a whole number below 2^32.
 inline std::optional<uint32_t> parseNumber(std::string_view Value) {
   uint32_t Number = 0;
-  const char *End = Value.data() + Value.size();
-  auto [Stop, Error] = std::from_chars(Value.data(), End, Number);
-  return Stop == End && Error == std::errc() ? std::optional(Number)
-                                             : std::nullopt;
+  auto [Stop, Error] = std::from_chars(Value.begin(), Value.end(), Number);
+  return Stop == Value.end() && Error == std::errc() ? std::optional(Number)
+                                                     : std::nullopt;
 }
 
 } // namespace cucheck

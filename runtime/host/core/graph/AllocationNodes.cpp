@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
 #include <map>
+#include <ranges>
 
 namespace cucheck {
 
@@ -70,10 +71,9 @@ std::vector<AllocationNode> listAllocationNodes(cudaGraph_t Graph) {
 
 std::optional<AllocationNode> findAllocationNode(cudaGraph_t Graph,
                                                  uintptr_t Base) {
-  std::vector<CUgraphNode> Nodes = nodesOf(Graph);
-  for (auto It = Nodes.rbegin(); It != Nodes.rend(); ++It)
-    if (typeOf(*It) == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
-      if (AllocationNode Found = describeNode(*It); Found.Base == Base)
+  for (CUgraphNode Node : nodesOf(Graph) | std::views::reverse)
+    if (typeOf(Node) == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+      if (AllocationNode Found = describeNode(Node); Found.Base == Base)
         return Found;
   return std::nullopt;
 }
