@@ -81,7 +81,8 @@ protected:
 
   static constexpr size_t Size = 100;
   cudaMemsetParams One{}, Other{};
-  std::deque<abi::Site> Sites;
+  /// Never destroyed: each holds the only pointer to its interned copy.
+  static inline auto &Sites = *new std::deque<abi::Site>;
 };
 
 TEST_F(GraphRaceTest, EditingOneGraphLeavesTheOthersChecked) {
