@@ -3,7 +3,6 @@
 #include "cucheck/abi/Abi.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"

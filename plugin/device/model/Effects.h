@@ -124,6 +124,10 @@ struct Effects {
 /// Leaves the IR as it is.
 Effects effectsOf(const llvm::Instruction &I);
 
+inline bool isFence(const llvm::Instruction &I) {
+  return effectsOf(I).Fence != MemoryScope::None;
+}
+
 /// Whether \p I is inline PTX, or an intrinsic that stands for PTX.
 bool isPtx(const llvm::Instruction &I);
 

@@ -7,7 +7,9 @@
 #include "common/SourceFacts.h"
 #include "device/model/Accesses.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 
 namespace cucheck {
 
@@ -30,6 +32,15 @@ bool maySpinOn(const llvm::Instruction &Read, const llvm::LoopInfo &Loops);
 /// Whether \p I is from CUB or cooperative groups, which synchronise only the
 /// blocks of one launch.
 bool isWithinLaunch(const llvm::Instruction &I, const SourceFacts &Facts);
+
+/// Both the reads and the atomic operations of two idioms, in which a stale
+/// value does no harm, and which are no locks:
+///
+///   old = *p; do ... while (old != atomicCAS(p, old, f(old)));
+///   if (v > *p) atomicMax(p, v);
+llvm::SmallPtrSet<llvm::Instruction *, 4>
+findCompoundUpdates(llvm::ArrayRef<Access> Accesses,
+                    const llvm::DominatorTree &Dominators);
 
 } // namespace cucheck
 

@@ -3,8 +3,8 @@
 #include "common/Locations.h"
 #include "common/Speculation.h"
 #include "device/model/Effects.h"
+#include "device/model/Ordering.h"
 #include "device/model/Roots.h"
-#include "device/model/Updates.h"
 #include "device/model/Variables.h"
 
 #include "llvm/IR/InstIterator.h"

@@ -6,7 +6,7 @@
 #define CUCHECK_DEVICE_CHECKS_ASYNC_ACCESSSUMMARY_H
 
 #include "cucheck/abi/Order.h"
-#include "device/core/Context.h"
+#include "device/core/Check.h"
 #include "device/model/Ordering.h"
 #include "device/model/UsedBytes.h"
 

@@ -7,10 +7,8 @@
 //     store float %v, ptr %p
 
 #include "device/checks/Checks.h"
-#include "device/checks/bounds/Clones.h"
-#include "device/checks/bounds/Residency.h"
+#include "device/checks/bounds/Bounds.h"
 #include "device/checks/bounds/early/Early.h"
-#include "device/checks/bounds/early/LineKeeper.h"
 #include "device/core/Check.h"
 #include "device/core/Debug.h"
 #include "device/model/BoundsPlaceholders.h"
@@ -73,17 +71,17 @@ public:
     case Stage::AfterInlining:
       Changed = markArrayAccesses(F, Facts, Checks.Passes, nullptr);
       Changed |= pinLoads(F, Facts);
-      rememberLines(F);
+      Lines.observe(F);
       return Changed;
     case Stage::AfterCombining:
-      rememberLines(F);
+      Lines.observe(F);
       Changed = removePins(F, /*OnlyLoose=*/true);
       return removeSafePlaceholders(F) || Changed;
     case Stage::BeforeUnrolling:
-      rememberLines(F);
+      Lines.observe(F);
       return proveOnce(F, Analyses);
     case Stage::AfterOptimizer:
-      Lines.update(F);
+      Lines.restore(F);
       removePins(F, /*OnlyLoose=*/false);
       return true;
     }
@@ -92,8 +90,8 @@ public:
 
   void normalize(DeviceContext &Common) override {
     Module &M = Common.M;
-    Context = std::make_unique<BoundsContext>(Common, Merges);
-    Lines.forget();
+    Context = std::make_unique<BoundsContext>(Common, Lines);
+    Lines.releaseInstructions();
     releaseSharedVariables(M, Facts);
     promoteIndirectCalls(functionsToCheck(M));
     for (Function *F : functionsToCheck(M)) {
@@ -153,12 +151,6 @@ public:
   }
 
 private:
-  /// Records what reports will need, before the optimiser loses it.
-  void rememberLines(Function &F) {
-    Lines.update(F);
-    Merges.observe(F);
-  }
-
   bool proveOnce(Function &F, FunctionAnalysisManager &Analyses) {
     if (!isKernel(F) || Facts.HasPlainChecks || Proofs.contains(F.getName()))
       return false;
@@ -168,8 +160,7 @@ private:
 
   CheckList &Checks;
   const SourceFacts &Facts;
-  LineKeeper Lines;
-  MergedAccesses Merges;
+  SourceLines Lines;
   /// By the kernel's name, which outlasts the optimiser.
   StringMap<Proof> Proofs;
   std::unique_ptr<BoundsContext> Context;

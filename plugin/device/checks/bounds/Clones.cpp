@@ -1,6 +1,6 @@
-#include "device/checks/bounds/Clones.h"
+// A kernel's clones and its description for the host, as Abi.h lays them out.
 
-#include "device/checks/bounds/Residency.h"
+#include "device/checks/bounds/Bounds.h"
 #include "device/model/CallSummary.h"
 #include "device/model/Cloning.h"
 #include "device/model/Variables.h"

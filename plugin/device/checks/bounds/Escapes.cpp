@@ -1,4 +1,12 @@
-#include "device/checks/bounds/Escapes.h"
+// Has the runtime record the biased pointers that device code lets escape (see
+// abi/Bias.h).
+//
+//   %q = getelementptr i8, ptr %p, i64 %n
+//   store ptr %q, ptr %table
+// gains, before the store,
+//   call void @__cucheck_escape(%q, the bounds of %p)
+
+#include "device/checks/bounds/Bounds.h"
 
 #include "common/Locations.h"
 #include "device/model/BoundsPlaceholders.h"

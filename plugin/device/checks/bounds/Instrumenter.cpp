@@ -1,9 +1,7 @@
-#include "device/checks/bounds/Instrumenter.h"
+// Adds the bounds checks to one function.
 
 #include "common/Annotations.h"
-#include "device/checks/bounds/Escapes.h"
-#include "device/checks/bounds/Placement.h"
-#include "device/checks/bounds/Residency.h"
+#include "device/checks/bounds/Bounds.h"
 #include "device/checks/bounds/guards/Steps.h"
 #include "device/core/Convergence.h"
 #include "device/core/Debug.h"

@@ -1,4 +1,6 @@
-#include "device/checks/bounds/Placement.h"
+// Decides which of a function's accesses need a check, and against what.
+
+#include "device/checks/bounds/Bounds.h"
 
 #include "common/Locations.h"
 #include "device/model/BoundsPlaceholders.h"
@@ -130,7 +132,7 @@ Value *emitSite(const CheckedAccess &C, bool MayChoose,
   };
   Value *Choice =
       MayChoose && !C.isRelative() && isUsersCode(*C.I, Context.Facts)
-          ? Context.Merges.emitChoice(*C.I, Describe)
+          ? Context.Lines.emitChoice(*C.I, Describe)
           : nullptr;
   return Choice ? Choice : Describe(bestLocation(*C.I));
 }

@@ -5,6 +5,7 @@
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Variables.h"
 
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -12,6 +13,44 @@
 using namespace llvm;
 
 namespace cucheck {
+
+/// The last start or end of \p Local's scope that is before \p At in its block.
+static Constant *lastEdgeBefore(AllocaInst &Local, Instruction &At) {
+  LifetimeIntrinsic *Last = nullptr;
+  for (User *U : Local.users())
+    if (auto *Edge = dyn_cast<LifetimeIntrinsic>(U))
+      if (Edge->getParent() == At.getParent() && Edge->comesBefore(&At) &&
+          (!Last || Last->comesBefore(Edge)))
+        Last = Edge;
+  if (!Last)
+    return At.getParent()->isEntryBlock()
+               ? ConstantInt::getFalse(At.getContext())
+               : nullptr;
+  return ConstantInt::getBool(At.getContext(), Last->getIntrinsicID() ==
+                                                   Intrinsic::lifetime_end);
+}
+
+Value *Lifetimes::hasEnded(AllocaInst &Local, Instruction &At) {
+  if (isa<ReturnInst>(At))
+    return ConstantInt::getTrue(At.getContext());
+  if (Constant *Known = lastEdgeBefore(Local, At))
+    return Known;
+  auto [Entry, IsNew] = Flags.try_emplace(&Local);
+  SSAUpdater &Flag = Entry->second;
+  if (IsNew) {
+    Flag.Initialize(Type::getInt1Ty(At.getContext()), "ended");
+    for (BasicBlock &Block : *At.getFunction())
+      if (Constant *Known = lastEdgeBefore(Local, *Block.getTerminator()))
+        Flag.AddAvailableValue(&Block, Known);
+  }
+  return Flag.GetValueInMiddleOfBlock(At.getParent());
+}
+
+static Bounds pick(IRBuilder<> &B, Value *If, Bounds Yes, Bounds No) {
+  return {B.CreateSelect(If, Yes.Lo, No.Lo),
+          B.CreateSelect(If, Yes.Length, No.Length),
+          B.CreateSelect(If, Yes.Origin, No.Origin)};
+}
 
 static Bounds unpack(IRBuilder<> &B, Value *Struct, unsigned First) {
   return {B.CreateExtractValue(Struct, First),
@@ -72,11 +111,7 @@ static Bounds mergeBounds(Instruction &Merge, DenseMap<Value *, Bounds> &Known,
   IRBuilder<> B(&Merge);
   if (auto *Select = dyn_cast<SelectInst>(&Merge)) {
     Bounds Yes = Of(Select->getTrueValue());
-    Bounds No = Of(Select->getFalseValue());
-    Value *Condition = Select->getCondition();
-    return {B.CreateSelect(Condition, Yes.Lo, No.Lo),
-            B.CreateSelect(Condition, Yes.Length, No.Length),
-            B.CreateSelect(Condition, Yes.Origin, No.Origin)};
+    return pick(B, Select->getCondition(), Yes, Of(Select->getFalseValue()));
   }
   auto &Phi = cast<PHINode>(Merge);
   auto Create = [&] {
@@ -215,10 +250,7 @@ Bounds Provenance::boundsAt(Value *Pointer, Instruction &At) {
     Value *IsNamed = B.CreateICmpEQ(
         B.CreateLShr(Result.Origin, abi::OriginShift),
         B.getInt64(static_cast<uint64_t>(abi::OriginKind::Variable)));
-    Bounds None = orUnbounded({});
-    Result = {B.CreateSelect(IsNamed, None.Lo, Result.Lo),
-              B.CreateSelect(IsNamed, None.Length, Result.Length),
-              B.CreateSelect(IsNamed, None.Origin, Result.Origin)};
+    Result = pick(B, IsNamed, orUnbounded({}), Result);
   }
   for (Value *Root : findRoots(Pointer)) {
     auto *Local = dyn_cast<AllocaInst>(Root);
@@ -293,9 +325,7 @@ Bounds Provenance::toPassOn(Value *Pointer, Instruction &At) {
       B.CreateSub(Array.Lo, Whole.Lo),
       B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Whole.Length,
                               B.CreateSub(Array.Length, B.getInt64(1))));
-  return {B.CreateSelect(Fits, Array.Lo, Whole.Lo),
-          B.CreateSelect(Fits, Array.Length, Whole.Length),
-          B.CreateSelect(Fits, Array.Origin, Whole.Origin)};
+  return pick(B, Fits, Array, Whole);
 }
 
 void Provenance::passBoundsOn() {
@@ -345,10 +375,7 @@ void Provenance::markSlots(Value *Pointer, uint32_t Flags, Type *Element) {
 }
 
 SmallVector<Slot, 0> Provenance::takeSlots() {
-  SmallVector<Slot, 0> Result;
-  for (auto &Entry : Slots)
-    Result.push_back(Entry.second.first);
-  return Result;
+  return to_vector<0>(make_first_range(make_second_range(Slots)));
 }
 
 } // namespace cucheck

@@ -3,14 +3,48 @@
 #ifndef CUCHECK_DEVICE_CHECKS_BOUNDS_PROVENANCE_H
 #define CUCHECK_DEVICE_CHECKS_BOUNDS_PROVENANCE_H
 
-#include "device/checks/bounds/BoundsContext.h"
-#include "device/checks/bounds/Lifetimes.h"
+#include "device/checks/bounds/BoundedCalls.h"
+#include "device/checks/bounds/FrameRecords.h"
+#include "device/checks/bounds/early/SourceLines.h"
+#include "device/core/Check.h"
 #include "device/core/Emit.h"
 #include "device/model/Roots.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+#include <map>
 
 namespace cucheck {
+
+/// Tells whether a local variable is in scope at an instruction.
+class Lifetimes {
+public:
+  /// An i1, for which phis may be added.
+  llvm::Value *hasEnded(llvm::AllocaInst &Local, llvm::Instruction &At);
+
+private:
+  std::map<llvm::AllocaInst *, llvm::SSAUpdater> Flags;
+};
+
+/// What the parts of the bounds check share while they instrument a module.
+struct BoundsContext : DeviceContext {
+  BoundsContext(const DeviceContext &Common, const SourceLines &Lines)
+      : DeviceContext(Common), Lines(Lines), Variables(Facts, Descriptors) {}
+
+  const SourceLines &Lines;
+  FrameRecords Variables;
+  BoundedFunctions Bounded;
+};
+
+/// What the runtime is told of the code that calls it.
+struct Caller {
+  /// The number of the launch that it runs in, or 0; an i32.
+  llvm::Value *Launch;
+  /// The frame records that it can see, as Abi.h describes them; an i64.
+  llvm::Value *Scope;
+};
 
 /// The fields of an abi::Bounds, as i64 values.
 struct Bounds {

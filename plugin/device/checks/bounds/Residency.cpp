@@ -1,4 +1,10 @@
-#include "device/checks/bounds/Residency.h"
+// Keeps the registers that checks cost from changing which launches fit.
+//
+// A kernel's clones may use as many registers as they like. Where one does not
+// fit a launch, the runtime launches the kernel itself, which is therefore held
+// to no more than the unchecked kernel can have needed.
+
+#include "device/checks/bounds/Bounds.h"
 
 #include "device/model/CallSummary.h"
 #include "device/model/Effects.h"

@@ -1,7 +1,12 @@
-#include "device/checks/init/Emission.h"
+// Turns the placeholders of the init check into code. New memory is filled with
+// a pattern, so only a load that finds the pattern has to consult the shadow.
+// Neighbouring loads share one branch:
+//
+//   %hit = (%x is like the pattern) | (%y is like the pattern)
+//   if (%hit) __cucheck_init_loads(...)
 
 #include "cucheck/abi/Shadow.h"
-#include "device/checks/init/LoadBatches.h"
+#include "device/checks/init/Init.h"
 #include "device/core/Debug.h"
 #include "device/model/Accesses.h"
 

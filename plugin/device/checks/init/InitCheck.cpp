@@ -4,7 +4,7 @@
 
 #include "cucheck/abi/Shadow.h"
 #include "device/checks/Checks.h"
-#include "device/checks/init/Emission.h"
+#include "device/checks/init/Init.h"
 #include "device/checks/init/Values.h"
 #include "device/checks/shadow/ShadowMemory.h"
 #include "device/core/Exemptions.h"
@@ -13,8 +13,6 @@
 #include "device/model/Moves.h"
 #include "device/model/Roots.h"
 #include "device/model/ShadowPlaceholders.h"
-
-#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 

@@ -1,4 +1,6 @@
-#include "device/checks/init/LoadBatches.h"
+// Groups the placeholders of loads, and of uses, that can share one test.
+
+#include "device/checks/init/Init.h"
 
 #include "cucheck/abi/Abi.h"
 

@@ -6,9 +6,7 @@
 #include "device/model/Roots.h"
 #include "device/model/ShadowPlaceholders.h"
 #include "device/model/Target.h"
-#include "device/model/Variables.h"
 
-#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 

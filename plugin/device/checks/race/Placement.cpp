@@ -5,10 +5,10 @@
 #include "device/model/Accesses.h"
 #include "device/model/Effects.h"
 #include "device/model/Moves.h"
+#include "device/model/Ordering.h"
 #include "device/model/Roots.h"
 #include "device/model/ShadowPlaceholders.h"
 #include "device/model/Target.h"
-#include "device/model/Updates.h"
 #include "device/model/UsedBytes.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -19,10 +19,6 @@
 using namespace llvm;
 
 namespace cucheck {
-
-static bool isFence(const Instruction &I) {
-  return effectsOf(I).Fence != MemoryScope::None;
-}
 
 /// Whether \p Read may tell the thread that another has done its part: the
 /// thread spins on it, or tests it for a certain value. A ticket that is only

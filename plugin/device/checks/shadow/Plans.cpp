@@ -1,4 +1,6 @@
-#include "device/checks/shadow/Plans.h"
+// Works out what each kernel needs for the init and race checks.
+
+#include "device/checks/shadow/FunctionShadow.h"
 
 #include "cucheck/abi/Shadow.h"
 #include "device/model/CallSummary.h"

@@ -1,4 +1,4 @@
-#include "device/checks/bounds/proof/Conditions.h"
+#include "device/checks/bounds/proof/RangeBuilder.h"
 
 #include "llvm/IR/PatternMatch.h"
 

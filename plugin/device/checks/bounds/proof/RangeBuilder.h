@@ -5,13 +5,47 @@
 #define CUCHECK_DEVICE_CHECKS_BOUNDS_PROOF_RANGEBUILDER_H
 
 #include "cucheck/abi/Proof.h"
-#include "device/checks/bounds/proof/Conditions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 #include <map>
 
 namespace cucheck {
+
+/// The comparisons that are known to hold at each point of a function.
+class Conditions {
+public:
+  /// A comparison, and by way of its Outer all those before it. 0 is none.
+  using Context = unsigned;
+
+  struct Comparison {
+    Context Outer;
+    llvm::CmpInst::Predicate Holds;
+    llvm::Value *Sides[2];
+  };
+
+  explicit Conditions(const llvm::DominatorTree &Dominators)
+      : Dominators(Dominators) {}
+
+  Context in(llvm::BasicBlock *Block);
+  Context onEdge(llvm::BasicBlock *From, llvm::BasicBlock *To);
+  /// \p Outer, and that \p Condition is \p Truth.
+  Context with(Context Outer, llvm::Value *Condition, bool Truth,
+               unsigned Depth = 0);
+
+  Comparison operator[](Context Which) const { return All[Which - 1]; }
+  const llvm::DataLayout &layout() const {
+    return Dominators.getRoot()->getDataLayout();
+  }
+
+private:
+  const llvm::DominatorTree &Dominators;
+  std::vector<Comparison> All;
+  llvm::DenseMap<llvm::BasicBlock *, Context> OfBlock;
+  llvm::DenseMap<std::tuple<Context, llvm::Value *, unsigned>, Context> Made;
+};
 
 class RangeBuilder {
 public:

@@ -1,4 +1,6 @@
-// The optimiser merges the like accesses that two branches end with:
+// Remembers the lines that reports must name, and that the optimiser loses. It
+// drops the line of an access that it moves out of a loop, and it merges the
+// like accesses that two branches end with:
 //
 //   if (c) a[i] = 1;
 //   else   b[i] = 2;      becomes      (c ? a : b)[i] = c ? 1 : 2;
@@ -7,20 +9,26 @@
 // would change the program, so this only remembers what each access was made
 // from. The choice among those values then tells the line too.
 
-#ifndef CUCHECK_DEVICE_CHECKS_BOUNDS_EARLY_MERGEDACCESSES_H
-#define CUCHECK_DEVICE_CHECKS_BOUNDS_EARLY_MERGEDACCESSES_H
+#ifndef CUCHECK_DEVICE_CHECKS_BOUNDS_EARLY_SOURCELINES_H
+#define CUCHECK_DEVICE_CHECKS_BOUNDS_EARLY_SOURCELINES_H
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/Function.h"
+#include "llvm/IR/ValueMap.h"
 
 namespace cucheck {
 
-class MergedAccesses {
+class SourceLines {
 public:
   /// Call it often, while the optimiser runs.
   void observe(llvm::Function &F);
+
+  /// Puts back the lines that accesses have lost since the last call.
+  void restore(llvm::Function &F);
+
+  /// Call it while the module is still there.
+  void releaseInstructions() { Lines.clear(); }
 
   using Describer =
       llvm::function_ref<llvm::Constant *(const llvm::DILocation *)>;
@@ -36,6 +44,10 @@ public:
   };
 
 private:
+  struct Config : llvm::ValueMapConfig<const llvm::Value *> {
+    static constexpr bool FollowRAUW = false;
+  };
+  llvm::ValueMap<const llvm::Value *, llvm::DILocation *, Config> Lines;
   /// By location and opcode.
   llvm::DenseMap<llvm::hash_code, Original> Known;
 };

@@ -1,11 +1,14 @@
-// Groups the placeholders of loads, and of uses, that can share one test.
+// The steps of the init check that come after the optimiser.
 
-#ifndef CUCHECK_DEVICE_CHECKS_INIT_LOADBATCHES_H
-#define CUCHECK_DEVICE_CHECKS_INIT_LOADBATCHES_H
+#ifndef CUCHECK_DEVICE_CHECKS_INIT_INIT_H
+#define CUCHECK_DEVICE_CHECKS_INIT_INIT_H
 
+#include "device/checks/shadow/FunctionShadow.h"
 #include "device/model/ShadowPlaceholders.h"
 
 namespace cucheck {
+
+//===-- LoadBatches.cpp ---------------------------------------------------===//
 
 /// The most pieces that the loads of a batch are made of.
 constexpr uint64_t MaxBatchPieces = 16;
@@ -22,6 +25,10 @@ struct LoadBatch {
 
 /// Removes the uses that are sure to pass, if an earlier one has.
 llvm::SmallVector<LoadBatch, 0> formLoadBatches(llvm::Function &F);
+
+//===-- Emission.cpp ------------------------------------------------------===//
+
+void emitInitChecks(FunctionShadow &State);
 
 } // namespace cucheck
 

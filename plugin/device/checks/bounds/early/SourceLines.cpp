@@ -1,10 +1,9 @@
-#include "device/checks/bounds/early/MergedAccesses.h"
+#include "device/checks/bounds/early/SourceLines.h"
 
 #include "device/model/Roots.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/CFG.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -83,7 +82,21 @@ static SmallVector<Instruction *> lastAccessesOf(BasicBlock &Block) {
   return Found;
 }
 
-void MergedAccesses::observe(Function &F) {
+void SourceLines::restore(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    if (!isa<LoadInst, StoreInst, GetElementPtrInst>(I))
+      continue;
+    if (DILocation *Own = I.getDebugLoc(); Own && Own->getLine())
+      Lines[&I] = Own;
+    else if (DILocation *Earlier = Lines.lookup(&I);
+             Earlier &&
+             Earlier->getInlinedAtScope()->getSubprogram() == F.getSubprogram())
+      I.setDebugLoc(Earlier);
+  }
+}
+
+void SourceLines::observe(Function &F) {
+  restore(F);
   for (BasicBlock &Join : F) {
     if (!Join.hasNPredecessorsOrMore(2))
       continue;
@@ -115,7 +128,7 @@ namespace {
 class Attribution {
 public:
   using Candidate =
-      std::pair<const DILocation *, const MergedAccesses::Original *>;
+      std::pair<const DILocation *, const SourceLines::Original *>;
 
   explicit Attribution(ArrayRef<Candidate> Candidates)
       : Candidates(Candidates) {}
@@ -136,7 +149,7 @@ public:
            all_of(Owners, [](auto &Entry) { return Entry.second.size() == 1; });
   }
 
-  Value *emit(Value *V, MergedAccesses::Describer Describe) const {
+  Value *emit(Value *V, SourceLines::Describer Describe) const {
     if (const auto *Found = Owners.find(V); Found != Owners.end())
       return Describe(Found->second.front());
     DenseMap<Value *, Value *> Made;
@@ -183,8 +196,7 @@ static bool hasSurvived(const DILocation *Place, Instruction &Like) {
   });
 }
 
-Value *MergedAccesses::emitChoice(Instruction &Access,
-                                  Describer Describe) const {
+Value *SourceLines::emitChoice(Instruction &Access, Describer Describe) const {
   SmallVector<Value *> Choices = inputsOf(Access);
   erase_if(Choices, [](Value *V) { return !isa<PHINode, SelectInst>(V); });
   const DILocation *Own = Access.getDebugLoc();
