@@ -4,7 +4,7 @@
 #define CUCHECK_TEST_UNIT_APITEST_H
 
 #include "FakeCuda.h"
-#include "checks/errors/Errors.h"
+#include "checks/Checks.h"
 #include "core/copy/CopyRequest.h"
 #include "cucheck/abi/Abi.h"
 
@@ -78,6 +78,15 @@ inline uintptr_t LastHandle = 0x1000;
 /// A handle that differs from all others, of any type.
 template <typename Handle> Handle newHandle() {
   return reinterpret_cast<Handle>(LastHandle += 16);
+}
+
+/// What checked code does after a call of a function that has no wrapper.
+inline void observe(const char *Function) {
+  abi::Site Site = makeSite(__FILE__, __LINE__, Function);
+  abi::Call Raw{&Site, nullptr, CudartFunctions, 0, nullptr};
+  auto Succeed = [] { return cudaSuccess; };
+  ApiCall C(Raw, __builtin_frame_address(0), Succeed, nullptr);
+  submit(C, op::Other{});
 }
 
 /// Fails a test that causes a report and does not expect it.

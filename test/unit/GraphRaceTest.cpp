@@ -2,8 +2,6 @@
 
 #include "ApiTest.h"
 
-#include "checks/Checks.h"
-
 namespace cucheck::test {
 namespace {
 
@@ -62,15 +60,6 @@ protected:
     auto *Exec = newHandle<cudaGraphExec_t>();
     IDLE(cudaGraphInstantiate, &Exec, From, 0);
     return Exec;
-  }
-
-  /// What checked code does after a call of a function that has no wrapper.
-  static void observe(const char *Function) {
-    abi::Site Site = makeSite(__FILE__, __LINE__, Function);
-    abi::Call Raw{&Site, nullptr, CudartFunctions, 0, nullptr};
-    auto Succeed = [] { return cudaSuccess; };
-    ApiCall C(Raw, __builtin_frame_address(0), Succeed, nullptr);
-    submit(C, op::Other{});
   }
 
   static bool races(cudaGraphExec_t Exec) {

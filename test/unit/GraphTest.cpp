@@ -132,6 +132,13 @@ TEST_F(GraphTest, TheDriversGraphCallsMayChangeAnything) {
   EXPECT_TRUE(LAUNCHES(Exec));
 }
 
+TEST_F(GraphTest, AFunctionOfALaterCudaMayChangeAnything) {
+  cudaGraphExec_t Exec = instantiate(Graph);
+  observe("cudaFunctionOfALaterVersion");
+  CALL(cudaFree, Old);
+  EXPECT_TRUE(LAUNCHES(Exec));
+}
+
 TEST_F(GraphTest, ACaptureStartsAfreshAndRecordsItsCopies) {
   IDLE(cudaMemsetAsync, New, 0, Size, beginCapture());
   cudaGraphExec_t Exec = instantiate(Graph);

@@ -37,6 +37,8 @@ void op::perform(ApiCall &C, Other &) {
     graphs().limitEditable(Coverage::CopiesAndKernels);
   else if (C.SideEffect == Effect::ExtendsGraph)
     graphs().limitEditable(Coverage::Nothing);
+  else if (C.SideEffect == Effect::Unknown)
+    forgetGraphs();
 }
 
 void op::perform(ApiCall &C, Synchronize &Op) {
