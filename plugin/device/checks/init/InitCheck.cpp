@@ -1,6 +1,6 @@
 // The init check: a value that nothing has written must not be computed with.
 // Its loads, uses and stores get placeholders before optimisation, and
-// Emission.h turns those placeholders into checks after it.
+// Emission.cpp turns those placeholders into checks after it.
 
 #include "cucheck/abi/Shadow.h"
 #include "device/checks/Checks.h"
