@@ -1,5 +1,4 @@
 #include "DeviceCode.h"
-#include "Ptx.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"

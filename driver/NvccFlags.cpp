@@ -1,5 +1,4 @@
 #include "NvccFlags.h"
-#include "NvccValues.h"
 #include "clang/Options/Options.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Option/ArgList.h"

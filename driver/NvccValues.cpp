@@ -1,4 +1,6 @@
-#include "NvccValues.h"
+// Splits the values of nvcc's flags as nvcc does.
+
+#include "NvccFlags.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"

@@ -1,4 +1,6 @@
-#include "Ptx.h"
+// Reads a module's PTX, as LLVM prints it, to decide how to assemble it.
+
+#include "DeviceCode.h"
 #include "cucheck/abi/Abi.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

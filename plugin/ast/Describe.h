@@ -31,6 +31,16 @@ ArgumentFacts describeVector(const clang::CXXMemberCallExpr &Call);
 ArgumentFacts describeTarget(const clang::Expr &Argument,
                              const clang::ASTContext &Context);
 
+//===-- MemberOffsets.cpp -------------------------------------------------===//
+
+/// Whether the IR may give such a step the position of \p E. That is the step's
+/// own, or that of the expression which goes through the resulting pointer.
+bool locatesStepOutOfMember(const clang::Expr &E);
+
+/// The subtraction whose result \p Cast turns into a pointer to a struct, or
+/// null.
+const clang::Expr *stepBackToRecord(const clang::CastExpr &Cast);
+
 } // namespace cucheck
 
 #endif

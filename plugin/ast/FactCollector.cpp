@@ -3,7 +3,7 @@
 #include "ast/Consumers.h"
 
 #include "ast/AccessFacts.h"
-#include "ast/MemberOffsets.h"
+#include "ast/Describe.h"
 #include "ast/Syntax.h"
 #include "ast/warnings/ApiCall.h"
 

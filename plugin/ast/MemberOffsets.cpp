@@ -1,4 +1,7 @@
-#include "ast/MemberOffsets.h"
+// Recognises pointer arithmetic that is meant to leave a member of a struct, as
+// that of `container_of` is.
+
+#include "ast/Describe.h"
 
 #include "ast/Syntax.h"
 

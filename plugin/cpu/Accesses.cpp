@@ -158,10 +158,6 @@ static void checkStack(Lowering &L, Instruction &Before) {
 
 /// A kernel's own frame is measured at its launch.
 static void checkStacks(Lowering &L) {
-  // Splitting the entry block must leave these in it.
-  for (AllocaInst *Alloca : collect<AllocaInst>(L.M))
-    if (Alloca->isStaticAlloca())
-      Alloca->moveBefore(Alloca->getParent()->begin());
   for (AllocaInst *Alloca : collect<AllocaInst>(L.M))
     if (!Alloca->isStaticAlloca())
       checkStack(L, *Alloca->getNextNode());

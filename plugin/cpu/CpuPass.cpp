@@ -1,9 +1,7 @@
 #include "cpu/CpuPass.h"
 
-#include "common/Locations.h"
 #include "cpu/Lowering.h"
 #include "device/core/Flatten.h"
-#include "device/core/Fusion.h"
 #include "device/model/Effects.h"
 #include "host/Records.h"
 
@@ -48,6 +46,10 @@ static void prepare(Module &M, const SourceFacts &Facts) {
   Passes.addPass(ExpandVariadicsPass(ExpandVariadicsMode::Lowering));
   runPasses(M, "always-inline,function(unreachableblockelim),globaldce",
             std::move(Passes));
+  // Later steps split the entry block, which must leave these in it.
+  for (AllocaInst *Alloca : collect<AllocaInst>(M))
+    if (Alloca->isStaticAlloca())
+      Alloca->moveBefore(Alloca->getParent()->begin());
   for (GlobalVariable &Global : make_early_inc_range(M.globals()))
     if (Global.getName().starts_with("llvm."))
       Global.eraseFromParent();
@@ -55,11 +57,6 @@ static void prepare(Module &M, const SourceFacts &Facts) {
   if (GlobalVariable *List = M.getNamedGlobal("__clang_gpu_used_external")) {
     List->removeDeadConstantUsers();
     List->eraseFromParent();
-  }
-  for (Function &F : make_early_inc_range(M)) {
-    F.removeDeadConstantUsers();
-    if (F.isDeclaration() && F.use_empty())
-      F.eraseFromParent();
   }
 }
 

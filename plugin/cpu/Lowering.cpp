@@ -77,7 +77,7 @@ void Lowering::removeRefusedCode() {
   for (Function *F : Changed)
     EliminateUnreachableBlocks(*F);
   for (Function &F : make_early_inc_range(M))
-    if (F.isDeclaration() && F.use_empty())
+    if (F.removeDeadConstantUsers(); F.isDeclaration() && F.use_empty())
       F.eraseFromParent();
 }
 

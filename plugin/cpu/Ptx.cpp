@@ -289,13 +289,6 @@ std::optional<std::string> translatePtx(Lowering &L, CallBase &Call,
     return First == Parsed.Statements.end() ? "" : spellingOf(*First);
   }
 
-  // A guard splits the block, which must not take locals out of the entry.
-  if (BasicBlock *Block = Call.getParent(); Block->isEntryBlock())
-    for (Instruction &I :
-         make_early_inc_range(make_range(Call.getIterator(), Block->end())))
-      if (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca())
-        I.moveBefore(Block->begin());
-
   Translator T(L, Call);
   T.bind(Operands);
   std::optional<std::string> Refused = T.run(Parsed);

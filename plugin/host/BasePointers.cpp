@@ -1,6 +1,6 @@
 #include "host/BasePointers.h"
 
-#include "host/PoolCalls.h"
+#include "host/Pools.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Operator.h"

@@ -12,8 +12,7 @@
 #include "host/BasePointers.h"
 #include "host/CallFinder.h"
 #include "host/HostPass.h"
-#include "host/PoolCalls.h"
-#include "host/PoolPointers.h"
+#include "host/Pools.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -7,7 +7,7 @@
 // The functions of <cucheck/cucheck.h> are empty; their calls, and those of
 // cub::CachingDeviceAllocator, get the same hook or __cucheck_release_slice.
 
-#include "host/PoolCalls.h"
+#include "host/Pools.h"
 
 #include "common/Annotations.h"
 #include "common/Authors.h"

@@ -1,6 +1,7 @@
-#include "host/PoolPointers.h"
+// Tells pointers that a pool has handed out from the pool's own pointers, which
+// may have the same value.
 
-#include "host/PoolCalls.h"
+#include "host/Pools.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -1,4 +1,6 @@
-#include "Options.h"
+// The settings in CUCHECK_CPU_OPTIONS.
+
+#include "Support.h"
 
 #include "support/OptionParser.h"
 

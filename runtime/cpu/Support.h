@@ -94,6 +94,17 @@ private:
   uintptr_t Last = 0x1000;
 };
 
+//===-- Options.cpp -------------------------------------------------------===//
+
+struct Options {
+#define CUCHECK_CPU_OPTION(Member, Name, Default, ...)                         \
+  uint64_t Member = Default;
+#include "Options.def"
+  Options();
+};
+
+inline const Options &options() { return singleton<Options>(); }
+
 } // namespace cucheck::cpu
 
 #endif

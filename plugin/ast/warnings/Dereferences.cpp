@@ -1,4 +1,6 @@
-#include "ast/warnings/Dereferences.h"
+// Finds where memory is read or written through a pointer.
+
+#include "ast/warnings/Variables.h"
 
 #include "ast/Syntax.h"
 

@@ -1,4 +1,4 @@
-// How local variables are used, and the constants that follow from it.
+// How local variables and pointers are used, and the constants that follow.
 
 #ifndef CUCHECK_AST_WARNINGS_VARIABLES_H
 #define CUCHECK_AST_WARNINGS_VARIABLES_H
@@ -64,6 +64,24 @@ private:
   llvm::DenseMap<const clang::Expr *, std::optional<llvm::APSInt>> Constants;
   unsigned Depth = 0;
 };
+
+//===-- Dereferences.cpp --------------------------------------------------===//
+
+struct Dereference {
+  const clang::Expr *Pointer;
+  /// The access: within the callee, if a function of the user's makes it.
+  const clang::Stmt *Access;
+};
+
+using PointerTest = llvm::function_ref<bool(const clang::Expr *)>;
+
+/// The pointers that pass \p IsWanted and through which \p S itself surely
+/// reads or writes. A call or a launch counts if the callee's access is behind
+/// nothing but tests of indices.
+llvm::SmallVector<Dereference, 2> dereferencesBy(const clang::Stmt &S,
+                                                 Variables &Values,
+                                                 PointerTest IsWanted,
+                                                 unsigned CallDepth = 0);
 
 } // namespace cucheck::warnings
 

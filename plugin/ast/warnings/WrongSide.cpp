@@ -5,7 +5,7 @@
 //   cudaMemcpy(device, host, n, ...DeviceToHost);  copy-direction
 
 #include "ast/warnings/Checks.h"
-#include "ast/warnings/Dereferences.h"
+#include "ast/warnings/Variables.h"
 
 using namespace clang;
 

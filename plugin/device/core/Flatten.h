@@ -1,5 +1,5 @@
-// Inlines functions and moves local variables into registers, ahead of the
-// optimiser or in its absence, so that checks can follow pointers and values.
+// Prepares functions for the checks. Inlining them and moving their variables
+// into registers lets a check follow pointers and values, even at -O0.
 
 #ifndef CUCHECK_DEVICE_CORE_FLATTEN_H
 #define CUCHECK_DEVICE_CORE_FLATTEN_H
@@ -23,6 +23,12 @@ void inlineWhenUnoptimized(
 /// Moves the stack slots of \p F into registers, except for those that \p
 /// Stays.
 void liftSlots(llvm::Function &F, Analyses &Passes, SlotFilter Stays);
+
+//===-- Fusion.cpp --------------------------------------------------------===//
+
+/// The backend fuses a multiply and an add only where it sees both, and a check
+/// can come between them. This makes its choices ahead of it.
+void fuseMultiplyAdds(llvm::Function &F, Analyses &Passes, bool Optimized);
 
 } // namespace cucheck
 

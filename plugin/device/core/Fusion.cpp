@@ -1,4 +1,6 @@
-#include "device/core/Fusion.h"
+// Keeps floating-point results the same as in an unchecked build.
+
+#include "device/core/Flatten.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

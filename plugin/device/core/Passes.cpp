@@ -4,7 +4,6 @@
 #include "device/core/Convergence.h"
 #include "device/core/Debug.h"
 #include "device/core/Flatten.h"
-#include "device/core/Fusion.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/Support/CommandLine.h"

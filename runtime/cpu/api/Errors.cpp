@@ -20,24 +20,18 @@ CUCHECK_EXPORT cudaError_t cudaGetLastError() {
   return Last;
 }
 
-using Text = std::pair<cudaError_t, const char *>;
-
 CUCHECK_EXPORT const char *cudaGetErrorName(cudaError_t Error) {
-  static constexpr Text Names[] = {
-#define CUCHECK_ERROR(Name) {Name, #Name},
+#define CUCHECK_ERROR(Name)                                                    \
+  if (Error == Name)                                                           \
+    return #Name;
 #include "ErrorNames.def"
-#undef CUCHECK_ERROR
-  };
-  for (auto [Code, Name] : Names)
-    if (Code == Error)
-      return Name;
   return "unrecognized error code";
 }
 
 /// Gives cudart's own text for the errors that this device returns, and the
 /// enumerator's name for any other.
 CUCHECK_EXPORT const char *cudaGetErrorString(cudaError_t Error) {
-  static constexpr Text Descriptions[] = {
+  static constexpr std::pair<cudaError_t, const char *> Descriptions[] = {
       {cudaSuccess, "no error"},
       {cudaErrorInvalidValue, "invalid argument"},
       {cudaErrorMemoryAllocation, "out of memory"},

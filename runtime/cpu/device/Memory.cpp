@@ -1,7 +1,5 @@
 #include "device/Memory.h"
 
-#include "Options.h"
-
 #include <unistd.h>
 
 namespace cucheck::cpu {

@@ -1,6 +1,5 @@
 #include "device/Properties.h"
 
-#include "Options.h"
 #include "device/Memory.h"
 
 namespace cucheck::cpu {

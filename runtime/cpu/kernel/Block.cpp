@@ -1,7 +1,5 @@
 #include "kernel/Block.h"
 
-#include "Options.h"
-
 #include <boost/context/detail/fcontext.hpp>
 
 __thread cucheck::abi::cpu::Registers __cucheck_cpu_registers;

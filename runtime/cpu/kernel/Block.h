@@ -10,10 +10,30 @@
 
 #include "kernel/Launch.h"
 #include "kernel/Spinning.h"
-#include "kernel/Warp.h"
 #include "kernel/Workspace.h"
 
 namespace cucheck::cpu {
+
+//===-- Warp.cpp ----------------------------------------------------------===//
+
+/// One lane's part in an operation.
+struct WarpRequest {
+  WarpOp Op;
+  uint32_t Mask;
+  uint64_t Value;
+  uint32_t Lane;
+  uint32_t Clamp;
+};
+
+template <typename Visitor> void forEachLane(uint32_t Lanes, Visitor Visit) {
+  for (; Lanes; Lanes &= Lanes - 1)
+    Visit(static_cast<unsigned>(__builtin_ctz(Lanes)));
+}
+
+/// Fills in the results of the lanes in \p Group, which all ask for the same.
+void computeWarpOp(const WarpRequest *Lanes, uint32_t Group, uint64_t *Results);
+
+//===-- Block.cpp ---------------------------------------------------------===//
 
 class Block {
 public:

@@ -1,6 +1,5 @@
 // The functions that lowered kernels call, except for printing and rounding.
 
-#include "Options.h"
 #include "kernel/Block.h"
 #include "kernel/Heap.h"
 

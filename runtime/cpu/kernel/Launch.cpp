@@ -1,6 +1,5 @@
 #include "kernel/Launch.h"
 
-#include "Options.h"
 #include "device/Streams.h"
 #include "kernel/Block.h"
 

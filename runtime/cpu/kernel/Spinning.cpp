@@ -1,6 +1,5 @@
 #include "kernel/Spinning.h"
 
-#include "Options.h"
 #include "kernel/Workspace.h"
 
 #include <thread>

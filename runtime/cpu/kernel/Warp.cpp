@@ -1,4 +1,6 @@
-#include "kernel/Warp.h"
+// What shuffles, votes, matches and reductions compute.
+
+#include "kernel/Block.h"
 
 namespace cucheck::cpu {
 

@@ -1,4 +1,8 @@
-#include "device/checks/async/AccessSummary.h"
+// Lists the program's own accesses to global memory before any check is added.
+// Each gets metadata, so that it can be told from the checks' accesses in any
+// later copy of its kernel.
+
+#include "device/checks/async/Async.h"
 
 #include "common/Locations.h"
 #include "common/Speculation.h"

@@ -4,7 +4,7 @@
 
 #include "common/Speculation.h"
 #include "device/checks/Checks.h"
-#include "device/checks/async/Probes.h"
+#include "device/checks/async/Async.h"
 #include "device/core/Check.h"
 #include "device/core/Debug.h"
 #include "device/core/Emit.h"

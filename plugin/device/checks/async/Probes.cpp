@@ -7,7 +7,7 @@
 // lasts, and then for a sparse set of addresses. A clone also keeps the highest
 // address that a loop reaches, and records it when the thread ends.
 
-#include "device/checks/async/Probes.h"
+#include "device/checks/async/Async.h"
 
 #include "device/core/Convergence.h"
 #include "device/core/Emit.h"

@@ -5,9 +5,6 @@
 #include "device/model/Cloning.h"
 #include "device/model/Variables.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/InstIterator.h"
-
 using namespace llvm;
 
 namespace cucheck {

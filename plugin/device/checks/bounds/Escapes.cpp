@@ -8,8 +8,6 @@
 
 #include "device/checks/bounds/Bounds.h"
 
-#include "common/Locations.h"
-#include "device/model/BoundsPlaceholders.h"
 #include "device/model/Moves.h"
 #include "device/model/Variables.h"
 

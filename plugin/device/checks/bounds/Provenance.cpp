@@ -1,6 +1,5 @@
 #include "device/checks/bounds/Provenance.h"
 
-#include "common/Locations.h"
 #include "device/checks/bounds/early/Early.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Variables.h"

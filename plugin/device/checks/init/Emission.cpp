@@ -8,7 +8,6 @@
 #include "cucheck/abi/Shadow.h"
 #include "device/checks/init/Init.h"
 #include "device/core/Debug.h"
-#include "device/model/Accesses.h"
 
 #define DEBUG_TYPE "init"
 

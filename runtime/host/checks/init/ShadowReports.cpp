@@ -2,7 +2,6 @@
 
 #include "checks/init/Init.h"
 #include "core/fault/FaultScene.h"
-#include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 
 namespace cucheck {

@@ -6,7 +6,6 @@
 
 #include "checks/order/Streams.h"
 #include "checks/order/Trace.h"
-#include "checks/order/TracedKernel.h"
 #include "core/Operation.h"
 
 namespace cucheck::order {

@@ -1,10 +1,12 @@
-// The device memory in which launches record their accesses.
+// What launches record of their accesses, and the device memory that holds it.
 
 #ifndef CUCHECK_HOST_CHECKS_ORDER_TRACE_H
 #define CUCHECK_HOST_CHECKS_ORDER_TRACE_H
 
 #include "checks/order/Footprint.h"
 #include "core/Driver.h"
+#include "core/launch/Kernels.h"
+#include "cucheck/abi/Order.h"
 #include "support/Basics.h"
 
 #include <atomic>
@@ -110,6 +112,36 @@ private:
   size_t HeldBytes = 0;
   std::vector<CUevent> SpareEvents;
 };
+
+//===-- TracedKernel.cpp --------------------------------------------------===//
+
+using abi::order::Mode;
+
+struct AccessGroup : abi::order::AccessGroup {
+  const char *Name = "";
+  /// Of a variable, if the driver knows it.
+  CUdeviceptr Address = 0;
+  size_t Size = 0;
+  bool IsManaged = false;
+};
+
+struct TracedKernel {
+  /// Where the abi::order::TraceInfo is.
+  CUdeviceptr Info = 0;
+  uint32_t Flags = 0;
+  Clone Tracing;
+  std::vector<AccessGroup> AccessGroups;
+  std::vector<abi::order::KeyPart> Key;
+  /// Empty where the line is not the user's.
+  std::vector<Location> Sites;
+
+  bool has(uint32_t Flag) const { return Flags & Flag; }
+  uint64_t keyOf(const LaunchRequest &Request) const;
+};
+
+/// Null if the kernel was not checked for races. Call it without a lock.
+std::shared_ptr<const TracedKernel>
+findTracedKernel(const std::shared_ptr<const Kernel> &Code);
 
 } // namespace cucheck::order
 

@@ -1,4 +1,6 @@
-#include "checks/order/TracedKernel.h"
+// What the device pass has published about a kernel's accesses.
+
+#include "checks/order/Trace.h"
 
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"

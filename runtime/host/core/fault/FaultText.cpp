@@ -1,4 +1,6 @@
-#include "core/fault/FaultText.h"
+// Reads the strings that a faulting thread copied out.
+
+#include "core/fault/FaultScene.h"
 
 #include <cstdlib>
 #include <string_view>

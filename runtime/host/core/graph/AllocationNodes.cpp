@@ -1,4 +1,6 @@
-#include "core/graph/AllocationNodes.h"
+// What the driver knows of a graph's allocations, whichever code added them.
+
+#include "core/graph/GraphMemory.h"
 
 #include "core/Driver.h"
 

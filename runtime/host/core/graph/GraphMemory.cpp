@@ -2,7 +2,6 @@
 
 #include "core/Lifecycle.h"
 #include "core/Operation.h"
-#include "core/graph/AllocationNodes.h"
 #include "core/memory/Untracked.h"
 
 namespace cucheck {

@@ -11,12 +11,42 @@
 #define CUCHECK_HOST_CORE_GRAPH_GRAPHMEMORY_H
 
 #include "core/ApiCall.h"
-#include "core/graph/AllocationNodes.h"
 #include "core/launch/LaunchLog.h"
 
 #include <cuda_runtime_api.h>
+#include <optional>
+#include <vector>
 
 namespace cucheck {
+
+//===-- AllocationNodes.cpp -----------------------------------------------===//
+
+struct AllocationNode {
+  uintptr_t Base;
+  size_t Size;
+  Memory Kind;
+  bool IsFreed;
+};
+
+/// Those of \p Graph and its children, by address. One counts as freed if the
+/// graph frees all that it allocates at that address.
+std::vector<AllocationNode> listAllocationNodes(cudaGraph_t Graph);
+
+/// The latest one that gave out \p Base.
+std::optional<AllocationNode> findAllocationNode(cudaGraph_t Graph,
+                                                 uintptr_t Base);
+
+/// Calls \p Visit with each kernel node that comes after an allocation, and the
+/// latest allocation before it at each address, freed by then or not.
+void forEachKernelNode(
+    cudaGraph_t Graph,
+    FunctionRef<void(cudaGraphNode_t, const std::vector<AllocationNode> &)>
+        Visit);
+
+/// Whether work outside \p Graph can be ordered between two of its nodes.
+bool recordsEvents(cudaGraph_t Graph);
+
+//===-- GraphMemory.cpp ---------------------------------------------------===//
 
 /// Makes the call, which puts the address in \p Out. The argument \p NamedBy
 /// gives the allocation its name. \p Graph may be null.

@@ -5,7 +5,6 @@
 // freed by then, the node runs a clone that is given its bounds. Only the
 // executable graph is changed, whose nodes a program cannot read.
 
-#include "core/graph/AllocationNodes.h"
 #include "core/graph/GraphMemory.h"
 #include "core/launch/CloneChoice.h"
 #include "core/memory/BiasedPointers.h"

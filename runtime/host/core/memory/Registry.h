@@ -8,7 +8,7 @@
 #include "core/memory/Arrays.h"
 #include "core/memory/OrderedFrees.h"
 #include "core/memory/Quarantine.h"
-#include "core/memory/UntrackedRecords.h"
+#include "core/memory/Untracked.h"
 
 #include <mutex>
 

@@ -1,4 +1,5 @@
-#include "core/memory/UntrackedRecords.h"
+// Table records for memory that no wrapper has seen allocated. A kernel in a
+// graph looks its arguments up, and could not find such memory otherwise.
 
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"

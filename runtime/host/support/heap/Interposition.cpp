@@ -1,4 +1,6 @@
-#include "support/heap/Interposition.h"
+// Decides whether the interposers see the whole life of every block.
+
+#include "support/heap/ProcessHeap.h"
 
 #include "support/heap/Allocator.h"
 

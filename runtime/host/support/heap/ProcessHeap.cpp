@@ -1,7 +1,5 @@
 #include "support/heap/ProcessHeap.h"
 
-#include "support/heap/Interposition.h"
-
 #include <dlfcn.h>
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 // loaded by dlopen comes too late in the search order to do so by itself.
 
 #include "support/Pages.h"
-#include "support/heap/Interposition.h"
+#include "support/heap/ProcessHeap.h"
 
 #include <cstring>
 #include <link.h>

@@ -8,7 +8,6 @@
 
 #include "device/checks/bounds/early/Early.h"
 
-#include "common/Locations.h"
 #include "device/model/Target.h"
 #include "device/model/Variables.h"
 

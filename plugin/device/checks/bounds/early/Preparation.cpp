@@ -3,7 +3,6 @@
 #include "device/checks/bounds/early/Early.h"
 
 #include "common/Annotations.h"
-#include "common/Locations.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Target.h"
 

@@ -1,4 +1,6 @@
-#include "device/checks/bounds/guards/Ranges.h"
+// Accesses at constant distances from one another, tested as one.
+
+#include "device/checks/bounds/guards/Steps.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Operator.h"

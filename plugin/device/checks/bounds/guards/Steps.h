@@ -4,9 +4,28 @@
 #define CUCHECK_DEVICE_CHECKS_BOUNDS_GUARDS_STEPS_H
 
 #include "device/checks/bounds/CheckedAccess.h"
-#include "device/checks/bounds/guards/Ranges.h"
 
 namespace cucheck {
+
+//===-- Ranges.cpp --------------------------------------------------------===//
+
+struct Range {
+  const CheckedAccess *Leader;
+  /// In bytes from the leader's pointer. Both are 0 if its size is not
+  /// constant.
+  int64_t Begin;
+  int64_t End;
+  /// With their distances from the leader.
+  llvm::SmallVector<std::pair<const CheckedAccess *, int64_t>, 4> Members;
+
+  /// The range is in bounds if it starts at an offset below this.
+  llvm::Value *emitLimit(llvm::IRBuilder<> &B) const;
+  llvm::Value *emitTest(llvm::IRBuilder<> &B) const;
+};
+
+llvm::SmallVector<Range, 2>
+formRanges(llvm::ArrayRef<const CheckedAccess *> Checks,
+           llvm::ScalarEvolution &Evolution);
 
 //===-- Loops.cpp ---------------------------------------------------------===//
 

@@ -5,7 +5,7 @@
 #ifndef CUCHECK_DEVICE_CHECKS_BOUNDS_GUARDS_STRIDES_H
 #define CUCHECK_DEVICE_CHECKS_BOUNDS_GUARDS_STRIDES_H
 
-#include "device/checks/bounds/guards/Ranges.h"
+#include "device/checks/bounds/guards/Steps.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"

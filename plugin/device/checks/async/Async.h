@@ -1,9 +1,7 @@
-// Lists the program's own accesses to global memory before any check is added.
-// Each gets metadata, so that it can be told from the checks' accesses in any
-// later copy of its kernel.
+// The steps of the device's part in the check for races between streams.
 
-#ifndef CUCHECK_DEVICE_CHECKS_ASYNC_ACCESSSUMMARY_H
-#define CUCHECK_DEVICE_CHECKS_ASYNC_ACCESSSUMMARY_H
+#ifndef CUCHECK_DEVICE_CHECKS_ASYNC_ASYNC_H
+#define CUCHECK_DEVICE_CHECKS_ASYNC_ASYNC_H
 
 #include "cucheck/abi/Order.h"
 #include "device/core/Check.h"
@@ -11,6 +9,8 @@
 #include "device/model/UsedBytes.h"
 
 namespace cucheck {
+
+//===-- AccessSummary.cpp -------------------------------------------------===//
 
 /// The root that the pointers of an access group come from.
 struct TraceRoot {
@@ -67,6 +67,29 @@ private:
   llvm::DenseMap<const llvm::Function *, SyncSummary> Functions;
   SyncSummary AnyCallee;
 };
+
+//===-- Probes.cpp --------------------------------------------------------===//
+
+struct Probe : Access {
+  TraceRoot Root;
+  unsigned Group;
+  /// The number of its source position, from 1 on.
+  unsigned Site;
+  /// From Pointer to the first of the Size bytes.
+  uint64_t Offset = 0;
+};
+
+/// For a tracing clone, whose last parameters are a budget and a handle for
+/// each of \p NumGroups access groups.
+void emitCloneProbes(llvm::Function &Clone, llvm::ArrayRef<Probe> Probes,
+                     unsigned NumGroups, DeviceContext &Context);
+
+/// For a version without those parameters. It computes its launch's \p Key, and
+/// looks for that in the lists that \p Info points to.
+void emitKernelProbes(llvm::Function &Kernel, llvm::ArrayRef<Probe> Probes,
+                      llvm::GlobalVariable &Info,
+                      llvm::ArrayRef<abi::order::KeyPart> Key,
+                      DeviceContext &Context);
 
 } // namespace cucheck
 

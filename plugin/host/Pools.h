@@ -1,10 +1,10 @@
-// Tells pointers that a pool has handed out from the pool's own pointers, which
-// may have the same value.
+// What host code does with the slices of pools.
 
-#ifndef CUCHECK_HOST_POOLPOINTERS_H
-#define CUCHECK_HOST_POOLPOINTERS_H
+#ifndef CUCHECK_HOST_POOLS_H
+#define CUCHECK_HOST_POOLS_H
 
 #include "cucheck/abi/Pools.h"
+#include "host/Records.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -13,6 +13,8 @@
 #include "llvm/IR/ValueHandle.h"
 
 namespace cucheck {
+
+//===-- PoolPointers.cpp --------------------------------------------------===//
 
 /// Follows a pointer back through the variables, members, parameters and
 /// results of one unoptimised module, whatever the order of their assignments.
@@ -54,6 +56,25 @@ private:
   bool IsMainModule = false;
   bool HasPools = false;
 };
+
+//===-- PoolCalls.cpp -----------------------------------------------------===//
+
+/// Whether \p Call has the alloc_size attribute, and is not for the host's
+/// heap.
+bool returnsSlice(const llvm::CallBase &Call);
+
+/// Whether \p Call is of cucheck_declare_slice.
+bool declaresSlice(const llvm::CallBase &Call);
+
+/// Whether the value of \p Variable is given to cucheck_declare_slice.
+bool isDeclared(const llvm::AllocaInst &Variable);
+
+/// Whether it is also assigned only once, from the pool, and so names a slice.
+bool namesSlice(const llvm::AllocaInst &Variable);
+
+/// Tells the runtime of each such call in \p F.
+void instrumentPoolCalls(llvm::Function &F, Records &Emit,
+                         const SourceFacts &Facts);
 
 } // namespace cucheck
 
