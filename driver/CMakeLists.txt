@@ -24,7 +24,7 @@ set_target_properties(cucheck++ PROPERTIES
   INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
 
 file(GLOB headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
-  prelude.h prelude/*.h fallback/*.h)
+  prelude.h prelude/*.h fallback/*.h fallback/*/*.h)
 foreach(header IN LISTS headers)
   configure_file(${header} "${PROJECT_BINARY_DIR}/include/cucheck/${header}" COPYONLY)
 endforeach()

@@ -173,6 +173,7 @@ static Command compileCommand(const Job &J, const Argument &Source) {
   add(Cmd, {"-isystem", J.Cucheck.IncludeFolder});
   for (const std::string &Folder : J.Cuda.IncludeFolders)
     add(Cmd, {"-isystem", Folder});
+  add(Cmd, {"-idirafter", joinPath(J.Cucheck.FallbackFolder, "curand")});
   if (std::string Header = gccOpenMPHeader(); !Header.empty())
     add(Cmd, {"-idirafter", J.Cucheck.FallbackFolder,
               "-DCUCHECK_GCC_OPENMP_HEADER=\"" + Header + "\""});

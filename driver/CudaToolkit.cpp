@@ -1,5 +1,6 @@
 #include "CudaToolkit.h"
 #include "Config.h"
+#include "Installation.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
@@ -86,6 +87,10 @@ std::optional<CudaToolkit> findCudaToolkit(StringRef Requested, bool Needed) {
   if (ErrorOr<std::string> Nvcc = sys::findProgramByName("nvcc"))
     Usual.push_back(sys::path::parent_path(realFolderOf(*Nvcc)).str());
   Usual.emplace_back("/usr/local/cuda");
+  // A wheel's prefix is site-packages/cucheck/prefix.
+  StringRef Packages =
+      sys::path::parent_path(sys::path::parent_path(installationPrefix()));
+  Usual.push_back(joinPath(Packages, "nvidia/cu13"));
   for (const std::string &Folder : Usual)
     if (std::optional<CudaToolkit> Toolkit = inspect(Folder))
       return Toolkit;

@@ -24,9 +24,9 @@ struct CudaToolkit {
 };
 
 /// Tries \p Requested, CUDA_PATH, CUDA_HOME, the toolkit that cucheck was built
-/// with, nvcc on PATH, then /usr/local/cuda. A folder that the user named must
-/// hold a toolkit: another is never taken in its place.
-/// If it is not \p Needed, there may be no result.
+/// with, nvcc on PATH, /usr/local/cuda, then NVIDIA's wheels beside cucheck's.
+/// A folder that the user named must hold a toolkit: another is never taken in
+/// its place. If it is not \p Needed, there may be no result.
 std::optional<CudaToolkit> findCudaToolkit(llvm::StringRef Requested,
                                            bool Needed);
 

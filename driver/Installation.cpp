@@ -51,26 +51,29 @@ static std::string checkVersion(const std::string &Clang) {
   return Clang;
 }
 
+StringRef installationPrefix() {
+  static std::string Bin = realFolderOf(sys::fs::getMainExecutable(
+      "cucheck++", reinterpret_cast<void *>(&installationPrefix)));
+  return sys::path::parent_path(Bin);
+}
+
 std::string findClang() {
   if (std::string Chosen = environment("CUCHECK_CLANG"); !Chosen.empty()) {
     if (std::optional<std::string> Path = findProgram(Chosen))
       return checkVersion(*Path);
     failOverClang("CUCHECK_CLANG is '" + Chosen + "', which is not a program");
   }
-  const std::string Names[] = {config::ClangPath,
-                               std::string("clang++-") + config::ClangMajor,
-                               "clang++"};
+  const std::string Names[] = {
+      joinPath(installationPrefix(), "llvm/bin/clang++"), config::ClangPath,
+      std::string("clang++-") + config::ClangMajor, "clang++"};
   for (const std::string &Name : Names)
     if (std::optional<std::string> Path = findProgram(Name))
       return checkVersion(*Path);
   failOverClang("cannot find clang");
 }
 
-Installation findInstallation(const char *Argv0) {
-  std::string Bin = realFolderOf(sys::fs::getMainExecutable(
-      Argv0, reinterpret_cast<void *>(&findInstallation)));
-  StringRef Prefix = sys::path::parent_path(Bin);
-
+Installation findInstallation() {
+  StringRef Prefix = installationPrefix();
   Installation Found;
   Found.LibraryFolder = joinPath(Prefix, "lib");
   Found.Plugin = joinPath(Found.LibraryFolder, "cucheck.so");

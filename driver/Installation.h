@@ -4,7 +4,7 @@
 #ifndef CUCHECK_DRIVER_INSTALLATION_H
 #define CUCHECK_DRIVER_INSTALLATION_H
 
-#include <string>
+#include "llvm/ADT/StringRef.h"
 
 namespace cucheck::driver {
 
@@ -18,9 +18,13 @@ struct Installation {
   std::string IncludeFolder;
 };
 
-Installation findInstallation(const char *Argv0);
+/// The folder that holds bin/cucheck++.
+llvm::StringRef installationPrefix();
 
-/// Tries CUCHECK_CLANG, the clang that cucheck was built with, then PATH.
+Installation findInstallation();
+
+/// Tries CUCHECK_CLANG, the clang that comes in a wheel, the one that cucheck
+/// was built with, then PATH.
 std::string findClang();
 
 } // namespace cucheck::driver

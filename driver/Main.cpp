@@ -66,7 +66,7 @@ static void run(ArrayRef<const char *> Argv) {
     return showVersions(Args);
 
   J.Clang = findClang();
-  J.Cucheck = findInstallation(Argv.front());
+  J.Cucheck = findInstallation();
   J.Cuda = *findCudaToolkit(Args.CudaPath, /*Needed=*/true);
   if (Args.WantsNvccPath) {
     outs() << J.Cuda.tool("nvcc") << '\n';
