@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   message(FATAL_ERROR "cucheck is a compiler, and must be installed before the project that uses "
     "it is configured. In place of FetchContent or add_subdirectory, use ExternalProject_Add, as "
-    "${CMAKE_CURRENT_SOURCE_DIR}/docs/building.md shows.")
+    "${CMAKE_CURRENT_SOURCE_DIR}/docs/installing.md shows.")
 endif()
 
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/cmake")
@@ -33,6 +33,8 @@ include(Unity)
 add_subdirectory(runtime)
 add_subdirectory(plugin)
 add_subdirectory(driver)
+add_subdirectory(tools/report)
+add_subdirectory(python)
 
 include(Install)
 

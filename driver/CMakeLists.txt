@@ -21,7 +21,7 @@ set_target_properties(cucheck++ PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)"
   BUILD_WITH_INSTALL_RPATH ON
-  INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
+  INSTALL_RPATH "$ORIGIN/../llvm/lib;${LLVM_LIBRARY_DIR}")
 
 file(GLOB headers RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
   prelude.h prelude/*.h fallback/*.h fallback/*/*.h)

@@ -93,5 +93,14 @@ build_project() {
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
+# provide_python_tools FOLDER REQUIREMENTS: a virtual environment with those packages.
+provide_python_tools() {
+  cmp -s "$2" "$1/installed.txt" && return
+  say "installing $(paste -sd ' ' "$2") into $1"
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/installed.txt"
+}
+
 # Prints a value from the CMake cache.
 configured() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }

@@ -14,9 +14,6 @@ namespace cucheck {
 
 using Json = nlohmann::ordered_json;
 
-/// Raised only if a field is removed or changes its meaning.
-static constexpr int JsonVersion = 1;
-
 /// A byte that is not UTF-8 becomes U+FFFD.
 static std::string toText(const Json &Value, int Indent = -1) {
   return Value.dump(Indent, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -168,8 +165,9 @@ std::string toSarif(const Summary &All) {
   for (const std::string &Notice : All.Notices)
     Notices.push_back({{"level", "note"}, {"message", sarifMessage(Notice)}});
   Json Invocation = {{"executionSuccessful", true},
-                     {"toolExecutionNotifications", Notices},
-                     {"properties", describeProcess()}};
+                     {"toolExecutionNotifications", Notices}};
+  if (!All.IsMerged)
+    Invocation["properties"] = describeProcess();
 
   Json Run;
   Run["tool"]["driver"] = {

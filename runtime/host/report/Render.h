@@ -18,6 +18,9 @@ std::string render(const Summary &All, Style Look = Style::Plain);
 /// name can neither begin a line nor command a terminal.
 std::string printable(std::string_view Text);
 
+/// Raised only if a field is removed or changes its meaning.
+constexpr int JsonVersion = 1;
+
 /// Lines of JSON, and a whole log in SARIF 2.1.0. docs/ci.md describes both,
 /// and later releases may only add to them.
 std::string toJsonLine(const Report &R);

@@ -82,6 +82,8 @@ struct Summary {
   uint64_t Suppressed = 0;
   /// What cucheck has said about itself.
   std::vector<std::string> Notices;
+  /// It was read from logs, and so does not describe this process.
+  bool IsMerged = false;
 
   uint64_t count(Severity Level) const {
     return std::ranges::count_if(Findings, [&](const Finding &Each) {

@@ -1,0 +1,33 @@
+"""Reads the command line of `cucheck`."""
+
+import argparse
+
+from cucheck import doctor
+from cucheck.installation import PREFIX, REPORTER, become
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cucheck", description="To check a program, compile it with cucheck++ and run it."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add_command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    add_command("doctor", "test this installation, and name the fix for whatever is missing")
+    add_command("prefix", "print the folder that holds cucheck's bin, include, lib and share")
+    report = add_command("report", "merge the JSON Lines logs of many processes, without repeats")
+    report.add_argument("paths", nargs="+", metavar="PATH", help="a log, or a folder of logs")
+    report.add_argument("--format", choices=["text", "sarif"], default="text")
+    return parser
+
+
+def main() -> int:
+    arguments = make_parser().parse_args()
+    if arguments.command == "doctor":
+        return doctor.main()
+    if arguments.command == "report":
+        become(REPORTER, arguments.format, *arguments.paths)
+    print(PREFIX)
+    return 0

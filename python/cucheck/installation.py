@@ -1,0 +1,29 @@
+"""Finds cucheck's compiled programs, and runs them."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel's package holds the prefix. Elsewhere it lies in PREFIX/share/cucheck/python.
+PREFIX = PACKAGE / "prefix" if (PACKAGE / "prefix").is_dir() else PACKAGE.parents[3]
+COMPILER = PREFIX / "bin/cucheck++"
+REPORTER = PREFIX / "lib/cucheck-report"
+
+
+def become(program: Path, *arguments: str) -> NoReturn:
+    """Replaces this process, so that the caller gets the program's own status and signals."""
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(program, [program, *arguments])
+    except OSError as error:
+        sys.exit(f"cucheck: error: cannot run {program}: {error.strerror}; install cucheck again")
+
+
+def run_compiler() -> NoReturn:
+    """The `cucheck++` command of a wheel."""
+    become(COMPILER, *sys.argv[1:])
