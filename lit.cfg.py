@@ -72,7 +72,7 @@ if device == "gpu" and not gpu:
     lit_config.fatal("--param device=gpu was given, and this machine has no NVIDIA GPU")
 config.available_features.add("gpu" if device == "gpu" else "no-gpu")
 
-for program in ("ccache", "cmake", "dpkg", "gdb", "make", "ninja"):
+for program in ("ccache", "cmake", "dpkg", "gdb", "make", "meson", "ninja"):
     if shutil.which(program):
         config.available_features.add(program)
 nvcc = shutil.which("nvcc", path=os.pathsep.join([str(cuda / "bin"), *search_path]))

@@ -76,6 +76,8 @@ static void readSettings(const opt::ArgList &Parsed, Arguments &Args) {
   Args.Last = lastStage(Parsed);
   Args.LibraryFolders = Parsed.getAllArgValues(OPT_L);
   Args.Libraries = Parsed.getAllArgValues(OPT_l);
+  // Of the options for a CUDA compiler, CMake gives a link only the libraries.
+  Args.ForCpu = is_contained(Args.Libraries, "cucheck_cpu");
   Args.WantsHelp = Parsed.hasArg(OPT_help);
   Args.WantsVersion = Parsed.hasArg(OPT__version);
   Args.Verbose = Parsed.hasArg(OPT_v);
@@ -225,7 +227,8 @@ static void readClangFlags(ArrayRef<const char *> Words, Arguments &Args) {
 Arguments parseArguments(ArrayRef<const char *> Argv) {
   Command Words = expandResponseFiles(Argv);
   Arguments Args;
-  if (!std::erase(Words, "--no-nvcc-flags")) {
+  Args.TakesNvccFlags = !std::erase(Words, "--no-nvcc-flags");
+  if (Args.TakesNvccFlags) {
     Command All = splitWords(environment("NVCC_PREPEND_FLAGS"));
     add(All, Words);
     add(All, splitWords(environment("NVCC_APPEND_FLAGS")));

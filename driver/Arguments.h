@@ -63,6 +63,7 @@ struct Arguments {
   std::vector<std::string> LibraryFolders;
   std::vector<std::string> Libraries;
 
+  bool TakesNvccFlags = true;
   bool WantsHelp = false;
   bool WantsVersion = false;
   bool WantsNvccPath = false;

@@ -1,5 +1,6 @@
 #include "Build.h"
 #include "DeviceCode.h"
+#include "Identity.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -105,7 +106,7 @@ static void makeArchive(Job &J) {
 static void addDeviceLinkObject(Job &J) {
   const Arguments &Args = J.Args;
   if (Args.ForCpu || Args.PartialLink || !Args.Nvcc.LinksDeviceCode ||
-      !(Args.RelocatableDeviceCode || hasRelocatableDeviceCode(J)))
+      !(Args.RelocatableDeviceCode || needsDeviceLink(J)))
     return;
   std::string Object = J.Steps.intermediate("dlink", "o");
   findTargets(J);
@@ -123,27 +124,45 @@ static bool isGpuLibrary(const Argument &A) {
   return A.Role == Kind::LinkerInput && Pattern.match(join(A.Words, ""));
 }
 
+static void runProgram(const Job &J, StringRef Path) {
+  Command Program = {sys::path::is_absolute(Path) ? Path.str()
+                                                  : joinPath(".", Path)};
+  add(Program, J.Args.Nvcc.Run);
+  J.Steps.runTool(Program);
+}
+
 static void linkProgram(Job &J) {
   nameOutput(J.Args, "a.out");
   if (J.Args.ForCpu)
     erase_if(J.Args.List, isGpuLibrary);
   addDeviceLinkObject(J);
+  if (J.Args.Verbose && J.Args.TakesNvccFlags)
+    describeLink(J);
   StringRef CpuNote = "the CPU device cannot run a CUDA function that is "
                       "undefined here, nor libraries such as cuBLAS";
   J.Steps.runClang(linkCommand(J), J.Args.ForCpu ? CpuNote : "");
-  if (J.Args.Nvcc.Wanted != Goal::Run)
-    return;
-  Command Program = {sys::path::is_absolute(J.Args.Output)
-                         ? J.Args.Output
-                         : joinPath(".", J.Args.Output)};
-  add(Program, J.Args.Nvcc.Run);
-  J.Steps.runTool(Program);
+  if (J.Args.Nvcc.Wanted == Goal::Run)
+    runProgram(J, J.Args.Output);
+}
+
+/// nvcc's -run also takes a finished program, if its name ends in .exe. Meson
+/// puts quotes around the name, for the shell that nvcc runs it with.
+static std::optional<StringRef> finishedProgram(const Arguments &Args) {
+  if (Args.Nvcc.Wanted != Goal::Run)
+    return std::nullopt;
+  for (const Argument &A : Args.List)
+    if (StringRef Path = StringRef(A.Words.front()).trim('"');
+        A.Role == Kind::LinkerInput && Path.ends_with(".exe"))
+      return Path;
+  return std::nullopt;
 }
 
 void build(Job &J) {
   const Arguments &Args = J.Args;
   if (Args.Nvcc.Wanted == Goal::List)
     return J.Steps.runTool({J.Cuda.tool("nvcc"), Args.Nvcc.ListFlag});
+  if (std::optional<StringRef> Program = finishedProgram(Args))
+    return runProgram(J, *Program);
   bool HasSources = Args.has(Kind::CudaSource) || Args.has(Kind::HostSource);
   if (!HasSources && (!Args.has(Kind::LinkerInput) || Args.Last != Stage::Link))
     if (Args.Nvcc.Wanted != Goal::DeviceLink)

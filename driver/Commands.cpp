@@ -1,7 +1,6 @@
 #include "Commands.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -84,9 +83,6 @@ static void addCudaDefaults(Command &Cmd, const Job &J,
             "-Wno-implicit-const-int-float-conversion"});
   // To clang, a __shared__ variable that is not constructed seems undefined.
   add(Cmd, {"-Wno-undefined-internal"});
-  // If CMake took this driver for nvcc, it would expect nvcc's -v output.
-  if (sys::path::filename(Source.Words.front()) == "CMakeCUDACompilerId.cu")
-    add(Cmd, {"-DCUCHECK_HIDE_NVCC"});
   addArchitectureList(Cmd, J.Targets);
   if (std::optional<unsigned> Limit = registerLimit(J.Args))
     add(Cmd, {"-fplugin-arg-cucheck-maxrregcount=" + utostr(*Limit)});
@@ -249,7 +245,7 @@ static void addCudaLibraries(Command &Cmd, const Job &J) {
   if (J.Args.Nvcc.Cudart == Runtime::Static ||
       is_contained(J.Args.Libraries, "cudart_static"))
     add(Cmd, {"-lcudart_static", "-ldl", "-lrt", "-lpthread"});
-  else if (J.Args.Nvcc.Cudart == Runtime::Usual ||
+  else if (J.Args.Nvcc.Cudart != Runtime::None ||
            is_contained(J.Args.Libraries, "cudart"))
     add(Cmd, Cuda.Cudart);
   if (J.Args.Nvcc.LinksDeviceRuntime && Cuda.hasDeviceRuntime())

@@ -2,6 +2,8 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -165,12 +167,39 @@ static std::vector<std::string> staticInputs(const Job &J) {
   return Files;
 }
 
-bool hasRelocatableDeviceCode(const Job &J) {
-  return any_of(staticInputs(J), [](const std::string &Path) {
-    auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                      /*RequiresNullTerminator=*/false);
-    return File && (*File)->getBuffer().contains("__nv_relfatbin");
-  });
+/// Relocatable device code is registered by a function that the device link
+/// defines. For each such function in \p File, records whether it is defined.
+static void findRegistrations(MemoryBufferRef File, StringMap<bool> &Defined) {
+  StringRef Prefix = "__cudaRegisterLinkedBinary";
+  if (!File.getBuffer().contains(Prefix))
+    return;
+  auto Binary = expectedToOptional(object::createBinary(File));
+  if (!Binary)
+    return;
+  if (auto *Archive = dyn_cast<object::Archive>(Binary->get())) {
+    Error Problem = Error::success();
+    for (const object::Archive::Child &Member : Archive->children(Problem))
+      if (auto Bytes = expectedToOptional(Member.getMemoryBufferRef()))
+        findRegistrations(*Bytes, Defined);
+    // The linker reports a damaged file.
+    consumeError(std::move(Problem));
+  } else if (auto *Object = dyn_cast<object::ObjectFile>(Binary->get())) {
+    for (const object::SymbolRef &Symbol : Object->symbols()) {
+      StringRef Name = expectedToOptional(Symbol.getName()).value_or("");
+      if (Name.starts_with(Prefix))
+        Defined[Name] |= !(expectedToOptional(Symbol.getFlags()).value_or(0) &
+                           object::SymbolRef::SF_Undefined);
+    }
+  }
+}
+
+bool needsDeviceLink(const Job &J) {
+  StringMap<bool> Defined;
+  for (const std::string &Path : staticInputs(J))
+    if (auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false))
+      findRegistrations(**File, Defined);
+  return any_of(Defined, [](const auto &Entry) { return !Entry.getValue(); });
 }
 
 static void runNvlink(Job &J, StringRef Machine, const std::string &Cubin,

@@ -21,7 +21,7 @@ void makeFatBinary(Job &J, llvm::StringRef Stem,
 void renameDeviceModule(const std::string &Object, llvm::StringRef Identifier);
 
 /// Whether an object or archive among the job's inputs awaits a device link.
-bool hasRelocatableDeviceCode(const Job &J);
+bool needsDeviceLink(const Job &J);
 
 /// Writes an object that holds the linked device code of the job's inputs, and
 /// registers it when the program starts.

@@ -1,7 +1,7 @@
 // cucheck++: takes the place of nvcc or clang++, and builds the checks in.
 
 #include "Build.h"
-#include "Config.h"
+#include "Identity.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -37,19 +37,6 @@ Environment:
   CUCHECK_OPTIONS            read by the checked program; help=1 lists them
   CUCHECK_CPU_OPTIONS        the same, for the CPU device
 )";
-
-static void showVersions(const Arguments &Args) {
-  outs() << "cucheck " << config::Version << '\n';
-  outs() << outputOf({findClang(), "--version"}).value_or("") << '\n';
-  // Makefiles look for this line of nvcc's.
-  if (auto Cuda = findCudaToolkit(Args.CudaPath, /*Needed=*/false)) {
-    std::string Text =
-        outputOf({Cuda->tool("ptxas"), "--version"}).value_or("");
-    for (StringRef Line : split(Text, '\n'))
-      if (Line.contains("release"))
-        outs() << Line << '\n';
-  }
-}
 
 static void run(ArrayRef<const char *> Argv) {
   Job J;

@@ -203,7 +203,7 @@ void Translator::translateChoice(const opt::Arg &A) {
   case OPT_Cudart:
     Settings.Cudart = Value == "static" ? Runtime::Static
                       : Value == "none" ? Runtime::None
-                                        : Runtime::Usual;
+                                        : Runtime::Shared;
     return expectOneOf(A, {"none", "shared", "static"});
   case OPT_Cudadevrt:
     Settings.LinksDeviceRuntime = Value == "static";

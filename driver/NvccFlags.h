@@ -9,7 +9,7 @@
 namespace cucheck::driver {
 
 enum class Goal { Usual, Ptx, Cubin, Fatbin, DeviceLink, Archive, Run, List };
-enum class Runtime { Usual, Static, None };
+enum class Runtime { Usual, Shared, Static, None };
 
 /// One -gencode, or -arch with its -code.
 struct CodeRequest {

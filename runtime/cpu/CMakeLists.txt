@@ -6,10 +6,10 @@ string(JOIN "" errors ${errors})
 file(CONFIGURE OUTPUT ErrorNames.def CONTENT "${errors}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-add_library(cucheck_cpu SHARED ${sources})
+add_library(cucheck_cpu SHARED ${sources} ../host/support/Rebinding.cpp)
 target_include_directories(cucheck_cpu PRIVATE . ../host ../include "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(cucheck_cpu
-  PRIVATE cucheck_rt cucheck::cuda_headers Boost::context Threads::Threads)
+  PRIVATE cucheck_rt cucheck::cuda_headers Boost::context Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(cucheck_cpu PRIVATE -fvisibility=hidden -frounding-math)
 set_target_properties(cucheck_cpu PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 cucheck_unity(cucheck_cpu api device kernel)

@@ -57,7 +57,8 @@ const Driver &driver() { return singleton<Driver>(); }
 
 [[noreturn]] static void refuseTwoDevices() {
   std::fputs("cucheck: error: this process has checked code for a GPU and for "
-             "the CPU device; build all of it with --device=cpu, or none\n",
+             "the CPU device; build all of it with --device=cpu, or none, "
+             "and link it with cucheck++, which leaves NVIDIA's cudart out\n",
              stderr);
   std::_Exit(1);
 }

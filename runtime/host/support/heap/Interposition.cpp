@@ -2,6 +2,7 @@
 
 #include "support/heap/ProcessHeap.h"
 
+#include "support/Rebinding.h"
 #include "support/heap/Allocator.h"
 
 #include <algorithm>
@@ -40,11 +41,6 @@ static bool isPltEntry(const void *Address) {
          static_cast<const ElfW(Sym) *>(Symbol)->st_shndx == SHN_UNDEF;
 }
 
-/// What the executable would find. With RTLD_DEEPBIND, this library differs.
-static void *findGlobally(const char *Name) {
-  return dlsym(dlopen(nullptr, RTLD_LAZY), Name);
-}
-
 static const void *inThisLibrary() {
   return reinterpret_cast<const void *>(&inThisLibrary);
 }
@@ -76,18 +72,11 @@ bool interposesOnGlibc() {
          freeArrivesHere();
 }
 
-static void *handleOf(const void *Address) {
-  Dl_info Info;
-  return dladdr(Address, &Info)
-             ? dlopen(Info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-             : nullptr;
-}
-
 bool interposeLate() {
   if (!allMayResolveTo(inGlibc()) || !forwardsToGlibc())
     return false;
-  void *Glibc = handleOf(inGlibc());
-  void *Own = handleOf(inThisLibrary());
+  void *Glibc = libraryAt(inGlibc());
+  void *Own = libraryAt(inThisLibrary());
   if (!Glibc || !Own)
     return false;
   std::vector<Rebinding> Functions;

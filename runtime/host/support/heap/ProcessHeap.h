@@ -9,8 +9,6 @@
 
 #include "support/heap/TrackedHeap.h"
 
-#include <vector>
-
 namespace cucheck::heap {
 
 inline std::atomic<TrackedHeap *> ProcessHeap;
@@ -51,17 +49,6 @@ bool interposeLate();
 
 /// Called by the free interposer until tracking starts.
 void recordFreeArrived();
-
-struct Rebinding {
-  const char *Name;
-  void *Old;
-  void *New;
-};
-
-/// Points each loaded object's references to Old under Name at New, and the
-/// symbol itself too, for what is bound or loaded later. An address that code
-/// has copied elsewhere stays as it is. False if some memory cannot be written.
-bool rebind(const std::vector<Rebinding> &Functions);
 
 } // namespace cucheck::heap
 

@@ -1,14 +1,13 @@
-// Interposes on the C library's functions after the fact. A library that is
-// loaded by dlopen comes too late in the search order to do so by itself.
+#include "support/Rebinding.h"
 
 #include "support/Pages.h"
-#include "support/heap/ProcessHeap.h"
 
 #include <cstring>
+#include <dlfcn.h>
 #include <link.h>
 #include <span>
 
-namespace cucheck::heap {
+namespace cucheck {
 namespace {
 
 class LoadedObject {
@@ -40,6 +39,14 @@ public:
     ElfW(Sym) *Symbol = findDefinition(Function);
     return Symbol && overwrite(Symbol->st_value,
                                addressOf(Function.New) - Info.dlpi_addr);
+  }
+
+  /// Does nothing unless this is the object that holds \p Address.
+  void listNames(const void *Address, std::vector<const char *> &List) const {
+    if (segmentAt(addressOf(Address), PT_LOAD))
+      forEachDefinition([&](const ElfW(Sym) & Symbol) {
+        List.push_back(Names + Symbol.st_name);
+      });
   }
 
 private:
@@ -80,29 +87,34 @@ private:
     return true;
   }
 
-  /// Looks the name up in the GNU hash table, as the loader does.
-  ElfW(Sym) * findDefinition(const Rebinding &Function) const {
+  /// Calls \p Visit for each symbol in the GNU hash table: those it defines.
+  template <typename Function> void forEachDefinition(Function Visit) const {
     const auto *Header = table<const uint32_t>(DT_GNU_HASH);
     if (!Header)
-      return nullptr;
+      return;
     uint32_t NumBuckets = Header[0];
     uint32_t FirstSymbol = Header[1];
     const uint32_t *Buckets =
         Header + 4 + (Header[2] * sizeof(uintptr_t) / sizeof(uint32_t));
     const uint32_t *Chains = Buckets + NumBuckets;
-    uint32_t Hash = 5381;
-    for (const char *Letter = Function.Name; *Letter; ++Letter)
-      Hash = (Hash * 33) + static_cast<unsigned char>(*Letter);
+    for (uint32_t First : std::span(Buckets, NumBuckets))
+      for (uint32_t I = First; I >= FirstSymbol; ++I) {
+        Visit(Symbols[I]);
+        bool EndsChain = Chains[I - FirstSymbol] & 1;
+        if (EndsChain)
+          break;
+      }
+  }
 
-    for (uint32_t I = Buckets[Hash % NumBuckets]; I >= FirstSymbol; ++I) {
-      if (Info.dlpi_addr + Symbols[I].st_value == addressOf(Function.Old) &&
-          !std::strcmp(Names + Symbols[I].st_name, Function.Name))
-        return &Symbols[I];
-      bool EndsChain = Chains[I - FirstSymbol] & 1;
-      if (EndsChain)
-        break;
-    }
-    return nullptr;
+  ElfW(Sym) * findDefinition(const Rebinding &Function) const {
+    ElfW(Sym) *Found = nullptr;
+    forEachDefinition([&](ElfW(Sym) & Symbol) {
+      if (!Found &&
+          Info.dlpi_addr + Symbol.st_value == addressOf(Function.Old) &&
+          !std::strcmp(Names + Symbol.st_name, Function.Name))
+        Found = &Symbol;
+    });
+    return Found;
   }
 
   int protectionOf(uintptr_t Address) const {
@@ -154,4 +166,24 @@ bool rebind(const std::vector<Rebinding> &Functions) {
   });
 }
 
-} // namespace cucheck::heap
+std::vector<const char *> exportedNames(const void *Address) {
+  std::vector<const char *> List;
+  allObjects([&](const LoadedObject &Object) {
+    Object.listNames(Address, List);
+    return true;
+  });
+  return List;
+}
+
+void *findGlobally(const char *Name) {
+  return dlsym(dlopen(nullptr, RTLD_LAZY), Name);
+}
+
+void *libraryAt(const void *Address) {
+  Dl_info Info;
+  return dladdr(Address, &Info)
+             ? dlopen(Info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+             : nullptr;
+}
+
+} // namespace cucheck

@@ -1,0 +1,27 @@
+# One program, linked in each way that CMake has.
+cmake_minimum_required(VERSION 3.18)
+project(links LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(sources ${CMAKE_CURRENT_SOURCE_DIR}/../project)
+add_compile_definitions(FACTOR=2)
+
+add_library(host OBJECT ${sources}/main.cpp ${sources}/fetch.cpp)
+target_include_directories(host PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+add_library(separable STATIC ${sources}/steps/fill.cu ${sources}/steps/offset.cu)
+set_target_properties(separable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+add_library(whole OBJECT whole.cu)
+add_library(shared SHARED $<TARGET_OBJECTS:whole>)
+set_target_properties(shared PROPERTIES LINKER_LANGUAGE CUDA)
+
+function(add_program name)
+  add_executable(${name} $<TARGET_OBJECTS:host>)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+add_program(by-cxx separable CUDA::cudart)
+add_program(by-cuda separable CUDA::cudart_static)
+set_target_properties(by-cuda PROPERTIES LINKER_LANGUAGE CUDA)
+add_program(mixed whole)
+add_program(through-shared CUDA::cudart shared)
+add_program(static-cudart whole CUDA::cudart_static)
