@@ -83,10 +83,43 @@ provide_cuda() {
   export CUDA_PATH=$build/cuda
 }
 
+# Prints the include folder of an LLVM 22 with Clang's headers that apt did not
+# install, such as conda's. Looks where cmake/Dependencies.cmake does.
+own_llvm_headers() {
+  local config headers
+  config=$(command -v llvm-config-22 || command -v llvm-config) || return 0
+  [[ $("$config" --version) == 22.* ]] || return 0
+  headers=$("$config" --includedir)
+  [[ -f $headers/clang/AST/ASTConsumer.h && -x $("$config" --bindir)/clang++ ]] || return 0
+  dpkg-query --search "$(realpath "$config")" &>/dev/null || echo "$headers"
+}
+
+have_recent_cmake() {
+  have cmake && cmake --version | awk 'NR == 1 { print "3.25"; print $3 }' | sort -CV
+}
+
+# Installs a package only if nothing else on this machine serves in its place.
+provide_build_tools() {
+  local packages=() headers
+  headers=$(own_llvm_headers)
+  [[ -n $headers ]] || packages+=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev
+    llvm-22-tools libclang-rt-22-dev libomp-22-dev)
+  # CMake also finds the libraries that are installed beside that LLVM.
+  [[ -f $headers/boost/context/fiber.hpp ]] || packages+=(libboost-context-dev)
+  [[ -f $headers/gtest/gtest.h ]] || packages+=(libgtest-dev)
+  [[ -f $headers/nlohmann/json.hpp ]] || packages+=(nlohmann-json3-dev)
+  have_recent_cmake || packages+=(cmake)
+  have ninja || packages+=(ninja-build)
+  have g++ || packages+=(g++)
+  have python3 || packages+=(python3)
+  ((${#packages[@]} == 0)) || install_packages "${packages[@]}"
+  have_recent_cmake ||
+    die "$(command -v cmake) is older than CMake 3.25; put a newer one first on PATH," \
+      "such as that of 'pip install cmake'"
+}
+
 build_project() {
-  install_packages clang-22 clang-tools-22 llvm-22-dev libclang-22-dev llvm-22-tools \
-    libclang-rt-22-dev libomp-22-dev cmake ninja-build libboost-context-dev libgtest-dev \
-    nlohmann-json3-dev g++ python3
+  provide_build_tools
   provide_cuda
   # A tree that is already configured keeps its generator.
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" --log-level=WARNING
