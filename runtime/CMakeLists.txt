@@ -32,8 +32,9 @@ cucheck_private_cxx(cucheck_rt)
 # It leaves handlers behind, so it must never be unloaded.
 target_link_options(cucheck_rt PRIVATE LINKER:-z,defs,-z,nodelete,--exclude-libs,ALL)
 
-configure_file(include/cucheck/cucheck.h "${PROJECT_BINARY_DIR}/include/cucheck/cucheck.h"
-  COPYONLY)
+foreach(header include/cucheck/cucheck.h include/cucheck/framework.h)
+  configure_file(${header} "${PROJECT_BINARY_DIR}/${header}" COPYONLY)
+endforeach()
 
 add_subdirectory(cpu)
 

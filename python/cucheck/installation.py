@@ -10,7 +10,14 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel's package holds the prefix. Elsewhere it lies in PREFIX/share/cucheck/python.
 PREFIX = PACKAGE / "prefix" if (PACKAGE / "prefix").is_dir() else PACKAGE.parents[3]
 COMPILER = PREFIX / "bin/cucheck++"
-REPORTER = PREFIX / "lib/cucheck-report"
+LIBRARIES = PREFIX / "lib"
+PLUGIN = LIBRARIES / "cucheck.so"
+REPORTER = LIBRARIES / "cucheck-report"
+RUNTIME = LIBRARIES / "libcucheck_rt.so"
+
+
+class Refusal(Exception):
+    """cucheck cannot check what it was asked to. The message names the cause."""
 
 
 def become(program: Path, *arguments: str) -> NoReturn:

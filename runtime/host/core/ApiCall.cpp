@@ -10,7 +10,10 @@
 namespace cucheck {
 
 Place ApiCall::place() const {
-  return {intern(*Source->Where), walkFrames(Frame)};
+  // A call by a framework has no line, and its callers keep no frame pointers.
+  const abi::Site *Site = intern(*Source->Where);
+  const ScriptStack *Script = currentScript();
+  return {Site, Script && !Site->Line ? nullptr : walkFrames(Frame), Script};
 }
 
 const abi::Argument &ApiCall::argument(unsigned Index) const {

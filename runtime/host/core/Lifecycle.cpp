@@ -26,17 +26,28 @@ void start() {
   openSink();
 }
 
+static std::vector<Context *> allContexts() {
+  std::vector<Context *> Contexts;
+  StateLock Lock;
+  for (const auto &Each : registry().contexts())
+    Contexts.push_back(Each.get());
+  return Contexts;
+}
+
+void catchUpWithKernels() {
+  if (Owner != getpid() || Exiting)
+    return;
+  for (Context *Each : allContexts())
+    if (finishKernels(*Each))
+      clearFaults(*Each);
+  events::reportPending();
+}
+
 static void finishDevices() {
   if (Owner != getpid() || Exiting.exchange(true))
     return;
   RuntimeScope Scope;
-  std::vector<Context *> Contexts;
-  {
-    StateLock Lock;
-    for (const auto &Each : registry().contexts())
-      Contexts.push_back(Each.get());
-  }
-  for (Context *Each : Contexts) {
+  for (Context *Each : allContexts()) {
     if (Each->hasKernels() || latestLaunch())
       finishKernels(*Each);
     collectFaultCounts(*Each);

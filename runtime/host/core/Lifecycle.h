@@ -17,6 +17,10 @@ void watchForExit();
 /// Whether that has happened, so that CUDA may be gone.
 bool isExiting();
 
+/// Waits a while for all kernels, and reports what is outstanding. The kernels
+/// that follow report their sites anew.
+void catchUpWithKernels();
+
 /// Before dlclose takes \p Module away: waits for its kernels, and reports what
 /// they have found.
 void finishModule(const abi::Module &Module);

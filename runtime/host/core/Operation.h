@@ -225,6 +225,8 @@ struct LaunchKernel {
   CloneChoice Clone = {};
   /// Whether a cooperative launch is made as an ordinary one.
   bool DropsCooperation = false;
+  /// Whether the kernel may look a framework's buffers up in the table, now.
+  bool ReadsBufferTable = false;
 };
 /// A call that loads a kernel. Programs make such calls ahead of time, because
 /// loading at the launch may wait for the kernels that are running.

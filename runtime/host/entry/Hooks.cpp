@@ -5,8 +5,10 @@
 #include "core/Driver.h"
 #include "core/Lifecycle.h"
 #include "core/Modules.h"
+#include "core/framework/Buffers.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
+#include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 #include "core/pool/Pools.h"
 #include "report/Outputs.h"
@@ -20,7 +22,8 @@ __attribute__((constructor)) static void onLoad() { start(); }
 __attribute__((destructor)) static void onUnload() { finish(); }
 
 static auto placeOf(abi::Site *Site, const void *Frame) {
-  return [=] { return Place{intern(*Site), walkFrames(Frame)}; };
+  return
+      [=] { return Place{intern(*Site), walkFrames(Frame), currentScript()}; };
 }
 
 #pragma GCC visibility push(default)
@@ -94,8 +97,15 @@ void __cucheck_enter_scope(const void *Address,
 void __cucheck_leave_scope(const void *Address) { leaveVariable(Address); }
 
 void __cucheck_derived(uintptr_t Base, uintptr_t Pointer) {
-  if (isWatched(Base) || isWatched(Pointer))
-    recordDerivedPointer(Base, Pointer);
+  if (!isWatched(Base) && !isWatched(Pointer))
+    return;
+  recordDerivedPointer(Base, Pointer);
+  if (!Buffers::exist() || Base == Pointer)
+    return;
+  if (RuntimeScope Scope; !Scope.isNested()) {
+    StateLock Lock;
+    buffers().recordDerived(Base, Pointer);
+  }
 }
 
 void __cucheck_add_linkage(const abi::bias::Linkage *Unit) {
@@ -117,6 +127,28 @@ void __cucheck_release_slice(const void *Owner, const void *Start,
 
 void __cucheck_release_all_slices(const void *Owner, abi::Site *Site) {
   releaseAllSlices(Owner, placeOf(Site, __builtin_frame_address(0)));
+}
+
+// <cucheck/cucheck.h> calls these three where the plugin has not compiled it.
+void __cucheck_plain_declare_slice(const void *Owner, const void *Start,
+                                   size_t Size, const char *Name) {
+  static abi::Site Site = linelessSite("cucheck_declare_slice");
+  if (RuntimeScope Scope; !Scope.isNested())
+    addSlice({Owner, addressOf(Start), Size, Name, abi::SliceSource::Declared},
+             placeOf(&Site, __builtin_frame_address(0)));
+}
+
+void __cucheck_plain_release_slice(const void *Owner, const void *Start) {
+  static abi::Site Site = linelessSite("cucheck_release_slice");
+  if (RuntimeScope Scope; !Scope.isNested())
+    releaseSlice(Owner, addressOf(Start),
+                 placeOf(&Site, __builtin_frame_address(0)));
+}
+
+void __cucheck_plain_release_all_slices(const void *Owner) {
+  static abi::Site Site = linelessSite("cucheck_release_all_slices");
+  if (RuntimeScope Scope; !Scope.isNested())
+    releaseAllSlices(Owner, placeOf(&Site, __builtin_frame_address(0)));
 }
 
 void __cucheck_uncover_signal(int Signal) { uncoverSignal(Signal); }

@@ -161,7 +161,6 @@ void Outputs::print(const std::string &Text) {
 
 void Outputs::addNewest(const Summary &All) {
   const Report &R = All.Findings.back().First;
-  print(render(R, style()));
   if (JsonLines.isWanted())
     JsonLines.append(toJsonLine(R));
   // The program may crash before it ends. A long log is rewritten less often.

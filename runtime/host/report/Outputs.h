@@ -58,7 +58,7 @@ public:
   /// Writes where log_path says, or else to stderr.
   void print(const std::string &Text);
 
-  /// Writes the newest finding of \p All in each format.
+  /// Writes the newest finding of \p All to the files that programs read.
   void addNewest(const Summary &All);
   /// Completes the files that programs read.
   void finish(const Summary &All);

@@ -47,7 +47,8 @@ static std::vector<Location> userLines(const CallStack &Stack) {
   return Lines;
 }
 
-std::vector<Location> Place::resolve() const {
+static std::vector<Location> nativeLines(const abi::Site *Site,
+                                         const CallStack *Stack) {
   std::vector<Location> Lines;
   if (Stack)
     Lines = userLines(*Stack);
@@ -61,6 +62,17 @@ std::vector<Location> Place::resolve() const {
   if (Own != Lines.end())
     Lines.erase(Lines.begin(), Own + 1);
   Lines.insert(Lines.begin(), {Site->File, Site->Line, Site->Column, Function});
+  return Lines;
+}
+
+std::vector<Location> Place::resolve() const {
+  /// A note shows only a few callers, and the script's must be among them.
+  constexpr size_t MaxAboveScript = 2;
+  std::vector<Location> Lines = nativeLines(Site, Stack);
+  if (Script) {
+    Lines.resize(std::min(Lines.size(), MaxAboveScript));
+    Lines.insert(Lines.end(), Script->Lines.begin(), Script->Lines.end());
+  }
   return Lines;
 }
 

@@ -4,7 +4,7 @@
 #define CUCHECK_HOST_REPORT_PLACE_H
 
 #include "cucheck/abi/Abi.h"
-#include "report/Symbolizer.h"
+#include "report/Framework.h"
 
 #include <string>
 #include <vector>
@@ -21,8 +21,10 @@ struct ElementType {
 struct Place {
   const abi::Site *Site = nullptr;
   const CallStack *Stack = nullptr;
+  /// The lines of the script that called the outermost of those.
+  const ScriptStack *Script = nullptr;
 
-  explicit operator bool() const { return Site || Stack; }
+  explicit operator bool() const { return Site || Stack || Script; }
   const char *callee() const { return Site ? Site->Callee : ""; }
 
   /// What the source says of an argument; empty if it says nothing.
@@ -31,6 +33,11 @@ struct Place {
   /// The user's own lines, innermost first.
   std::vector<Location> resolve() const;
 };
+
+/// For a call that the plugin has not seen.
+constexpr abi::Site linelessSite(const char *Callee, uint32_t Flags = 0) {
+  return {"", 0, 0, Callee, Flags, 0, nullptr, nullptr, nullptr};
+}
 
 inline ElementType pointeeOf(const abi::Argument &Argument) {
   return {Argument.Type, Argument.TypeSize, Argument.Class};

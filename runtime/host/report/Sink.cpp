@@ -34,6 +34,12 @@ struct Sink {
   std::atomic<bool> HadErrors{false};
   bool Fails = false;
 
+  std::atomic<bool> Holds{false};
+  /// The first report of each site since the last collection.
+  std::vector<HeldReport> Held;
+  std::set<Key> HeldSites;
+  std::atomic<uint64_t> NumCollections{0};
+
   Sink();
 };
 
@@ -43,6 +49,7 @@ static constexpr Kind KernelKinds[] = {
 #define CUCHECK_KIND(Enumerator, Tag, Level)
 #define CUCHECK_KERNEL_KIND(Enumerator, Tag, Level) Kind::Enumerator,
 #include "cucheck/abi/Kinds.def"
+#include "report/RunCounts.h"
 };
 
 Sink::Sink() {
@@ -83,6 +90,8 @@ static void printUses(Sink &S) {
 /// After an error, handlers and destructors are skipped: they would work on a
 /// dead context.
 static void conclude(Sink &S) {
+  for (const HeldReport &Each : std::exchange(S.Held, {}))
+    S.Out.print(Each.Text);
   if (options().PrintSuppressions)
     printUses(S);
   if (options().PrintSummary && !S.All.Findings.empty())
@@ -113,8 +122,19 @@ bool isSuppressed(const Report &R) {
 
 bool hasKernelSuppressions() { return singleton<Sink>().CoversKernels; }
 
+static bool haltsOnError() {
+  return options().HaltOnError && !singleton<Sink>().Holds;
+}
+
 bool kernelsStopAtErrors() {
-  return options().HaltOnError && !hasKernelSuppressions();
+  return haltsOnError() && !hasKernelSuppressions();
+}
+
+static void countInRun() {
+  if (RunCounts *Counts = runCounts()) {
+    Counts->ErrorStatus = options().ExitCode;
+    ++Counts->Errors;
+  }
 }
 
 static Tally &record(const Report &R, bool MayHalt) {
@@ -125,20 +145,27 @@ static Tally &record(const Report &R, bool MayHalt) {
     return ++S.Uses[Rule];
   }
 
+  Severity Level = options().WarningsAsErrors ? Severity::Error : R.Level;
+  if (S.Holds && S.HeldSites.insert(keyOf(R)).second)
+    S.Held.push_back({render(R, Style::Plain), Level});
   Tally *&Count = S.Tallies[keyOf(R)];
   if (Count) {
     ++*Count;
   } else {
     Finding &New = S.All.Findings.emplace_back(Finding{R, 1});
-    if (options().WarningsAsErrors)
-      New.First.Level = Severity::Error;
-    S.Fails |= New.First.Level == Severity::Error;
+    New.First.Level = Level;
+    if (Level == Severity::Error) {
+      S.Fails = true;
+      countInRun();
+    }
     Count = &New.Count;
+    if (!S.Holds)
+      S.Out.print(render(New.First, S.Out.style()));
     S.Out.addNewest(S.All);
   }
   if (R.Level == Severity::Error) {
     S.HadErrors = true;
-    if (MayHalt && options().HaltOnError)
+    if (MayHalt && haltsOnError())
       conclude(S);
   }
   return *Count;
@@ -169,6 +196,18 @@ void announce(const std::string &Message) {
   S.All.Notices.push_back(Message);
   S.Out.print(cat("cucheck: ", printable(Message), "\n"));
 }
+
+void holdReports() { singleton<Sink>().Holds = true; }
+
+std::vector<HeldReport> takeHeldReports() {
+  Sink &S = singleton<Sink>();
+  std::lock_guard Lock(S.Mutex);
+  ++S.NumCollections;
+  S.HeldSites.clear();
+  return std::exchange(S.Held, {});
+}
+
+uint64_t numCollections() { return singleton<Sink>().NumCollections; }
 
 bool hadErrors() { return singleton<Sink>().HadErrors; }
 

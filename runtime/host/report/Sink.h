@@ -40,6 +40,18 @@ void addOccurrences(Tally &Site, uint64_t Count);
 /// Says something about cucheck itself, such as a limit it has met, once.
 void announce(const std::string &Message);
 
+struct HeldReport {
+  std::string Text;
+  Severity Level;
+};
+
+/// From now on, errors do not end the process, and reports are kept in place of
+/// being printed. Taking them lets their sites be reported again.
+void holdReports();
+std::vector<HeldReport> takeHeldReports();
+/// How often they have been taken.
+uint64_t numCollections();
+
 bool hadErrors();
 
 /// Prints the counts and the summary and, if there were errors, ends the

@@ -28,6 +28,8 @@ public:
 
   /// If so, the entry point must check nothing and record nothing.
   bool isNested() const { return !Self; }
+  /// Whether a new one would be nested.
+  static bool isActive() { return RuntimeScope().isNested(); }
 
 private:
   static inline thread_local const RuntimeScope *Outermost;

@@ -1,5 +1,5 @@
 /* cucheck's public header, for C, C++ and CUDA. It needs no library, and has no
- * effect in a build that is not checked. See docs/pools.md. */
+ * effect in a program that is not checked. See docs/pools.md. */
 
 #ifndef CUCHECK_CUCHECK_H
 #define CUCHECK_CUCHECK_H
@@ -19,7 +19,27 @@
 #define CUCHECK_ANYWHERE_
 #endif
 
-/* The functions are empty: the plugin acts on their calls in host code. */
+/* The plugin acts on the calls of these functions in host code. For another
+ * compiler, they call the runtime, if the program has it. */
+#if defined(__GNUC__) && defined(__ELF__) && !defined(__CUCHECK__) &&          \
+    !defined(__CUDA_ARCH__)
+#ifdef __cplusplus
+#define CUCHECK_WEAK_ extern "C" __attribute__((weak, visibility("default")))
+#else
+#define CUCHECK_WEAK_ extern __attribute__((weak, visibility("default")))
+#endif
+CUCHECK_WEAK_ void __cucheck_plain_declare_slice(const void *, const void *,
+                                                 size_t, const char *);
+CUCHECK_WEAK_ void __cucheck_plain_release_slice(const void *, const void *);
+CUCHECK_WEAK_ void __cucheck_plain_release_all_slices(const void *);
+#undef CUCHECK_WEAK_
+#define CUCHECK_PASS_(Function, Arguments)                                     \
+  if (Function)                                                                \
+  Function Arguments
+#else
+#define CUCHECK_PASS_(Function, Arguments) (void)0
+#endif
+
 #if defined(__cplusplus) && defined(__GNUC__)
 #define CUCHECK_CALL_                                                          \
   extern "C" inline __attribute__((always_inline)) CUCHECK_ANYWHERE_
@@ -35,16 +55,22 @@
 CUCHECK_CALL_ void cucheck_declare_slice(const void *Pool, const void *Start,
                                          size_t Size, const char *Name) {
   (void)Pool, (void)Start, (void)Size, (void)Name;
+  CUCHECK_PASS_(__cucheck_plain_declare_slice, (Pool, Start, Size, Name));
 }
 
 /* Ends the life of the slice that Pool has declared at Start. */
 CUCHECK_CALL_ void cucheck_release_slice(const void *Pool, const void *Start) {
   (void)Pool, (void)Start;
+  CUCHECK_PASS_(__cucheck_plain_release_slice, (Pool, Start));
 }
 
 /* Ends the life of every slice that Pool has handed out. */
-CUCHECK_CALL_ void cucheck_release_all_slices(const void *Pool) { (void)Pool; }
+CUCHECK_CALL_ void cucheck_release_all_slices(const void *Pool) {
+  (void)Pool;
+  CUCHECK_PASS_(__cucheck_plain_release_all_slices, (Pool));
+}
 
+#undef CUCHECK_PASS_
 #undef CUCHECK_CALL_
 #undef CUCHECK_ANYWHERE_
 

@@ -2,6 +2,7 @@
 
 #include "checks/bounds/Bounds.h"
 #include "core/ErrorCodes.h"
+#include "core/framework/Buffers.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -241,7 +242,38 @@ static AllocationRef findFreed(uintptr_t Address) {
   return Found && Found->isFreed() ? Found : nullptr;
 }
 
-// Refuses a graph if one of its copies would touch freed memory.
+/// Whether \p A was a live buffer at its capture, and its bytes are now free or
+/// belong to one that it cannot stand for. A graph's own buffers do not count.
+static bool hasLostBuffer(const LaunchArgument &A) {
+  if (!A.Object || !A.Object->IsBuffer || !A.Object->isFreed() ||
+      static_cast<const Buffer &>(*A.Object).IsReplayed || !A.Bounds.Length ||
+      !(A.Slot->Flags & (abi::KernelSlot::Reads | abi::KernelSlot::Writes)))
+    return false;
+  BufferRef Now = buffers().find(A.Object->Base);
+  return !Now || Now->isFreed() || Now->end() < A.Object->end();
+}
+
+/// Returns false if a kernel of \p G is sure to use a buffer that is gone.
+static bool admitBoundLaunches(const ApiCall &C, const Graph &G) {
+  for (const auto &L : G.BoundLaunches)
+    for (const LaunchArgument &A : L->Arguments) {
+      if (!hasLostBuffer(A))
+        continue;
+      Report R(Kind::UseAfterFree, C.place(),
+               cat("the graph gives ", L->name(), " ",
+                   nameOf(*A.Object, A.Slot->Name), " after it was freed"));
+      R.Level = A.IsReached ? Severity::Error : Severity::Warning;
+      R.note(L->At, "the kernel was captured here");
+      noteHistory(R, *A.Object, A.Slot->Name);
+      emit(R.hint("a graph keeps addresses, not buffers; keep the buffer alive "
+                  "until the graph's last launch"));
+      if (A.IsReached && !isSuppressed(R))
+        return false;
+    }
+  return true;
+}
+
+// Refuses a graph if one of its copies or kernels would touch freed memory.
 bool BoundsCheck::admit(const ApiCall &C, const op::LaunchGraph &Op) {
   if (!Op.Launched)
     return true;
@@ -253,7 +285,7 @@ bool BoundsCheck::admit(const ApiCall &C, const op::LaunchGraph &Op) {
         return Freed != nullptr;
       });
   if (!Access)
-    return true;
+    return admitBoundLaunches(C, *Op.Launched);
   Report R(Kind::UseAfterFree, C.place(),
            cat("the graph ", Access->IsWritten ? "writes " : "reads ",
                nameOf(*Freed, Access->Name), " after it was freed"));

@@ -2,6 +2,7 @@
 
 #include "checks/bounds/Bounds.h"
 #include "core/fault/FaultScene.h"
+#include "core/framework/Buffers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
 #include "core/pool/SliceSet.h"
@@ -169,6 +170,8 @@ static std::string overrunHint(const FaultScene &S, int64_t Index,
 static AllocationRef findNeighbour(const FaultScene &S) {
   uintptr_t Address = S.F.Asked.Address;
   AllocationRef Hit = registry().find(Address);
+  if (BufferRef Next = buffers().find(Address); Next && !Next->isFreed())
+    Hit = Next;
   if (Hit && Hit->Slices && S.Object && S.Object->IsSlice)
     Hit = Hit->Slices->innermost(Address);
   return Hit && Hit->Base != S.F.Asked.Object.Lo && Address < Hit->end()

@@ -69,7 +69,7 @@ void LeakCheck::processEnds() {
     for (const AllocationRef &A : Allocations)
       if (!A->isFreed() && A->Kind != Memory::Registered &&
           A->Kind != Memory::Symbol && A->Kind != Memory::Imported &&
-          !A->Variable && !A->IsInGraph && !isCached(*A))
+          !A->Variable && !A->Foreign && !A->IsInGraph && !isCached(*A))
         ByStack[{A->Allocated.Site, A->Allocated.Stack}].add(
             {A.get(), 1, A->Size});
 

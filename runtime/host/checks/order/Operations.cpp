@@ -1,5 +1,6 @@
 #include "checks/order/Operations.h"
 
+#include "core/framework/Buffers.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
@@ -27,6 +28,8 @@ const Footprint *Operation::footprintOf(unsigned Index) const {
 /// Null for pageable memory. Needs the state lock.
 static AllocationRef findCudaMemory(uintptr_t Address, bool Confirm) {
   constexpr uintptr_t LowestAddress = 1 << 16;
+  if (BufferRef Own = Buffers::exist() ? buffers().find(Address) : nullptr)
+    return buffers().reachOf(Own, /*CaptureId=*/0);
   AllocationRef Found =
       Confirm ? registry().findConfirmed(Address) : registry().find(Address);
   if (Found && Found->State != Life::Released)

@@ -37,7 +37,8 @@ struct Access {
 };
 
 struct Operation {
-  enum class Kind { Copy, Memset, Kernel, Free };
+  /// Unseen is a framework's own work, which is taken to write a whole buffer.
+  enum class Kind { Copy, Memset, Kernel, Free, Unseen };
 
   Kind What = Kind::Kernel;
   Place At;

@@ -116,6 +116,9 @@ void OrderCheck::finishCall(const ApiCall &C) {
                  "between them are not reported from its call to the next "
                  "cudaDeviceSynchronize"));
   RaceLock All;
+  if (!All->UnseenSynchronizer.empty())
+    announce(cat("races between streams are not checked, because ",
+                 All->UnseenSynchronizer, " may wait for them unseen"));
   if (C.SideEffect == Effect::Unknown || C.SideEffect == Effect::Blocks)
     All->blockAllStreams();
   else if (C.SideEffect == Effect::Synchronizes)

@@ -38,6 +38,19 @@ void addCheckedModule(const char *Functions, bool LooksUpBlocking);
 void recordCallOf(abi::order::Callee &Function);
 void recordCallAt(const void *Function);
 
+/// As cucheck_trust_library and cucheck_distrust_order.
+void trustLibrary(const char *Path);
+void distrustOrder(const char *Name);
+
+/// After a framework's call that may have waited for any work.
+void assumeFinished();
+/// After a framework has got these bytes from cudaMallocAsync.
+void assumeOrderOfPool(uintptr_t Start, size_t Size, cudaStream_t Handle);
+/// After a framework has put work of its own into a stream. \p FindPointers
+/// gives words that include the pointers which that work uses.
+void checkUnseenWork(const ApiCall &C, cudaStream_t Handle,
+                     FunctionRef<std::vector<uintptr_t>()> FindPointers);
+
 /// The word before \p Function, where the plugin marks checked functions, or 0
 /// if that is not readable.
 uint64_t markOf(const void *Function);

@@ -44,6 +44,8 @@ static std::string actorOf(const Party &P) {
   if (P.By->What == Operation::Kind::Kernel)
     return cat("kernel ",
                inQuotes(withoutParameters(shortName(kernelName(P.By->Stub)))));
+  if (P.By->What == Operation::Kind::Unseen)
+    return "unchecked code";
   if (!P.By->GraphLaunched)
     return P.By->At.callee();
   return P.By->What == Operation::Kind::Copy ? "a graph's copy"
@@ -53,6 +55,11 @@ static std::string actorOf(const Party &P) {
 /// The variable that the stream was created in, or "".
 static const char *variableOf(const Stream &S) {
   return S.Created.argument(0).Name;
+}
+
+/// A framework creates its streams ahead of time, at no line that matters.
+static bool isFrameworks(const Stream &S) {
+  return S.Created.Site && !S.Created.Site->Line;
 }
 
 /// As the program would spell it in a call.
@@ -91,11 +98,23 @@ public:
     noteLaunch(R, First);
     if (!isWithinGraph())
       noteStreams(R);
-    noteHistory(R, *Object, Name, /*WithFree=*/false);
-    return R.hint(hint(IsFree));
+    const Allocation *New = findSuccessor();
+    noteHistory(R, *Object, Name, /*WithFree=*/New != nullptr);
+    if (!New)
+      return R.hint(hint(IsFree));
+    R.note(New->Allocated, "its memory was handed out again here");
+    return R.hint(reuseHint());
   }
 
 private:
+  /// The second side's buffer, if it has taken the place of the first side's.
+  const Allocation *findSuccessor() const {
+    const Allocation *New = Second.By ? accessOf(Second).Object.get() : nullptr;
+    return New && New->IsBuffer && Object->isFreed() && New != Object.get()
+               ? New
+               : nullptr;
+  }
+
   bool isWithinGraph() const {
     return Second.By && Second.By->In == First.By->In;
   }
@@ -124,6 +143,8 @@ private:
       return &P == &First && !isByHost() && Second.By->In->What == S.What
                  ? "another thread's default stream"
                  : "a thread's default stream";
+    if (isFrameworks(S))
+      return cat("stream #", S.Ordinal);
     if (!S.Created)
       return "a stream that unchecked code created";
     const Party &Other = &P == &First ? Second : First;
@@ -186,7 +207,7 @@ private:
 
   void noteStreams(Report &R) const {
     for (const Party *P : {&Second, &First})
-      if (P->By && P->By->In)
+      if (P->By && P->By->In && !isFrameworks(*P->By->In))
         R.note(P->By->In->Created, cat(streamName(*P), " created here"));
   }
 
@@ -242,11 +263,12 @@ static AllocationRef findObject(const Race &Found) {
 
 void report(const Race &Found) {
   // Finding lines is slow, and a loop repeats its race for each element.
-  using Tallies =
-      std::map<std::tuple<const abi::Site *, const CallStack *, unsigned>,
-               Tally *>;
+  using Tallies = std::map<std::tuple<const abi::Site *, const CallStack *,
+                                      const ScriptStack *, unsigned, uint64_t>,
+                           Tally *>;
   const Place &At = Found.Second.By ? Found.Second.By->At : Found.Second.At;
-  std::tuple Key(At.Site, At.Stack, Found.Second.Site);
+  std::tuple Key(At.Site, At.Stack, At.Script, Found.Second.Site,
+                 numCollections());
   if (Locked<Tallies> Seen; Seen->contains(Key))
     return addOccurrences(*Seen->at(Key), 1);
   if (AllocationRef Object = findObject(Found)) {

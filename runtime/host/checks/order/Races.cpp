@@ -90,7 +90,8 @@ bool Races::submit(const std::vector<OperationRef> &Batch, const StreamRef &S) {
           maySynchronize(*Earlier->Does, *New))
         Signals = Earlier->Does->IsIgnored = true;
   }
-  if (Signals || !std::ranges::all_of(Batch, &Operation::isFromCheckedCode)) {
+  if (Signals || !UnseenSynchronizer.empty() ||
+      !std::ranges::all_of(Batch, &Operation::isFromCheckedCode)) {
     assumeAll();
     return false;
   }

@@ -67,6 +67,9 @@ public:
   /// Looks for a race between two unordered operations.
   void compare(const OperationRef &Earlier, const OperationRef &Later);
 
+  /// Looks for a byte that both sides touch, now or once their traces are in.
+  void decide(const Race &Candidate);
+
   /// Forgets the operations that the host has waited for.
   void retire();
   /// After what may have waited for any work.
@@ -134,6 +137,11 @@ public:
   /// Whether a call of the driver through a pointer may block a stream.
   bool DriverMayBlock = false;
 
+  /// The libraries whose synchronisation the runtime sees, as dlopen's handles.
+  std::vector<void *> TrustedLibraries;
+  /// The library through which a script may synchronise unseen, or "".
+  std::string UnseenSynchronizer;
+
   /// The functions that modules with the race check define.
   std::unordered_set<std::string> CheckedFunctions;
   /// The operations that precede an inert host function that has run. Even such
@@ -166,7 +174,6 @@ public:
 
 private:
   void settle(Trace &Finished);
-  void decide(const Race &Candidate);
   void decide(Undecided &Finished);
   void watch(const Operation &W, Span &Written, Span &Touched) const;
 

@@ -3,6 +3,7 @@
 #include "checks/order/Order.h"
 #include "checks/order/Races.h"
 #include "core/memory/Untracked.h"
+#include "support/Rebinding.h"
 
 #include <dlfcn.h>
 #include <sstream>
@@ -58,6 +59,22 @@ static bool knowsNothingOfCuda(std::string_view Library) {
   return false;
 }
 
+void trustLibrary(const char *Path) {
+  if (void *Handle = dlopen(Path, RTLD_LAZY | RTLD_NOLOAD))
+    RaceLock()->TrustedLibraries.push_back(Handle);
+  dlerror();
+}
+
+/// Whether the function called \p Name is a trusted library's own.
+static bool isTrusted(const char *Name) {
+  std::vector<void *> Trusted = RaceLock()->TrustedLibraries;
+  bool IsOwn = std::ranges::any_of(Trusted, [&](void *Handle) {
+    return libraryAt(dlsym(Handle, Name)) == Handle;
+  });
+  dlerror();
+  return IsOwn;
+}
+
 static void actOn(uint32_t Does) {
   if (Does == MayBlock)
     RaceLock()->blockAllStreams();
@@ -69,6 +86,8 @@ static Behavior classifyByName(const abi::order::Callee &Function) {
   if (Function.Flags & abi::order::Callee::Blocks)
     return MayBlock;
   if (RaceLock()->CheckedFunctions.contains(Function.Name))
+    return Harmless;
+  if (isTrusted(Function.Name))
     return Harmless;
   void *Found = dlsym(RTLD_DEFAULT, Function.Name);
   if (!Found)
@@ -90,6 +109,9 @@ void recordCallOf(abi::order::Callee &Function) {
 static Behavior classifyByAddress(const void *Function) {
   uint64_t Mark = markOf(Function);
   if (Mark == abi::order::CheckedMark || Mark == abi::order::InertMark)
+    return Harmless;
+  if (std::vector<void *> Trusted = RaceLock()->TrustedLibraries;
+      !Trusted.empty() && std::ranges::count(Trusted, libraryAt(Function)))
     return Harmless;
   std::string_view Library = libraryOf(Function);
   if (Library == "libcuda" && RaceLock()->DriverMayBlock)

@@ -1,6 +1,7 @@
 #include "core/copy/CopySide.h"
 
 #include "core/Modules.h"
+#include "core/framework/Buffers.h"
 #include "core/graph/GraphMemory.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
@@ -20,9 +21,24 @@ AllocationRef findCopyObject(uintptr_t Address) {
   return Found ? Found : askDriver(Address);
 }
 
+/// The framework's buffer that a copy at \p Address is held to, or null.
+static AllocationRef findCopyBuffer(const ApiCall &C, uintptr_t Address) {
+  if (!Buffers::exist())
+    return nullptr;
+  BufferRef Found = buffers().find(Address);
+  // A copy that starts in a live buffer is taken to be meant for that one.
+  if (BufferRef Meant = buffers().find(C.rootOf(Address));
+      Meant && !Meant->isFreed() &&
+      (Found ? Found->isFreed() : Address == Meant->end()))
+    Found = Meant;
+  return Found ? buffers().reachOf(Found, /*CaptureId=*/0) : nullptr;
+}
+
 static AllocationRef findPointee(const ApiCall &C, uintptr_t Address,
                                  cudaGraph_t Graph) {
   StateLock Lock;
+  if (AllocationRef Own = findCopyBuffer(C, Address))
+    return Own;
   auto Find = [&](uintptr_t At) {
     AllocationRef Own = findOwnAllocation(Graph, At);
     AllocationRef Found = Own ? Own : findCopyObject(At);

@@ -1,6 +1,8 @@
 #include "core/fault/FaultScene.h"
 
 #include "core/Modules.h"
+#include "core/framework/Buffers.h"
+#include "core/graph/Graphs.h"
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
@@ -25,8 +27,16 @@ FaultScene::FaultScene(const abi::Fault &Found, LaunchFinder Find)
   findLaunches(Find);
 }
 
+/// A graph keeps its launches for longer than the log does.
+static std::optional<Launch> findAnyLaunch(FaultScene::LaunchTest Test) {
+  if (std::optional<Launch> Logged = findLaunch(Test))
+    return Logged;
+  const Launch *Bound = graphs().findBound(Test);
+  return Bound ? std::optional(*Bound) : std::nullopt;
+}
+
 FaultScene::FaultScene(const abi::Fault &Found)
-    : FaultScene(Found, [](LaunchTest Test) { return findLaunch(Test); }) {
+    : FaultScene(Found, [](LaunchTest Test) { return findAnyLaunch(Test); }) {
   if (Text.Variable) {
     Name = Text.Variable->Name;
     Element = Text.Variable->Element;
@@ -65,6 +75,8 @@ void FaultScene::findLaunches(LaunchFinder Find) {
     Launched = Find([&](const Launch &L) {
       return static_cast<uint32_t>(L.Number) == F.Asked.Launch;
     });
+    if (Launched && Launched->IsCaptured && usesBuffers(*Launched))
+      Replayed = Find([](const Launch &L) { return !L.Stub; });
     return;
   }
   // Only a clone is told its launch. Otherwise the name and shape must do.
@@ -133,7 +145,9 @@ void FaultScene::findObject() {
     Name = Argument->Slot->Name;
     Element = Argument->Slot->Element;
   }
-  if (abi::Bounds &B = F.Asked.Object; Object && Object->IsSlice) {
+  // The bounds may have covered neighbours that the pointer might belong to.
+  if (abi::Bounds &B = F.Asked.Object;
+      Object && (Object->IsSlice || Object->IsBuffer)) {
     bool WasLive = holds(B.Lo, B.Length, Object->Base, Object->Size);
     B = {Object->Base, WasLive ? Object->Size : 0, B.Origin};
   }
@@ -144,6 +158,9 @@ void FaultScene::findObject() {
                                        B.Lo + B.Length == Object->end())
     B = {Object->Base, Object->Size, B.Origin};
   uintptr_t Address = F.Asked.Object.Lo ? F.Asked.Object.Lo : F.Asked.Address;
+  if (BufferRef Now = Object ? nullptr : buffers().find(Address);
+      Now && Now->Base == Address && Now->Size == F.Asked.Object.Length)
+    Object = Now;
   if (!Object)
     Object = registry().find(Address);
   if (!Object)
@@ -334,7 +351,7 @@ Report explainRequirement(const abi::Fault &Found) {
   const char *Message = Found.Strings + std::strlen(Found.Strings) + 1;
   const char *Hint = Message + std::strlen(Message) + 1;
   FaultScene Scene(
-      Found, [](FaultScene::LaunchTest Test) { return findLaunch(Test); });
+      Found, [](FaultScene::LaunchTest Test) { return findAnyLaunch(Test); });
   Report R = Scene.begin(Scene.kind(), Message);
   Scene.addNotes(R);
   return R.hint(Hint);

@@ -150,27 +150,51 @@ static CUresult awaitKernels(const Context &Target) {
   return Result;
 }
 
-void finishKernels(Context &Target) {
+bool finishKernels(Context &Target) {
   if (Target.isGone())
-    return;
+    return false;
   // The two APIs number these errors alike.
   auto Error = static_cast<cudaError_t>(awaitKernels(Target));
   reportFaults();
   if (killsContext(Error))
     events::kernelsFailed(Error);
+  return Error == cudaSuccess;
+}
+
+static void addFaultCounts(const Context &Target) {
+  uint64_t Counts[abi::NumFaults];
+  if (Target.ReportedFaults.empty() ||
+      !Target.readState(Counts, offsetof(abi::DeviceState, Counts)))
+    return;
+  for (const auto &[Slot, Site] : Target.ReportedFaults)
+    if (Slot < abi::NumFaults && Counts[Slot])
+      addOccurrences(*Site, Counts[Slot] - 1);
 }
 
 void collectFaultCounts(Context &Target) {
   StateLock Lock;
   collectSuppressedCounts(Target);
+  addFaultCounts(Target);
+}
 
-  uint64_t Counts[abi::NumFaults];
-  if (Target.ReportedFaults.empty() ||
-      !Target.readState(Counts, offsetof(abi::DeviceState, Counts)))
+void clearFaults(Context &Target) {
+  using abi::DeviceState;
+  StateLock Lock;
+  if (Target.ReportedFaults.empty())
     return;
-  for (auto &[Slot, Site] : Target.ReportedFaults)
-    if (Slot < abi::NumFaults && Counts[Slot])
-      addOccurrences(*Site, Counts[Slot] - 1);
+  addFaultCounts(Target);
+  Target.ReportedFaults.clear();
+  for (abi::Fault &Slot : Target.Mailbox->Slots) {
+    Slot.What = abi::Problem::None;
+    Slot.Survived = 0;
+  }
+  // The keys, the marks of completion and the counts lie end to end.
+  constexpr size_t First = offsetof(DeviceState, Keys);
+  constexpr size_t End = offsetof(DeviceState, FailedAsserts);
+  ContextScope Scope(Target);
+  driver().cuMemsetD32Async(Target.stateAddress() + First, 0, (End - First) / 4,
+                            Target.Stream);
+  driver().cuStreamSynchronize(Target.Stream);
 }
 
 } // namespace cucheck

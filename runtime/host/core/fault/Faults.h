@@ -35,7 +35,11 @@ void reportFaults();
 bool reportHardwareFault(cudaError_t Error);
 
 /// Waits a while for the kernels that still run, and reports how they end.
-void finishKernels(Context &Target);
+/// Returns whether they all have, and well.
+bool finishKernels(Context &Target);
+
+/// Empties the slots of the faults that have been reported. No kernel may run.
+void clearFaults(Context &Target);
 
 /// Adds the device's counts to the sites that have been reported.
 void collectFaultCounts(Context &Target);

@@ -156,6 +156,15 @@ void forgetGraphs() {
   graphs() = {};
 }
 
+const Launch *
+Graphs::findBound(FunctionRef<bool(const Launch &)> Matches) const {
+  for (const auto &[Handle, Exec] : Execs)
+    for (const auto &Each : Exec->BoundLaunches)
+      if (Matches(*Each))
+        return Each.get();
+  return nullptr;
+}
+
 Capture captureOf(cudaStream_t Stream) {
   if (!Stream || Stream == cudaStreamLegacy)
     return {};
@@ -169,7 +178,7 @@ Capture captureOf(cudaStream_t Stream) {
                                          &Edges, &Count) != CUDA_SUCCESS ||
       Status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
     return {};
-  return {Into, {Nodes, Nodes + Count}};
+  return {Into, {Nodes, Nodes + Count}, Id};
 }
 
 NodeEdit newNode(const cudaGraphNode_t *Out, cudaGraph_t Into,

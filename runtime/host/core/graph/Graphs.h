@@ -21,6 +21,8 @@
 
 namespace cucheck {
 
+struct Launch;
+
 /// One end of a node's copy.
 struct NodeAccess {
   uintptr_t Address;
@@ -66,6 +68,8 @@ struct Graph {
   std::vector<Node> Nodes;
   std::unordered_map<cudaGraphNode_t, size_t> Indices;
   std::set<cudaGraphNode_t> Disabled;
+  /// The captured launches whose clones were given the bounds of buffers.
+  std::vector<std::shared_ptr<const Launch>> BoundLaunches;
   Coverage Covered = Coverage::Nothing;
   bool UsesFlags = false;
   uint64_t CreatedIn = Epoch;
@@ -102,6 +106,8 @@ public:
   std::shared_ptr<const Graph> snapshot(cudaGraphExec_t Exec) const;
   /// An empty one if there is none.
   Graph copyOf(cudaGraph_t Handle) const;
+  /// One of the executable graphs' bound launches that \p Matches, or null.
+  const Launch *findBound(FunctionRef<bool(const Launch &)> Matches) const;
 
   /// For a handle that is new, or dead.
   void forget(cudaGraph_t Handle);
@@ -133,6 +139,8 @@ struct Capture {
   cudaGraph_t Graph = nullptr;
   /// The nodes that the stream's next one will follow.
   std::vector<cudaGraphNode_t> Latest;
+  /// Unlike the graph's handle, it is never reused. 0 if there is no graph.
+  uint64_t Id = 0;
 };
 
 Capture captureOf(cudaStream_t Stream);

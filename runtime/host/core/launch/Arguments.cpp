@@ -1,5 +1,6 @@
 #include "core/launch/Arguments.h"
 
+#include "core/framework/Buffers.h"
 #include "core/graph/GraphMemory.h"
 #include "core/graph/Graphs.h"
 #include "core/memory/Registry.h"
@@ -28,10 +29,11 @@ static Bounds ofTracked(const Allocation &A, uintptr_t Root) {
 
 static bool resolveGpuMemory(LaunchArgument &Result, uintptr_t Root,
                              const Context &Current) {
-  if ((Result.Object = registry().findConfirmed(Root)))
-    Result.Bounds = ofTracked(*Result.Object, Root);
-  else if ((Result.Object = askDriver(Root)))
-    Result.Bounds = boundsOfForeign(*Result.Object, Root);
+  if ((Result.Object = registry().findConfirmed(Root)) ||
+      (Result.Object = askDriver(Root)))
+    Result.Bounds = Result.Object->Foreign && !Result.Object->isFreed()
+                        ? boundsOfForeign(*Result.Object, Root)
+                        : ofTracked(*Result.Object, Root);
   // Such a GPU can also reach the part of a buffer that is not registered.
   if (Result.Object && Result.Object->Open && Current.ReachesPageableMemory)
     holdToHostObject(Result, Root);
@@ -82,11 +84,19 @@ static void narrowToSlice(LaunchArgument &A, uintptr_t Root, abi::Lineage From,
 void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
                       const Context &Current, bool Confirm) {
   L.Arguments.clear();
-  for (const KernelSlot &Slot : L.Code->Slots) {
-    uintptr_t Value = pointerAt(Values, Slot.Parameter, Slot.Offset);
+  for (const KernelSlot &Slot : L.Code->Slots)
     L.Arguments.push_back(
-        resolveArgument(Slot, Value, C.rootOf(Value), Current, Confirm));
-    settleOwner(L, L.Arguments.size() - 1, C.rootOf(Value), Values, Current);
+        {&Slot, pointerAt(Values, Slot.Parameter, Slot.Offset), {}, nullptr});
+  bool MayBeBuffers = Buffers::exist();
+  uint64_t CaptureId =
+      MayBeBuffers && L.IsCaptured ? captureOf(L.Stream).Id : 0;
+  for (size_t I = 0; I < L.Arguments.size(); ++I) {
+    LaunchArgument &A = L.Arguments[I];
+    uintptr_t Root = C.rootOf(A.Value);
+    if (MayBeBuffers && holdToBuffer(L, I, Root, Values, CaptureId))
+      continue;
+    A = resolveArgument(*A.Slot, A.Value, Root, Current, Confirm);
+    settleOwner(L, I, Root, Values, Current);
   }
   for (LaunchArgument &A : L.Arguments) {
     if (A.Object && A.Object->IsInGraph)

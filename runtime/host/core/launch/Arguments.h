@@ -25,6 +25,10 @@ void resolveArguments(const ApiCall &C, void *const *Values, Launch &L,
 void settleOwner(Launch &L, size_t Index, uintptr_t Root, void *const *Values,
                  const Context &Current);
 
+/// The bytes that the launch's proof says an argument reaches; may be null.
+const abi::proof::Footprint *provedFootprint(const Launch &L, size_t Index,
+                                             void *const *Values);
+
 /// For \p A, the driver's answer about \p Root.
 abi::Bounds boundsOfForeign(const Allocation &A, uintptr_t Root);
 

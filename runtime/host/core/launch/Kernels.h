@@ -79,6 +79,7 @@ struct Kernel {
   mutable LaunchProof Proof;
   mutable std::map<const abi::Site *, unsigned> TailTrackedLaunches;
   mutable bool WasProved = false;
+  mutable bool WasCounted = false;
   /// The program may count on all blocks of a grid running at once.
   mutable bool WasSizedByOccupancy = false;
   /// What the clones' attributes were last set to.

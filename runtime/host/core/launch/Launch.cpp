@@ -5,7 +5,9 @@
 #include "core/Modules.h"
 #include "core/Operation.h"
 #include "core/fault/Faults.h"
+#include "core/framework/Buffers.h"
 #include "core/launch/Arguments.h"
+#include "report/RunCounts.h"
 
 #include <algorithm>
 #include <span>
@@ -108,6 +110,20 @@ static Launch &logLaunch(const op::LaunchKernel &Op, const Place &At,
   return L;
 }
 
+static void countLaunch(const Launch &L) {
+  RunCounts *Counts = runCounts();
+  if (!Counts || !L.Code)
+    return;
+  bool IsChecked = L.Code->IsChecked;
+  ++(IsChecked ? Counts->CheckedLaunches : Counts->UncheckedLaunches);
+  if (!std::exchange(L.Code->WasCounted, true))
+    ++(IsChecked ? Counts->CheckedKernels : Counts->UncheckedKernels);
+  if (!Framework && std::ranges::any_of(L.Arguments, [](const auto &A) {
+        return A.Object && A.Object->Foreign && !A.Object->Slices;
+      }))
+    ++Counts->CoarseLaunches;
+}
+
 /// Gives the device the heap table and the stack that the checks of \p L need.
 static void provideResources(const Launch &L, Context &Current) {
   if (L.Code->has(abi::KernelInfo::UsesHeap))
@@ -119,6 +135,50 @@ static void provideResources(const Launch &L, Context &Current) {
   }
   if (L.Code->has(abi::KernelInfo::Waits) && !L.IsCaptured)
     Current.reserveFrames();
+}
+
+/// A graph can outlive the bounds, so it gets the kernel itself, which looks
+/// them up; but the bounds of a framework's buffers are those at the capture.
+/// A cooperative launch under the race check gets no clone either: the tracing
+/// clone might not fit, and the kernel can record its own accesses.
+static bool mayUseClone(const op::LaunchKernel &Op, const Launch &L) {
+  return (!L.IsCaptured || (!Op.Request.IsNode && usesBuffers(L))) &&
+         !(Op.Request.IsCooperative && hasRaceCheck());
+}
+
+static void findBounds(const ApiCall &C, op::LaunchKernel &Op, Launch &L,
+                       Context &Current) {
+  const LaunchRequest &Request = Op.Request;
+  // A launch that is proved safe reports nothing, so a stale record does no
+  // harm. If the last one was, try first without asking the driver.
+  for (bool Confirm = L.IsCaptured || !mayUseClone(Op, L) || !L.Code->WasProved;
+       ; Confirm = true) {
+    resolveArguments(C, Request.Arguments, L, Current, Confirm);
+    prepareSuppressions(L);
+    if (mayUseClone(Op, L)) {
+      catchUpWithAttributes(*L.Code, L.SharedBytes);
+      chooseClone(Op.Clone, L, Request.Arguments,
+                  Request.IsCooperative && !Op.DropsCooperation, Current);
+    }
+    if (Confirm || Op.Clone.IsProved)
+      break;
+  }
+  L.Code->WasProved = Op.Clone.IsProved;
+}
+
+static void prepareBuffers(op::LaunchKernel &Op, const Launch &L,
+                           bool LooksUp) {
+  if (!Op.Clone.IsProved || L.IsCaptured || hasRaceCheck())
+    describeBuffers(L);
+  if (LooksUp)
+    buffers().Table.prepare(L);
+  Op.ReadsBufferTable = LooksUp && !L.IsCaptured;
+  if (L.IsCaptured && Op.Clone.Function)
+    graphs()[captureOf(L.Stream).Graph].BoundLaunches.push_back(
+        std::make_shared<Launch>(L));
+  // The node that is being changed may be one of those.
+  else if (Op.Node && Op.Node->Exec)
+    graphs().edit(Op.Node->Exec).BoundLaunches.clear();
 }
 
 void op::lookUp(ApiCall &C, LaunchKernel &Op) {
@@ -141,39 +201,28 @@ void op::prepare(ApiCall &C, LaunchKernel &Op) {
   Launch &L = logLaunch(Op, At, Current, IsCaptured);
   Clone.LaunchNumber = L.Number;
   if (!Current || !L.Code || !L.Code->IsChecked ||
-      (!Request.Arguments && L.Code->Info.NumParameters))
+      (!Request.Arguments && L.Code->Info.NumParameters)) {
+    countLaunch(L);
     return forgetUsage();
+  }
 
   // 2. Make sure that it can run checked if it can run unchecked.
   provideResources(L, *Current);
   Op.DropsCooperation =
       Request.IsCooperative && fitsOnlyUnchecked(L, Current->Device);
 
-  // 3. Find the bounds of its arguments, and the clone to pass them to. A graph
-  // can outlive the bounds, so it gets the kernel itself, which looks them up.
-  // So does a cooperative launch under the race check: the tracing clone might
-  // not fit, and the kernel can record its own accesses.
-  bool MayUseClone = !IsCaptured && !(Request.IsCooperative && hasRaceCheck());
-  if (MayUseClone)
-    catchUpWithAttributes(*L.Code, L.SharedBytes);
-  // A launch that is proved safe reports nothing, so a stale record does no
-  // harm. If the last one was, try first without asking the driver.
-  for (bool Confirm = !MayUseClone || !L.Code->WasProved;; Confirm = true) {
-    resolveArguments(C, Request.Arguments, L, *Current, Confirm);
-    prepareSuppressions(L);
-    if (MayUseClone)
-      chooseClone(Clone, L, Request.Arguments,
-                  Request.IsCooperative && !Op.DropsCooperation, *Current);
-    if (Confirm || Clone.IsProved)
-      break;
-  }
-  L.Code->WasProved = Clone.IsProved;
+  // 3. Find the bounds of its arguments, and the clone to pass them to.
+  findBounds(C, Op, L, *Current);
+  countLaunch(L);
   events::launchResolved(L);
 
   // 4. Bring the device's table up to date, if the kernel may look at it.
+  bool LooksUp = !Clone.Function || L.Code->has(abi::KernelInfo::UsesTable);
+  if (Buffers::exist())
+    prepareBuffers(Op, L, LooksUp);
   if (!Clone.Function)
     publishUntrackedArguments(L);
-  if (!Clone.Function || L.Code->has(abi::KernelInfo::UsesTable) ||
+  if (LooksUp ||
       (!Clone.IsProved && std::ranges::any_of(L.Arguments, needsTable)))
     registry().publish(*Current);
   if (!IsCaptured)
@@ -188,6 +237,10 @@ void op::perform(ApiCall &C, LaunchKernel &Op) {
       publishTable(Op.Request.Stream);
     if (!C.run())
       return cancelLaunch(Op.Clone.LaunchNumber);
+  }
+  if (Op.ReadsBufferTable) {
+    StateLock Lock;
+    buffers().Table.follow(Op.Request.Stream);
   }
   // Only the race check needs to know of a graph's kernels.
   if (Op.Node && hasRaceCheck())

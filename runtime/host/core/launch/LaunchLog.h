@@ -17,6 +17,8 @@ struct LaunchArgument {
   abi::Bounds Bounds;
   /// Null if nothing is known of the memory.
   AllocationRef Object;
+  /// For a buffer: whether the launch's proof says that the kernel reaches it.
+  bool IsReached = false;
 };
 
 struct Launch {

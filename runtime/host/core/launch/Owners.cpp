@@ -8,9 +8,8 @@
 
 namespace cucheck {
 
-/// The bytes that the launch's proof says an argument reaches; may be null.
-static const abi::proof::Footprint *
-provedFootprint(const Launch &L, size_t Index, void *const *Values) {
+const abi::proof::Footprint *provedFootprint(const Launch &L, size_t Index,
+                                             void *const *Values) {
   const LaunchProof::Result *Proved =
       L.Code->Proof.evaluate(L.Grid, L.Block, Values);
   if (!Proved || Index >= Proved->Slots.size())

@@ -104,6 +104,8 @@ struct Allocation {
   bool IsShared = false;
   /// It is a Slice: a part of another allocation, and in no map or table.
   bool IsSlice = false;
+  /// It is a framework's Buffer, and not in the registry.
+  bool IsBuffer = false;
   /// An allocator has returned all of it, so a pointer to its start is not held
   /// to a smaller slice there.
   bool IsHandedOutWhole = false;

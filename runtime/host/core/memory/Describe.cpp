@@ -1,5 +1,6 @@
 #include "core/memory/Describe.h"
 
+#include "core/framework/Buffers.h"
 #include "core/memory/Registry.h"
 #include "core/pool/Pools.h"
 
@@ -106,6 +107,9 @@ void noteHistory(Report &R, const Allocation &A, std::string_view Name,
   if (WithFree)
     R.note(A.Freed, cat(Subject, " freed here", By(A.Freed)));
   notePool(R, A);
+  if (A.IsBuffer && !static_cast<const Buffer &>(A).Contents.empty())
+    R.detail(
+        cat("the memory is that of ", static_cast<const Buffer &>(A).Contents));
   if (A.Foreign)
     R.detail("the memory was allocated by code that is not checked");
 }

@@ -1,6 +1,7 @@
 // Table records for memory that no wrapper has seen allocated. A kernel in a
 // graph looks its arguments up, and could not find such memory otherwise.
 
+#include "core/framework/Buffers.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
 
@@ -22,7 +23,8 @@ bool UntrackedRecords::add(const AllocationRef &Seen, bool IsOpen) {
       Each.Object = Seen;
       return true;
     }
-  if (!Seen->Size || orderedFrees().isContested(*Seen))
+  if (!Seen->Size || orderedFrees().isContested(*Seen) ||
+      buffers().overlaps(*Seen))
     return false;
   dropOverlapping(*Seen);
   DeviceTable &Table = registry().table();

@@ -4,6 +4,7 @@
 #include "core/memory/BiasedPointers.h"
 #include "core/memory/Describe.h"
 #include "core/memory/Registry.h"
+#include "core/memory/Untracked.h"
 #include "report/Sink.h"
 #include "support/Options.h"
 
@@ -55,7 +56,21 @@ static void hideSliceBounds(const Allocation &Freed) {
 
 static AllocationRef findWhole(uintptr_t Address) {
   AllocationRef Whole = registry().find(Address);
+  if (Whole && Whole->Foreign && !registry().confirm(*Whole))
+    return nullptr;
   return Whole && !Whole->isFreed() && !Whole->Open ? Whole : nullptr;
+}
+
+/// Starts to track the memory at \p Address, which unchecked code has
+/// allocated for a pool.
+static AllocationRef adoptWhole(uintptr_t Address) {
+  AllocationRef Whole =
+      registry().findConfirmed(Address) ? nullptr : askDriver(Address);
+  if (!Whole || Whole->Open || Whole->IsReservation || Whole->IsPooled)
+    return nullptr;
+  Whole->ContextId = currentContextId();
+  registry().track(Whole);
+  return Whole;
 }
 
 static void reportExcess(const SliceRequest &Request, const Allocation &Whole,
@@ -70,11 +85,12 @@ static void reportExcess(const SliceRequest &Request, const Allocation &Whole,
 }
 
 void addSlice(const SliceRequest &Request, LazyPlace At) {
-  if (!mayBeTracked(Request.Start) || !options().CheckPools)
+  bool IsDeclared = Request.Source == SliceSource::Declared;
+  if ((!IsDeclared && !mayBeTracked(Request.Start)) || !options().CheckPools)
     return;
   StateLock Lock;
   AllocationRef Whole = findWhole(Request.Start);
-  if (!Whole)
+  if (!Whole && (!IsDeclared || !(Whole = adoptWhole(Request.Start))))
     return;
   bool IsInferred = Request.Source == SliceSource::Inferred;
   if (!Request.Size) {

@@ -22,7 +22,8 @@ struct SliceRequest {
 /// host memory, which is ignored.
 using LazyPlace = FunctionRef<Place()>;
 
-/// These ignore memory that checked code has not allocated with CUDA.
+/// These ignore memory that is not CUDA's. Unless a slice is declared, they
+/// also ignore what unchecked code has allocated.
 void addSlice(const SliceRequest &Request, LazyPlace At);
 void releaseSlice(const void *Owner, uintptr_t Start, LazyPlace At);
 void releaseAllSlices(const void *Owner, LazyPlace At);

@@ -1,0 +1,155 @@
+#include "core/framework/Buffers.h"
+
+#include "core/fault/Faults.h"
+#include "core/graph/Graphs.h"
+#include "core/memory/BiasedPointers.h"
+#include "core/memory/Registry.h"
+#include "support/Options.h"
+
+#include <pthread.h>
+
+namespace cucheck {
+
+static BufferRef asBuffer(const AllocationRef &A) {
+  return std::static_pointer_cast<Buffer>(A);
+}
+
+void Buffers::dropOldestStray(Buffer &Owner) {
+  auto It = Strays.equal_range(Owner.Strays.front()).first;
+  while (It->second.get() != &Owner)
+    ++It;
+  Owner.Strays.pop_front();
+  Strays.erase(It);
+}
+
+void Buffers::retire(Buffer &Old) {
+  Table.remove(Old);
+  while (!Old.Strays.empty())
+    dropOldestStray(Old);
+}
+
+/// Returns whether a graph may use the bytes of \p New.
+bool Buffers::joinReplayedBytes(const Buffer &New) {
+  uintptr_t Lo = New.Base, Hi = New.end();
+  if (const auto *Around = findRange(
+          ReplayedBytes, Lo, [](const auto &Each) { return Each.second; }))
+    Lo = Around->first;
+  auto It = ReplayedBytes.lower_bound(Lo);
+  if (!New.CaptureId && (It == ReplayedBytes.end() || It->first >= Hi))
+    return false;
+  for (; It != ReplayedBytes.end() && It->first < Hi;
+       It = ReplayedBytes.erase(It))
+    Hi = std::max(Hi, It->second);
+  ReplayedBytes.emplace_hint(It, Lo, Hi);
+  return true;
+}
+
+void Buffers::add(const BufferRef &New) {
+  AnyExist = true;
+  for (const AllocationRef &Old : Map.insert(New))
+    if (!Old->isFreed())
+      retire(*asBuffer(Old));
+  New->IsReplayed = joinReplayedBytes(*New);
+  watchPointersInto(New->Base, New->Size);
+  Table.add(*New);
+}
+
+void Buffers::release(uintptr_t Start, const Place &At) {
+  BufferRef Old = asBuffer(Map.find(Start));
+  if (!Old || Old->Base != Start || Old->isFreed())
+    return;
+  Old->State = Life::Quarantined;
+  Old->Freed = At;
+  retire(*Old);
+}
+
+void Buffers::forget(uintptr_t Start, size_t Size) {
+  for (const AllocationRef &Old : Map.eraseRange(Start, Size))
+    retire(*asBuffer(Old));
+  ReplayedBytes.erase(ReplayedBytes.lower_bound(Start),
+                      ReplayedBytes.lower_bound(Start + Size));
+}
+
+BufferRef Buffers::find(uintptr_t Address) {
+  BufferRef Found = asBuffer(Map.find(Address));
+  if (!Found || !Found->IsPooled || !Found->isFreed() || Found->IsReplayed ||
+      !bufferIdAt(Address).value_or(0))
+    return Found;
+  // The pool has given the bytes to code that declares no buffers.
+  Map.erase(*Found);
+  return nullptr;
+}
+
+// A framework may keep a graph's output after it has released the buffer, so
+// that the next capture can share the memory.
+AllocationRef Buffers::reachOf(const BufferRef &B, uint64_t CaptureId) const {
+  const auto *Bytes = B->IsReplayed && (!CaptureId || CaptureId != B->CaptureId)
+                          ? atOrBefore(ReplayedBytes, B->Base)
+                          : nullptr;
+  if (!Bytes || (!B->isFreed() && Bytes->second - Bytes->first == B->Size))
+    return B;
+  auto Whole = makeAllocation<Buffer>(B->Kind, Bytes->first,
+                                      Bytes->second - Bytes->first);
+  Whole->IsBuffer = Whole->IsReplayed = true;
+  return Whole;
+}
+
+void Buffers::recordDerived(uintptr_t Base, uintptr_t Pointer) {
+  /// A buffer that lives long may be indexed in ever new ways.
+  constexpr size_t MaxStrays = 1 << 12;
+  std::vector<BufferRef> Owners = ownersOf(Base);
+  if (BufferRef Around = find(Base); Around && !Around->isFreed())
+    Owners.push_back(std::move(Around));
+  for (const BufferRef &Owner : Owners) {
+    if (holds(Owner->Base, Owner->Size, Pointer, 1) ||
+        std::ranges::count(ownersOf(Pointer), Owner))
+      continue;
+    if (Owner->Strays.size() == MaxStrays)
+      dropOldestStray(*Owner);
+    Owner->Strays.push_back(Pointer);
+    Strays.emplace(Pointer, Owner);
+  }
+}
+
+std::vector<BufferRef> Buffers::ownersOf(uintptr_t Pointer) const {
+  std::vector<BufferRef> Owners;
+  for (auto [It, End] = Strays.equal_range(Pointer); It != End; ++It)
+    Owners.push_back(It->second);
+  return Owners;
+}
+
+/// A forked child cannot use CUDA, but may release the buffers that it has
+/// inherited. Its locks may be held for good, and the mailboxes are not its
+/// own.
+static bool isForkedChild() {
+  static bool IsChild;
+  [[maybe_unused]] static const int Once =
+      pthread_atfork(nullptr, nullptr, [] { IsChild = true; });
+  return IsChild;
+}
+
+void declareBuffer(uintptr_t Start, size_t Size, Memory Kind, CUstream Stream,
+                   bool IsPooled) {
+  if (!Start || !Size || !options().CheckPools || isForkedChild())
+    return;
+  reportFaults();
+  auto New = makeAllocation<Buffer>(Kind, Start, Size);
+  New->IsBuffer = true;
+  New->IsPooled = IsPooled;
+  New->Stream = Stream;
+  New->CaptureId = captureOf(Stream).Id;
+  New->Allocated.Script = currentScript();
+  StateLock Lock;
+  buffers().add(New);
+}
+
+void releaseBuffer(uintptr_t Start) {
+  if (!Buffers::exist() || isForkedChild())
+    return;
+  reportFaults();
+  Place At{.Script = currentScript()};
+  StateLock Lock;
+  buffers().release(Start, At);
+}
+
+} // namespace cucheck
