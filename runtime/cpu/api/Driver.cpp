@@ -109,6 +109,7 @@ CUCHECK_DRIVER(cuEventRecord, (CUevent Which, CUstream Stream), streams().record
 CUCHECK_DRIVER(cuEventSynchronize, (CUevent Which), queue().wait(streams().end(Which)))
 
 CUCHECK_DRIVER(cuStreamCreate, (CUstream *Out, unsigned Flags), deref(Out) = streams().create(Flags, 0))
+CUCHECK_DRIVER(cuStreamGetFlags, (CUstream Stream, unsigned *Out), deref(Out) = streams().describe(Stream).Flags)
 CUCHECK_DRIVER(cuStreamQuery, (CUstream Stream), Status = statusOf(streams().end(Stream)))
 CUCHECK_DRIVER(cuStreamSynchronize, (CUstream Stream), queue().wait(streams().end(Stream)))
 CUCHECK_DRIVER(cuStreamWaitEvent, (CUstream Stream, CUevent Which, unsigned), streams().waitEvent(Stream, Which))

@@ -70,6 +70,7 @@ namespace cucheck {
   X(cuPointerGetAttributes)                                                    \
   X(cuStreamCreate)                                                            \
   X(cuStreamGetCaptureInfo_v3)                                                 \
+  X(cuStreamGetFlags)                                                          \
   X(cuStreamIsCapturing)                                                       \
   X(cuStreamQuery)                                                             \
   X(cuStreamSynchronize)                                                       \

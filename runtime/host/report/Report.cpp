@@ -58,6 +58,15 @@ Report &Report::note(const Place &At, std::string Text) {
   std::vector<Location> Lines = At.resolve();
   if (!Lines.empty())
     note(Lines.front(), std::move(Text));
+  // A script's outer lines tend to be the same in every note.
+  auto IsNoted = [&](const Location &Caller) {
+    return std::ranges::any_of(Notes, [&](const Note &Each) {
+      return Each.Where.Line == Caller.Line && Each.Where.File == Caller.File;
+    });
+  };
+  for (size_t Left = At.Script ? At.Script->Lines.size() : 0;
+       Left > 1 && IsNoted(Lines.back()); --Left)
+    Lines.pop_back();
   noteCallers(Lines, MaxNoteCallers);
   return *this;
 }

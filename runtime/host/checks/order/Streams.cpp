@@ -40,7 +40,13 @@ StreamRef Streams::find(cudaStream_t Handle) {
   if (Handle == cudaStreamPerThread)
     return Provide(Devices[Id].PerThread[pthread_self()],
                    Stream::Kind::PerThread);
-  return Provide(Named[Handle], Stream::Kind::Blocking);
+  // A framework's stream is seen to be destroyed, so its flags stay true.
+  unsigned Flags = 0;
+  if (RelaxedCapture Relaxed; Framework)
+    driver().cuStreamGetFlags(Handle, &Flags);
+  return Provide(Named[Handle], Flags & CU_STREAM_NON_BLOCKING
+                                    ? Stream::Kind::NonBlocking
+                                    : Stream::Kind::Blocking);
 }
 
 void Streams::create(cudaStream_t Handle, unsigned Flags, const Place &At) {

@@ -30,7 +30,8 @@ struct Position {
 };
 
 struct Stream {
-  /// One that unchecked code has created is taken to be blocking.
+  /// One that unchecked code has created is taken to be blocking, unless
+  /// that code is a framework's.
   enum class Kind { Legacy, PerThread, Blocking, NonBlocking };
 
   Kind What;
