@@ -11,7 +11,10 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 # A script can wait for a stream through these, and each has a CUDA runtime of its own.
-OTHER_CUDA_LIBRARIES = ("cuda.core", "cupy", "jax", "numba.cuda", "pycuda", "tensorrt", "warp")
+OTHER_CUDA_LIBRARIES = (
+    *("cuda.bindings.driver", "cuda.bindings.runtime", "cuda.core", "cupy", "jax", "numba.cuda"),
+    *("nvidia.dali", "onnxruntime", "pycuda", "rmm", "tensorflow", "tensorrt", "warp"),
+)
 
 Action = Callable[[ModuleType], None]
 
@@ -28,7 +31,7 @@ class ImportWatcher:
         if name not in self.actions:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        specs = (finder.find_spec(name, path, target) for finder in later)
+        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
         spec = next(filter(None, specs), None)
         if spec and spec.loader:
             execute = spec.loader.exec_module

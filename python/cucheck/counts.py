@@ -44,8 +44,8 @@ def summarize(counts: Counts, has_compiled: bool) -> str:
             line = (
                 f"cucheck: warning: {counts.coarse_launches} of the checked launches used memory "
                 "from an allocator that cucheck does not follow, and had only the bounds of whole "
-                "allocations. If that is PyTorch's, the command has replaced PYTHONPATH or run "
-                f"python with -E, -I or -S.\n{line}"
+                "allocations. If those are PyTorch's tensors, see that the command keeps "
+                f"PYTHONPATH, and does not run python with -E, -I or -S.\n{line}"
             )
         return line
     if counts.unchecked_launches:

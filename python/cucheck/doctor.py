@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cucheck.gpus import DriverError, find_driver
 from cucheck.installation import COMPILER, PACKAGE, PREFIX
+from cucheck.pytorch import RELEASES, is_supported
 
 ERROR_STATUS = 86
 TIMEOUT_SECONDS = 300
@@ -106,14 +107,21 @@ def examine_gpus(toolkit: int) -> bool:
     return True
 
 
+def describe_framework(name: str, version: str) -> str:
+    if name != "torch":
+        return f"{name} {version}: its kernels are not checked"
+    if is_supported(version):
+        return f"torch {version}: `cucheck run` checks its extensions"
+    return f"torch {version}: not supported; install one of {', '.join(RELEASES)}"
+
+
 def list_frameworks() -> None:
     found = [
-        f"{name} {package.version}"
+        describe_framework(name, package.version)
         for name in FRAMEWORKS
         for package in list(metadata.distributions(name=name))[:1]
     ]
-    limit = "; their kernels and the bounds of their tensors are not checked"
-    say("frameworks", ", ".join(found) + limit if found else "none")
+    say("frameworks", "\n".join(found) or "none")
 
 
 def catch_planted_bug(device: str) -> None:

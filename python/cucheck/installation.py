@@ -13,7 +13,8 @@ COMPILER = PREFIX / "bin/cucheck++"
 LIBRARIES = PREFIX / "lib"
 PLUGIN = LIBRARIES / "cucheck.so"
 REPORTER = LIBRARIES / "cucheck-report"
-RUNTIME = LIBRARIES / "libcucheck_rt.so"
+# In a wheel, the name without a version is a second copy, which must never be loaded.
+RUNTIME = max(LIBRARIES.glob("libcucheck_rt.so*"), default=LIBRARIES / "libcucheck_rt.so")
 
 
 class Refusal(Exception):

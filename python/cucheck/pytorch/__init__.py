@@ -6,7 +6,7 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
-from types import ModuleType, TracebackType
+from types import ModuleType
 from typing import NoReturn
 
 from cucheck import runtime
@@ -15,7 +15,7 @@ from cucheck.pytorch.bridge import provide_bridge
 
 # The bridge is compiled against the headers of the PyTorch in use, but what its allocators
 # announce differs between releases. These have been tested.
-RELEASES = ("2.11",)
+RELEASES = ("2.11", "2.12", "2.13", "2.14", "2.15", "2.16")
 # Reports leave out the lines in these packages, and in Python's own library.
 HIDDEN_PACKAGES = ("torch", "_pytest", "pluggy", "IPython", "ipykernel")
 TRUSTED_LIBRARIES = ("c10", "c10_cuda", "torch_cpu", "torch_cuda", "torch_python")
@@ -30,9 +30,13 @@ def refuse(cause: str) -> NoReturn:
     os._exit(2)
 
 
+def is_supported(version: str) -> bool:
+    return ".".join(version.split(".")[:2]) in RELEASES
+
+
 def require_supported(torch: ModuleType) -> None:
     version = str(torch.__version__)
-    if ".".join(version.split(".")[:2]) not in RELEASES:
+    if not is_supported(version):
         raise Refusal(f"PyTorch {version} is not supported; cucheck supports {', '.join(RELEASES)}")
     if not torch.version.cuda:
         raise Refusal(f"PyTorch {version} was built without CUDA, so there is nothing to check")
@@ -43,49 +47,43 @@ def hidden_folders() -> list[bytes]:
     return [os.fsencode(f"{Path(spec.origin).parent}/") for spec in specs if spec.origin]
 
 
-def report_ahead_of_exits() -> None:
-    """A kernel that has stopped at an error makes PyTorch raise an exception that says little.
-    And `multiprocessing` ends a forked child without the C library's exit handlers."""
-    show_exception, exit_now = sys.excepthook, os._exit
-
-    def report_and_show(
-        kind: type[BaseException], error: BaseException, traceback: TracebackType | None
-    ) -> None:
-        if not isinstance(error, KeyboardInterrupt):
-            runtime.wait_for_kernels()
-        show_exception(kind, error, traceback)
+def report_ahead_of_exit() -> None:
+    """`multiprocessing` ends a forked child without the C library's exit handlers."""
+    exit_now = os._exit
 
     def report_and_exit(status: int) -> NoReturn:
         runtime.wait_for_kernels()
         exit_now(status)
 
-    sys.excepthook, os._exit = report_and_show, report_and_exit
+    # pickle finds a function by these.
+    report_and_exit.__module__, report_and_exit.__qualname__ = "os", "_exit"
+    os._exit = report_and_exit
 
 
-def attach(torch: ModuleType) -> None:
-    """PyTorch has just started CUDA, and has allocated nothing yet."""
+def load_bridge(torch: ModuleType) -> ctypes.CDLL:
+    require_supported(torch)
     library = runtime.library()
     bridge = ctypes.CDLL(str(provide_bridge(torch)))
     bridge.cucheck_torch_hide_standard_library(os.fsencode(f"{sysconfig.get_path('stdlib')}/"))
     for folder in hidden_folders():
         bridge.cucheck_torch_hide_package(folder)
-    bridge.cucheck_torch_attach.restype = ctypes.c_char_p
-    if problem := bridge.cucheck_torch_attach():
-        raise Refusal(problem.decode(errors="replace"))
+    if not bridge.cucheck_torch_attach():
+        raise Refusal("PyTorch's calls of libcudart cannot be followed")
     for name in TRUSTED_LIBRARIES:
         library.cucheck_trust_library(f"lib{name}.so".encode())
-    report_ahead_of_exits()
+    return bridge
 
 
 def adapt(torch: ModuleType) -> None:
-    def attach_or_refuse() -> None:
-        try:
-            attach(torch)
-        except (OSError, Refusal) as error:
-            refuse(str(error))
-
     try:
-        require_supported(torch)
-    except Refusal as error:
+        bridge = load_bridge(torch)
+    except (OSError, Refusal) as error:
         refuse(str(error))
-    torch.cuda._lazy_call(attach_or_refuse)
+
+    def follow_device_allocator() -> None:
+        if not bridge.cucheck_torch_follow_device_allocator():
+            refuse("PyTorch has a pluggable allocator, which hides the bounds of its tensors")
+        report_ahead_of_exit()
+
+    # That allocator exists once PyTorch has started CUDA.
+    torch.cuda._lazy_call(follow_device_allocator)

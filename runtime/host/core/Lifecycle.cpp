@@ -2,6 +2,7 @@
 
 #include "core/Events.h"
 #include "core/fault/Faults.h"
+#include "core/graph/Graphs.h"
 #include "core/launch/LaunchLog.h"
 #include "core/memory/Registry.h"
 #include "report/Sink.h"
@@ -37,6 +38,9 @@ static std::vector<Context *> allContexts() {
 void catchUpWithKernels() {
   if (Owner != getpid() || Exiting)
     return;
+  // Waiting for a whole context would spoil a capture.
+  if (StateLock Lock; std::ranges::any_of(graphs().Capturing, isCapturing))
+    return reportFaults();
   for (Context *Each : allContexts())
     if (finishKernels(*Each))
       clearFaults(*Each);

@@ -277,6 +277,7 @@ AnyNode setNode(NodeEdit Node, const cudaKernelNodeParams *Parameters);
 AnyNode setNode(NodeEdit Node, const cudaGraphNodeParams *Parameters);
 
 void update(const ApiCall &, const BeginCapture &);
+void prepare(ApiCall &, DestroyStream &);
 void update(const ApiCall &, const CreateGraph &);
 void prepare(ApiCall &, DestroyGraph &);
 void prepare(ApiCall &, DestroyNode &);

@@ -163,14 +163,18 @@ constexpr auto Synchronize = [](auto... All) {
   return Result;
 };
 
+static cudaError_t giveBack(void *Pointer, const abi::Call *Raw) {
+  cucheck_forget_buffers(Pointer, 1);
+  return Synchronize(Pointer, Raw);
+}
+
 static cudaError_t allocateInStream(void **Out, size_t Size,
                                     cudaStream_t Stream, const abi::Call *Raw) {
   cudaError_t Result = callReal(Raw, Out, Size, Stream);
   RuntimeScope Scope;
   if (Result != cudaSuccess)
     return Result;
-  declareBuffer(addressOf(*Out), Size, Memory::Device, Stream,
-                /*IsPooled=*/true);
+  declareBuffer(addressOf(*Out), Size, Stream, BufferSource::CudaPool);
   // CUDA may have made the stream wait for the free of these bytes.
   if (hasRaceCheck())
     order::assumeOrderOfPool(addressOf(*Out), Size, Stream);

@@ -13,10 +13,10 @@ using namespace cucheck;
 void cucheck_declare_buffer(const void *Start, size_t Size,
                             cucheck_memory Where, void *Stream) {
   RuntimeScope Scope;
-  declareBuffer(addressOf(Start), Size,
-                Where == CUCHECK_PINNED_MEMORY ? Memory::Pinned
-                                               : Memory::Device,
-                static_cast<CUstream>(Stream));
+  declareBuffer(addressOf(Start), Size, static_cast<CUstream>(Stream),
+                Where == CUCHECK_PINNED_MEMORY  ? BufferSource::PinnedCache
+                : Where == CUCHECK_GRAPH_MEMORY ? BufferSource::GraphCache
+                                                : BufferSource::DeviceCache);
 }
 
 void cucheck_release_buffer(const void *Start) {
@@ -26,9 +26,10 @@ void cucheck_release_buffer(const void *Start) {
 
 void cucheck_forget_buffers(const void *Start, size_t Size) {
   RuntimeScope Scope;
+  if (!Size || !Buffers::exist())
+    return;
   StateLock Lock;
-  if (Size)
-    buffers().forget(addressOf(Start), Size);
+  buffers().forget(addressOf(Start), Size);
 }
 
 const cucheck_stack *cucheck_make_stack(const cucheck_frame *Frames,

@@ -16,8 +16,8 @@ struct RunCounts {
   std::atomic<uint64_t> ErrorStatus;
   std::atomic<uint64_t> CheckedKernels, CheckedLaunches;
   std::atomic<uint64_t> UncheckedKernels, UncheckedLaunches;
-  /// Checked launches with an argument that unchecked code has allocated, in a
-  /// process where no framework declares buffers.
+  /// Checked launches with an argument that unchecked code has allocated, and
+  /// has declared neither as a buffer nor as a slice.
   std::atomic<uint64_t> CoarseLaunches;
 };
 

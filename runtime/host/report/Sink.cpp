@@ -1,6 +1,7 @@
 #include "report/Sink.h"
 
 #include "report/Outputs.h"
+#include "report/RunCounts.h"
 #include "report/Suppressions.h"
 #include "support/Basics.h"
 #include "support/Options.h"
@@ -10,6 +11,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <pthread.h>
 #include <set>
 #include <tuple>
 #include <unistd.h>
@@ -49,7 +51,6 @@ static constexpr Kind KernelKinds[] = {
 #define CUCHECK_KIND(Enumerator, Tag, Level)
 #define CUCHECK_KERNEL_KIND(Enumerator, Tag, Level) Kind::Enumerator,
 #include "cucheck/abi/Kinds.def"
-#include "report/RunCounts.h"
 };
 
 Sink::Sink() {
@@ -197,7 +198,11 @@ void announce(const std::string &Message) {
   S.Out.print(cat("cucheck: ", printable(Message), "\n"));
 }
 
-void holdReports() { singleton<Sink>().Holds = true; }
+void holdReports() {
+  // Nothing would take the reports of a forked child.
+  if (!singleton<Sink>().Holds.exchange(true))
+    pthread_atfork(nullptr, nullptr, [] { singleton<Sink>().Holds = false; });
+}
 
 std::vector<HeldReport> takeHeldReports() {
   Sink &S = singleton<Sink>();

@@ -16,7 +16,13 @@ extern "C" {
 
 /* ---- Buffers ------------------------------------------------------------ */
 
-typedef enum { CUCHECK_DEVICE_MEMORY, CUCHECK_PINNED_MEMORY } cucheck_memory;
+typedef enum {
+  CUCHECK_DEVICE_MEMORY,
+  CUCHECK_PINNED_MEMORY,
+  /* Device memory that is set aside for graphs, which may go on using a buffer
+   * after its release. What is declared during a capture always counts so. */
+  CUCHECK_GRAPH_MEMORY
+} cucheck_memory;
 
 /* Gives the Size bytes at Start bounds and a lifetime of their own. They take
  * the place of any buffer that they overlap. Stream is the cudaStream_t in
@@ -27,7 +33,9 @@ void cucheck_declare_buffer(const void *Start, size_t Size,
 /* Ends the life of the buffer at Start. Earlier launches may still use it. */
 void cucheck_release_buffer(const void *Start);
 
-/* The allocator is giving these bytes back to CUDA, so anyone may get them. */
+/* The allocator is giving these bytes back to CUDA, so anyone may get them.
+ * After cucheck_follow_cudart, that is implied for a buffer whose start is
+ * given to cudaFree, cudaFreeHost or cudaHostUnregister. */
 void cucheck_forget_buffers(const void *Start, size_t Size);
 
 /* ---- The script --------------------------------------------------------- */

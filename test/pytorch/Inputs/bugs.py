@@ -7,6 +7,14 @@ import torch
 from extension import integers, neighbours, ops, play
 
 
+def pinned():
+    # This comes first: PyTorch has not started CUDA yet.
+    # CHECK-LABEL: == pinned
+    # CHECK: error: write of 4 bytes just past the end of 'out' [cucheck-out-of-bounds]
+    # CHECK: 'out' holds 100 floats
+    ops.fill(torch.empty(100, pin_memory=True), 0, 101)
+
+
 def overrun():
     # CHECK-LABEL: == overrun
     # CHECK: ops.cu:10:{{.*}} error: write of 4 bytes just past the end of 'out' [cucheck-out-of-bounds]
@@ -26,13 +34,6 @@ def view_leaves_storage():
     # CHECK: 'out' points at byte 200 of it
     whole = torch.empty(100, device="cuda")
     ops.fill(whole[50:], 0, 51)
-
-
-def pinned():
-    # CHECK-LABEL: == pinned
-    # CHECK: error: write of 4 bytes just past the end of 'out' [cucheck-out-of-bounds]
-    # CHECK: 'out' holds 100 floats
-    ops.fill(torch.empty(100, pin_memory=True), 0, 101)
 
 
 def freed_pinned():
@@ -108,6 +109,7 @@ def into_neighbour():
     # NATIVE: note: the access would land in
     first, _second = neighbours(128)
     ops.fill(first, 0, 129)
+    torch.cuda.synchronize()
 
 
 def index_from_data():
@@ -119,7 +121,7 @@ def index_from_data():
 
 
 play(
-    *(overrun, view_leaves_storage, pinned, freed_pinned, freed, long_memset, loaded_pointer),
+    *(pinned, overrun, view_leaves_storage, freed_pinned, freed, long_memset, loaded_pointer),
     *(overrun_in_graph, freed_before_replay),
     *([into_neighbour, index_from_data] if "native" in sys.argv else []),
 )

@@ -64,6 +64,27 @@ def graphs_share_a_pool():
     assert sevens(output) == 30
 
 
+def compiled_graphs():
+    """What torch.compile(mode="reduce-overhead") does: it frees the inputs of its graphs."""
+    from torch._inductor.cudagraph_trees import cudagraphify_impl
+
+    def model(inputs):
+        out = torch.empty(1000, device="cuda")
+        ops.fill(inputs.pop(), 0, 1000)
+        ops.fill(out, 0, 1000)
+        return [out]
+
+    # The real one is a kernel of PyTorch's.
+    torch._foreach_copy_ = lambda to, sources: list(map(torch.Tensor.copy_, to, sources))
+    x = torch.zeros(1000).cuda()
+    graphed = cudagraphify_impl(
+        model, [x], (), device_index=0, is_backward=False, is_inference=True, stack_traces=[None]
+    )
+    for _ in range(4):
+        torch.compiler.cudagraph_mark_step_begin()
+        ops.fill(graphed([x])[0], 0, 1000)
+
+
 def pinned_memory():
     for count in (100, 120, 65):
         staged = torch.zeros(count).pin_memory()
@@ -104,6 +125,7 @@ pinned_memory()
 if "native" in sys.argv:
     biased_pointers()
     graphs_share_a_pool()
+    compiled_graphs()
     print(torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved())
     print(torch.cuda.memory_stats()["allocation.all.allocated"])
 streams()

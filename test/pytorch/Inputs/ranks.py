@@ -16,6 +16,10 @@ def work(count):
 if __name__ == "__main__" and sys.argv[1] == "rank":
     work(100 + int(os.environ["RANK"]))
 elif __name__ == "__main__":
+    if "held" in sys.argv:
+        from cucheck import runtime
+
+        runtime.hold_reports()
     for count in (100, 101):
         child = multiprocessing.get_context(sys.argv[1]).Process(target=work, args=(count,))
         child.start()

@@ -1,5 +1,6 @@
 import pytest
 import torch
+from cucheck import runtime
 from extension import ops
 
 
@@ -12,6 +13,16 @@ def test_fill(count):
 def test_expected_to_fail():
     ops.clear(torch.empty(100, device="cuda"), 101)
     raise ValueError
+
+
+def test_capture_stays_open():
+    graph = torch.cuda.CUDAGraph()
+    out = torch.empty(3, device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        graph.capture_begin()
+        ops.fill(out, 0, 3)
+        assert not runtime.collect_reports()
+        graph.capture_end()
 
 
 def test_last():

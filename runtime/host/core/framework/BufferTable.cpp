@@ -70,6 +70,10 @@ void BufferTable::prepare(const Launch &L) {
                  " loads from memory are not checked: an earlier kernel or a "
                  "graph may still know their buffers' bytes as others'"));
   }
+  if (L.IsCaptured)
+    announce(cat("in a graph, the pointers that ", L.name(),
+                 " loads from memory are not checked against the graph's own "
+                 "buffers"));
   HasCapturedReaders |= L.IsCaptured;
   ReadersMayWait |= L.Code->has(abi::KernelInfo::Waits);
 }

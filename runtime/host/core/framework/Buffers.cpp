@@ -35,7 +35,7 @@ bool Buffers::joinReplayedBytes(const Buffer &New) {
           ReplayedBytes, Lo, [](const auto &Each) { return Each.second; }))
     Lo = Around->first;
   auto It = ReplayedBytes.lower_bound(Lo);
-  if (!New.CaptureId && (It == ReplayedBytes.end() || It->first >= Hi))
+  if (!New.IsReplayed && (It == ReplayedBytes.end() || It->first >= Hi))
     return false;
   for (; It != ReplayedBytes.end() && It->first < Hi;
        It = ReplayedBytes.erase(It))
@@ -45,7 +45,8 @@ bool Buffers::joinReplayedBytes(const Buffer &New) {
 }
 
 void Buffers::add(const BufferRef &New) {
-  AnyExist = true;
+  if (!AnyExist.exchange(true))
+    pthread_atfork(nullptr, nullptr, [] { IsForkedChild = true; });
   for (const AllocationRef &Old : Map.insert(New))
     if (!Old->isFreed())
       retire(*asBuffer(Old));
@@ -72,10 +73,13 @@ void Buffers::forget(uintptr_t Start, size_t Size) {
 
 BufferRef Buffers::find(uintptr_t Address) {
   BufferRef Found = asBuffer(Map.find(Address));
-  if (!Found || !Found->IsPooled || !Found->isFreed() || Found->IsReplayed ||
-      !bufferIdAt(Address).value_or(0))
+  if (!Found || !Found->IsPooled)
     return Found;
-  // The pool has given the bytes to code that declares no buffers.
+  // Code that declares no buffers may have freed it, or been given its bytes.
+  if (std::optional<uint64_t> Id = bufferIdAt(Address);
+      !Id || *Id == Found->BufferId || (!*Id && Found->isFreed()))
+    return Found;
+  retire(*Found);
   Map.erase(*Found);
   return nullptr;
 }
@@ -118,33 +122,29 @@ std::vector<BufferRef> Buffers::ownersOf(uintptr_t Pointer) const {
   return Owners;
 }
 
-/// A forked child cannot use CUDA, but may release the buffers that it has
-/// inherited. Its locks may be held for good, and the mailboxes are not its
-/// own.
-static bool isForkedChild() {
-  static bool IsChild;
-  [[maybe_unused]] static const int Once =
-      pthread_atfork(nullptr, nullptr, [] { IsChild = true; });
-  return IsChild;
-}
-
-void declareBuffer(uintptr_t Start, size_t Size, Memory Kind, CUstream Stream,
-                   bool IsPooled) {
-  if (!Start || !Size || !options().CheckPools || isForkedChild())
+void declareBuffer(uintptr_t Start, size_t Size, CUstream Stream,
+                   BufferSource From) {
+  if (!Start || !Size || !options().CheckPools)
     return;
-  reportFaults();
-  auto New = makeAllocation<Buffer>(Kind, Start, Size);
+  if (Buffers::exist())
+    reportFaults();
+  auto New = makeAllocation<Buffer>(
+      From == BufferSource::PinnedCache ? Memory::Pinned : Memory::Device,
+      Start, Size);
   New->IsBuffer = true;
-  New->IsPooled = IsPooled;
   New->Stream = Stream;
   New->CaptureId = captureOf(Stream).Id;
+  New->IsReplayed = New->CaptureId || From == BufferSource::GraphCache;
+  New->IsPooled = From == BufferSource::CudaPool && !New->IsReplayed;
+  if (New->IsPooled)
+    New->BufferId = bufferIdAt(Start).value_or(0);
   New->Allocated.Script = currentScript();
   StateLock Lock;
   buffers().add(New);
 }
 
 void releaseBuffer(uintptr_t Start) {
-  if (!Buffers::exist() || isForkedChild())
+  if (!Buffers::exist())
     return;
   reportFaults();
   Place At{.Script = currentScript()};

@@ -25,7 +25,7 @@ struct Buffer : Allocation {
   CUstream Stream = nullptr;
   /// The capture that it was allocated in, or 0.
   uint64_t CaptureId = 0;
-  /// Some capture has been given its bytes. Each launch of that graph uses
+  /// A graph may have been given its bytes. Each launch of that graph uses
   /// them again, whatever the allocator has done with them since.
   bool IsReplayed = false;
   /// What the framework says that it holds.
@@ -39,8 +39,12 @@ using BufferRef = std::shared_ptr<Buffer>;
 /// Needs the state lock.
 class Buffers {
 public:
-  /// Whether there has ever been one. It needs no lock.
-  static bool exist() { return AnyExist.load(std::memory_order_relaxed); }
+  /// Whether there has ever been one. It needs no lock. A forked child has
+  /// none: it cannot use CUDA, its locks may be held for good, and the
+  /// mailboxes are its parent's.
+  static bool exist() {
+    return AnyExist.load(std::memory_order_relaxed) && !IsForkedChild;
+  }
 
   void add(const BufferRef &New);
   void release(uintptr_t Start, const Place &At);
@@ -71,6 +75,7 @@ private:
   bool joinReplayedBytes(const Buffer &New);
 
   static inline std::atomic<bool> AnyExist;
+  static inline bool IsForkedChild;
   AllocationMap Map;
   /// From start to end. Buffers that have shared a byte share an entry.
   std::map<uintptr_t, uintptr_t> ReplayedBytes;
@@ -80,10 +85,17 @@ private:
 
 inline Buffers &buffers() { return singleton<Buffers>(); }
 
-/// These take the state lock. With \p IsPooled, the buffer comes straight from
-/// cudaMallocAsync, and so anyone may get its bytes after its release.
-void declareBuffer(uintptr_t Start, size_t Size, Memory Kind, CUstream Stream,
-                   bool IsPooled = false);
+enum class BufferSource {
+  DeviceCache,
+  PinnedCache,
+  GraphCache,
+  /// Straight from cudaMallocAsync, so anyone may get the bytes afterwards.
+  CudaPool,
+};
+
+/// These take the state lock.
+void declareBuffer(uintptr_t Start, size_t Size, CUstream Stream,
+                   BufferSource From);
 void releaseBuffer(uintptr_t Start);
 
 //===-- BufferBounds.cpp --------------------------------------------------===//

@@ -77,6 +77,12 @@ static void beginGraph(cudaGraph_t Handle) {
 // A capture that fails destroys its graph unseen, and the handle comes back.
 void op::update(const ApiCall &C, const BeginCapture &Op) {
   beginGraph(captureOf(C.resolve(Op.Stream)).Graph);
+  graphs().Capturing.insert(C.resolve(Op.Stream));
+}
+
+void op::prepare(ApiCall &, DestroyStream &Op) {
+  StateLock Lock;
+  graphs().Capturing.erase(Op.Stream);
 }
 
 void op::update(const ApiCall &, const CreateGraph &Op) {

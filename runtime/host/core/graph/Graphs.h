@@ -123,6 +123,9 @@ public:
   /// For a change to some graph that is not executable.
   void limitEditable(Coverage To);
 
+  /// The streams whose capture has begun, and may not have ended.
+  std::set<cudaStream_t> Capturing;
+
 private:
   std::unordered_map<cudaGraph_t, Editable> Editables;
   std::unordered_map<cudaGraphExec_t, std::shared_ptr<Graph>> Execs;

@@ -118,7 +118,7 @@ static void countLaunch(const Launch &L) {
   ++(IsChecked ? Counts->CheckedLaunches : Counts->UncheckedLaunches);
   if (!std::exchange(L.Code->WasCounted, true))
     ++(IsChecked ? Counts->CheckedKernels : Counts->UncheckedKernels);
-  if (!Framework && std::ranges::any_of(L.Arguments, [](const auto &A) {
+  if (std::ranges::any_of(L.Arguments, [](const auto &A) {
         return A.Object && A.Object->Foreign && !A.Object->Slices;
       }))
     ++Counts->CoarseLaunches;
