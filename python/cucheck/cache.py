@@ -11,7 +11,9 @@ from pathlib import Path
 def fingerprint(*inputs: str | Path) -> str:
     """A name that changes with any of the strings, or with a file that a path names."""
     parts = [
-        (str(each), each.stat().st_size, each.stat().st_mtime_ns) if isinstance(each, Path) else each
+        (str(each), each.stat().st_size, each.stat().st_mtime_ns)
+        if isinstance(each, Path)
+        else each
         for each in inputs
     ]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -27,7 +27,7 @@ def become(program: Path, *arguments: str) -> NoReturn:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execv(program, [program, *arguments])
+        os.execv(program, [str(program), *arguments])
     except OSError as error:
         sys.exit(f"cucheck: error: cannot run {program}: {error.strerror}; install cucheck again")
 

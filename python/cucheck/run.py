@@ -69,10 +69,10 @@ def main(checks: str, command: list[str]) -> int:
             return NOT_RUN_STATUS
         status = wait_for(child)
 
-        found = counts.read(folder)
-        if (folder / "refused").exists():
-            say("cucheck: error: a process could not be checked; its own message says why")
+        found, refusal = counts.read(folder), folder / "refused"
+        if refusal.exists():
+            say(f"cucheck: error: a process was not checked: {os.fsdecode(refusal.read_bytes())}")
             status = status or REFUSED_STATUS
-        if found.checked_launches or not (folder / "refused").exists():
+        if found.checked_launches or not refusal.exists():
             say(counts.summarize(found, has_compiled=(folder / "compiled").exists()))
     return found.error_status if found.errors and found.error_status else status

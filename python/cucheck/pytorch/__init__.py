@@ -26,7 +26,8 @@ def refuse(cause: str) -> NoReturn:
     print(f"cucheck: error: {cause}", file=sys.stderr, flush=True)
     folder = Path(os.environ.get("CUCHECK_RUN_FOLDER", os.devnull))
     if folder.is_dir():
-        (folder / "refused").touch()
+        # A test runner may have captured the message.
+        (folder / "refused").write_bytes(os.fsencode(cause.splitlines()[0]))
     os._exit(2)
 
 

@@ -33,11 +33,21 @@ def compile_bridge(torch_folder: Path, output: Path) -> None:
     ]
     frames = output.with_name("Frames.o")
     libraries = [
-        torch_folder / f"lib/lib{name}.so" for name in ("c10", "c10_cuda", "torch_cpu", "torch_python")
+        torch_folder / f"lib/lib{name}.so"
+        for name in ("c10", "c10_cuda", "torch_cpu", "torch_python")
     ]
     for arguments in (
         ["-c", "-xc", SOURCES / "Frames.c", "-o", frames],
-        ["-shared", "-std=c++20", *SOURCES.glob("*.cpp"), frames, *libraries, RUNTIME, "-o", output],
+        [
+            "-shared",
+            "-std=c++20",
+            *SOURCES.glob("*.cpp"),
+            frames,
+            *libraries,
+            RUNTIME,
+            "-o",
+            output,
+        ],
     ):
         done = subprocess.run(
             [*compiler, *map(str, arguments)], capture_output=True, text=True, errors="replace"

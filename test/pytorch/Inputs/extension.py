@@ -1,5 +1,6 @@
 """Builds ops.cu, and has what the scripts share. They launch none of PyTorch's own kernels."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -16,7 +17,7 @@ def integers(*values, dtype=torch.int32):
 def neighbours(count):
     """Two tensors of `count` floats, the second at the end of the first."""
     many = sorted((torch.empty(count, device="cuda") for _ in range(16)), key=torch.Tensor.data_ptr)
-    pairs = zip(many, many[1:], strict=False)
+    pairs = pairwise(many)
     return next((a, b) for a, b in pairs if a.data_ptr() + a.nbytes == b.data_ptr())
 
 

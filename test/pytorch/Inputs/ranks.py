@@ -1,4 +1,4 @@
-"""usage: ranks.py spawn|fork|rank. Only the last process has a bug, and nothing looks at its status."""
+"""usage: ranks.py spawn|fork|rank. The last process has a bug, and nothing reads its status."""
 
 import multiprocessing
 import os
