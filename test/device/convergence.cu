@@ -28,6 +28,27 @@ static bool keepsLanes(int Count) {
   return Total.get() == 2 * 1024;
 }
 
+#ifndef WHOLE_WARPS
+// Older code leaves __syncwarp out, and does not always say volatile.
+__global__ void reverseWarp(int *__restrict__ Out, const int *__restrict__ In) {
+  __shared__ int Row[32];
+  Row[threadIdx.x % 32] = In[threadIdx.x];
+  Out[threadIdx.x] = Row[31 - threadIdx.x % 32];
+}
+
+SCENARIO(ExchangeInStep) {
+  int Values[32];
+  for (int I = 0; I < 32; ++I)
+    Values[I] = 1000 + I;
+  Buffer<int> In(32), Out(32);
+  cudaMemcpy(In, Values, sizeof(Values), cudaMemcpyHostToDevice);
+  reverseWarp<<<1, 32>>>(Out, In);
+  cudaMemcpy(Values, Out, sizeof(Values), cudaMemcpyDeviceToHost);
+  for (int I = 0; I < 32; ++I)
+    EXPECT(Values[I] == 1031 - I);
+}
+#endif
+
 SCENARIO(WholeWarps) { EXPECT(keepsLanes(1024)); }
 #ifndef WHOLE_WARPS
 SCENARIO(RaggedWarp) { EXPECT(keepsLanes(1001)); }

@@ -17,6 +17,18 @@ extern "C" __global__ void inStep(int *Data) {
   Data[0] = Row[1];
 }
 
+// The lanes make the exchange together, and not in a copy for the slow path.
+// CHECK-LABEL: define {{.*}} @exchanges(
+// CHECK: call void @llvm.nvvm.bar.warp.sync(
+// CHECK-NEXT: store i32 {{.*}} !cucheck.safe
+// CHECK-NOT: store i32 {{.*}} !cucheck.safe
+// CHECK: {{^}}}
+extern "C" __global__ void exchanges(int *__restrict__ Out, const int *__restrict__ In) {
+  __shared__ int Row[32];
+  Row[threadIdx.x % 32] = In[threadIdx.x];
+  Out[threadIdx.x] = Row[31 - threadIdx.x % 32];
+}
+
 // Nor is there anything volatile, for which the assembler would let them part.
 // CHECK-LABEL: define {{.*}} @indifferent(
 // CHECK-NOT: {{activemask|warp\.sync|load volatile}}

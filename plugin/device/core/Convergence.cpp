@@ -20,10 +20,34 @@ static bool countsOnConvergence(Instruction &I) {
               : effectsOf(I).ReadsActiveMask;
 }
 
-void markConvergentFunctions(Module &M) {
+bool accessesOnlyShared(Instruction &I) {
+  Value *Pointer = getLoadStorePointerOperand(&I);
+  Spaces Where = Pointer ? spacesOf(Pointer) : Spaces();
+  return Where.Shared && !Where.Global;
+}
+
+/// Whether the user's code in \p Block writes shared memory and then reads it,
+/// with no barrier between. It may be reading what another lane has written.
+static bool exchangesInStep(BasicBlock &Block, const SourceFacts &Facts) {
+  bool HasWritten = false;
+  for (Instruction &I : Block) {
+    if (isa<CallBase>(I) && syncOf(I) != Sync::None)
+      HasWritten = false;
+    if (!accessesOnlyShared(I) || authorOf(I, Facts) != Author::User)
+      continue;
+    if (HasWritten && isa<LoadInst>(I))
+      return true;
+    HasWritten |= isa<StoreInst>(I);
+  }
+  return false;
+}
+
+void markConvergentFunctions(Module &M, const SourceFacts &Facts) {
   SmallPtrSet<const Function *, 8> Counting;
   for (Function &F : M)
-    if (any_of(instructions(F), countsOnConvergence))
+    if (any_of(instructions(F), countsOnConvergence) ||
+        any_of(F,
+               [&](BasicBlock &Each) { return exchangesInStep(Each, Facts); }))
       Counting.insert(&F);
   if (Counting.empty())
     return;

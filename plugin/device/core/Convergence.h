@@ -1,10 +1,11 @@
 // When one lane takes a check's slow path, the rest of its warp may run ahead.
 // CUDA allows that. But code that calls __activemask, or passes values through
-// volatile shared memory, relies on the warp staying converged.
+// shared memory with no barrier, relies on the warp staying converged.
 
 #ifndef CUCHECK_DEVICE_CORE_CONVERGENCE_H
 #define CUCHECK_DEVICE_CORE_CONVERGENCE_H
 
+#include "common/Authors.h"
 #include "device/model/Effects.h"
 
 #include "llvm/IR/Instructions.h"
@@ -12,7 +13,10 @@
 namespace cucheck {
 
 /// Marks the functions that may run before such code. Copies keep the mark.
-void markConvergentFunctions(llvm::Module &M);
+void markConvergentFunctions(llvm::Module &M, const SourceFacts &Facts);
+
+/// Whether \p I is a load or a store that can only be of shared memory.
+bool accessesOnlyShared(llvm::Instruction &I);
 
 bool mustStayConverged(const llvm::Function &F);
 

@@ -89,7 +89,7 @@ static void normalize(DeviceContext &Context, CheckList &Checks) {
   for (Function *F : functionsToCheck(M))
     dropInferredAttributes(*F);
   if (!Context.Facts.IsForCpu)
-    markConvergentFunctions(M);
+    markConvergentFunctions(M, Context.Facts);
 }
 
 static void instrument(Function &Original, DeviceContext &Context,

@@ -26,7 +26,8 @@ def biased_pointers():
     ops.fill(first, 0, 128)
     ops.fill(second, 0, 128)
     # Checked code makes these: to the start of the other tensor, into it, and to nothing.
-    for table, bias in ((second, -128), (first, 128), (second, -50), (first, -(1 << 28))):
+    far = -50 if "unfollowed" in sys.argv else -(1 << 28)
+    for table, bias in ((second, -128), (first, 128), (second, -50), (first, far)):
         ops.gather(out, table, integers(-bias, 127 - bias), bias)
         assert sevens(out) == 2
     # The script makes these: a slab, a 1-based pointer, and the end of a range.

@@ -3,6 +3,8 @@
 
 #include "device/checks/bounds/guards/Steps.h"
 
+#include "device/core/Convergence.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -65,7 +67,13 @@ static bool canTestAcross(const Instruction &I) {
 
 static bool tryToJoin(const CheckedAccess &First, const CheckedAccess &Last,
                       const CheckedAccess &Next, bool WillBeCopied) {
-  auto Suits = WillBeCopied ? canDuplicate : canTestAcross;
+  // Lanes in different copies of a run would not see each other's writes.
+  bool IsConverged = mustStayConverged(*First.I->getFunction());
+  auto Suits = [&](Instruction &I) {
+    return WillBeCopied
+               ? canDuplicate(I) && !(IsConverged && accessesOnlyShared(I))
+               : canTestAcross(I);
+  };
   if (Next.I->getParent() != First.I->getParent() || !Suits(*Next.I) ||
       Next.IsFatal != First.IsFatal || isSeparateStep(*First.I, *Next.I))
     return false;
