@@ -1,6 +1,7 @@
 #include "device/core/DeviceRuntime.h"
 
 #include "cucheck/abi/Abi.h"
+#include "device/model/Target.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
@@ -115,6 +116,22 @@ callThroughPointer(Function &Callee,
   }
 }
 
+/// Inlines the calls of \p F, but not where a function has dozens of lookups,
+/// as the body of a lambda that captures by reference may. Each lookup has
+/// loops, and with hundreds of those the assembler takes minutes.
+static void inlineCalls(Function &F) {
+  constexpr unsigned MaxInlinedLookups = 48;
+  DenseMap<const Function *, unsigned> Lookups;
+  for (User *U : F.users())
+    Lookups[cast<CallBase>(U)->getFunction()] += isLookup(*U);
+  for (User *U : make_early_inc_range(F.users()))
+    if (auto &Call = *cast<CallBase>(U);
+        Lookups[Call.getFunction()] <= MaxInlinedLookups) {
+      InlineFunctionInfo Info;
+      InlineFunction(Call, Info);
+    }
+}
+
 void DeviceRuntime::link(bool Optimize) {
   bool UsesGlobals = Library->getNamedGlobal(abi::GlobalsSymbol);
   for (Function &F : *Library)
@@ -134,10 +151,7 @@ void DeviceRuntime::link(bool Optimize) {
     F->setLinkage(GlobalValue::InternalLinkage);
     F->setComdat(nullptr);
     if (Optimize && !F->hasFnAttribute(Attribute::NoInline))
-      for (User *Caller : make_early_inc_range(F->users())) {
-        InlineFunctionInfo Info;
-        InlineFunction(*cast<CallBase>(Caller), Info);
-      }
+      inlineCalls(*F);
     if (F->use_empty())
       F->eraseFromParent();
   }
