@@ -1,5 +1,6 @@
 #include "device/checks/init/Values.h"
 
+#include "device/core/Convergence.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Effects.h"
 #include "device/model/Moves.h"
@@ -112,6 +113,14 @@ static Instruction *placeOfUse(Instruction *User, const Value *Shadow) {
   return User;
 }
 
+/// Whether \p By only computes numbers, as the code around a matrix product
+/// does for each element of a tile.
+static bool isTileArithmetic(const Instruction &By) {
+  if (isPtx(By))
+    return !By.getType()->isVoidTy() && effectsOf(By).Accesses.empty();
+  return By.getType()->isFPOrFPVectorTy() && !isa<LoadInst, AtomicRMWInst>(By);
+}
+
 ValueShadows::ValueShadows(Function &F, ArrayRef<Access> Accesses,
                            function_ref<bool(const Instruction &)> Wanted,
                            const SourceFacts &Facts)
@@ -123,14 +132,18 @@ ValueShadows::ValueShadows(Function &F, ArrayRef<Access> Accesses,
       Tainted.insert(A.I);
     }
   findSources();
-  spread();
+  size_t FirstFromTile = spreadTilesLast();
 
   SmallVector<std::pair<Use *, uint8_t>> Marked;
-  for (Value *V : Tainted)
-    for (Use &U : V->uses())
-      if (bool Computes = isComputation(U);
-          (Computes || isEscape(U)) && Wanted(*cast<Instruction>(U.getUser())))
+  for (auto [Number, V] : enumerate(Tainted))
+    for (Use &U : V->uses()) {
+      auto &By = *cast<Instruction>(U.getUser());
+      bool Computes = isComputation(U);
+      if (Computes && Number >= FirstFromTile && isTileArithmetic(By))
+        continue;
+      if ((Computes || isEscape(U)) && Wanted(By))
         Marked.emplace_back(&U, Computes ? 0 : ShadowPlaceholder::IsEscape);
+    }
   for (auto [U, Flags] : Marked) {
     Value *Shadow = shadowOf(U->get());
     auto *By = cast<Instruction>(U->getUser());
@@ -204,9 +217,29 @@ void ValueShadows::findSources() {
       giveUp(Slot);
 }
 
-void ValueShadows::spread() {
-  // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
-  for (size_t Next = 0; Next < Tainted.size(); ++Next) {
+/// Tensor cores work on whole tiles, so kernels compute with the padding of a
+/// partly filled one and drop those results. Returns the position in Tainted of
+/// the first value that can only come from a tile.
+size_t ValueShadows::spreadTilesLast() {
+  SmallVector<Value *> FromTiles;
+  if (any_of(instructions(F),
+             [](Instruction &I) { return effectsOf(I).MultipliesMatrices; }))
+    Tainted.remove_if([&](Value *V) {
+      auto *Load = dyn_cast<LoadInst>(V);
+      bool IsFromTile = Load && accessesOnlyShared(*Load);
+      if (IsFromTile)
+        FromTiles.push_back(V);
+      return IsFromTile;
+    });
+  spread(0);
+  size_t First = Tainted.size();
+  Tainted.insert_range(FromTiles);
+  spread(First);
+  return First;
+}
+
+void ValueShadows::spread(size_t First) {
+  for (size_t Next = First; Next < Tainted.size(); ++Next) {
     SmallVector<Use *> Uses(make_pointer_range(Tainted[Next]->uses()));
     for (Use *U : Uses) {
       auto *By = cast<Instruction>(U->getUser());

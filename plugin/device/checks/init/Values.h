@@ -44,7 +44,8 @@ private:
   };
 
   void findSources();
-  void spread();
+  size_t spreadTilesLast();
+  void spread(size_t First);
   void followInto(llvm::Value *Pointer);
   void giveUp(llvm::AllocaInst *Slot);
   bool callsUser(const llvm::Instruction &I) const;

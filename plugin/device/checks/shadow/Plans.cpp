@@ -104,6 +104,7 @@ static ShadowSummary summarizeForShadow(Function &F,
                                         const DeviceContext &Context,
                                         uint32_t Tracked) {
   ShadowSummary Found;
+  bool Multiplies = false;
   for (GlobalVariable *Global : globalsUsedBy(F))
     if (Global->getAddressSpace() == SharedSpace && asVariable(*Global))
       Found.Variables.insert(Global);
@@ -136,6 +137,10 @@ static ShadowSummary summarizeForShadow(Function &F,
     if (WritesUnseen && Tracked & TracksWrites)
       Found.Gaps.leave(I, "all init checks of shared memory, since this may "
                           "write to it unseen");
+    if (Does.MultipliesMatrices && Tracked & TracksWrites &&
+        !std::exchange(Multiplies, true))
+      Found.Gaps.leave(I, "the init check of floating-point arithmetic on "
+                          "shared memory, since tiles may have padding");
     if (LosesTrack && Tracked & TracksRaces)
       (IsUnknown ? Found.Gaps : Found.Barriers)
           .leave(I, "races from here to the next barrier of the block, "
