@@ -1,7 +1,7 @@
 // The real libraries compute what they compute unchecked, and answer the runtime's questions.
 //
 // REQUIRES: gpu, libraries
-// RUN: %gpu_cucheck --cucheck=all -O2 %s %real_libraries -lnccl -o %t
+// RUN: %gpu_cucheck --cucheck=all -O2 %s %headers %real_libraries -o %t
 // RUN: %silent %t
 // RUN: %go_on %fails %t bugs | %only_these
 

@@ -10,7 +10,7 @@
 // RUN: %fails %t leadingDimension | FileCheck %s --check-prefix=HALTS
 // HALTS: SUMMARY: cucheck: 1 error (library-out-of-bounds)
 //
-// RUN: %if gpu && libraries %{ %gpu_cucheck -O2 %s %t.unchecked.o %real_libraries -o %t.real %}
+// RUN: %if gpu && libraries %{ %gpu_cucheck -O2 %s %headers %t.unchecked.o %real_libraries -o %t.real %}
 // RUN: %if gpu && libraries %{ %silent %t.real %}
 
 #include "Inputs/Libraries.h"

@@ -95,6 +95,10 @@ __global__ void barrierByName(int *Out) {
   if (threadIdx.x < 32)
     __barrier_sync(0);
   else
+    PTX("barrier.sync 0;" ::);
+  if (threadIdx.x < 32)
+    __barrier_sync_count(0, 64);
+  else
     PTX("barrier.sync 0, 64;" ::);
   Ranks[threadIdx.x] = threadIdx.x;
   __syncthreads();
