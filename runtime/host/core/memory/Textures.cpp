@@ -99,8 +99,10 @@ bool Texture::isStale() const {
   CUresult Result = IsSurface
                         ? driver().cuSurfObjectGetResourceDesc(&Now, Handle)
                         : driver().cuTexObjectGetResourceDesc(&Now, Handle);
+  // For an array that has been freed, the driver gives null.
+  const void *Current = resourceOf(&Now).Memory;
   return Result == CUDA_SUCCESS &&
-         (Destroyed || resourceOf(&Now).Memory != Memory);
+         (Destroyed || (Current && Current != Memory));
 }
 
 /// Needs the state lock.
