@@ -4,7 +4,9 @@
 #include "device/model/Target.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -12,6 +14,8 @@ using namespace llvm::PatternMatch;
 namespace cucheck {
 
 static constexpr size_t MaxSliceSize = 512;
+/// A matrix descriptor starts with bits 4 to 17 of its tile's address.
+static constexpr unsigned DescribedShift = 4, DescribedBits = 18;
 
 /// The pointer that \p V converts to an integer; or null.
 static Value *convertedPointer(Value *V) {
@@ -116,12 +120,12 @@ public:
     return emitBase(B, carriersOf(V).front());
   }
 
-private:
   SmallVector<Value *, 2> carriersOf(Value *V) const {
     return to_vector<2>(make_filter_range(
         partsOf(V), [&](Value *Part) { return Carriers.contains(Part); }));
   }
 
+private:
   bool keepsAddress(Value *V) const {
     if (convertedPointer(V) || mappedAddress(V))
       return true;
@@ -158,6 +162,89 @@ private:
   SmallSetVector<Value *, 8> Carriers;
   DenseMap<Value *, SmallVector<Value *, 2>> Users;
   DenseMap<Value *, Value *> Bases;
+};
+
+/// Computes each integer of a slice as if its variable were at address 0.
+struct Rebaser {
+  IRBuilder<> &B;
+  const Slice &Parts;
+  GlobalVariable &Variable;
+  /// How many low bits of an address matter.
+  unsigned AddressBits;
+  bool Fails = false;
+  std::map<unsigned, DenseMap<Value *, Value *>> Known = {};
+
+  /// \p V holds an address that has been shifted right by \p Shift.
+  Value *offsetOf(Value *V, unsigned Shift) {
+    if (Value *Made = Known[Shift].lookup(V))
+      return Made;
+    Value *Made = Fails ? nullptr : compute(V, Shift);
+    Fails |= !Made;
+    return Known[Shift][V] = Made ? Made : B.getInt32(0);
+  }
+
+private:
+  Value *compute(Value *V, unsigned Shift) {
+    if (!V->getType()->isIntegerTy() ||
+        V->getType()->getIntegerBitWidth() < AddressBits - Shift)
+      return nullptr;
+    if (Value *Pointer = convertedPointer(V))
+      return Shift ? nullptr : distanceTo(Pointer);
+    SmallVector<Value *, 2> From = Parts.carriersOf(V);
+    if (From.empty())
+      return nullptr;
+    if (isa<PHINode, SelectInst>(V))
+      return mirrorChoice(*cast<Instruction>(V), B.getInt32Ty(), Known[Shift],
+                          [&](Value *Each) { return offsetOf(Each, Shift); });
+    unsigned Opcode = Operator::getOpcode(V);
+    if (is_contained<unsigned>({Instruction::Trunc, Instruction::ZExt,
+                                Instruction::SExt, Instruction::Freeze},
+                               Opcode))
+      return offsetOf(From[0], Shift);
+    if (!Instruction::isBinaryOp(Opcode) || From.size() != 1)
+      return nullptr;
+    bool IsFirst = cast<User>(V)->getOperand(0) == From[0];
+    if (!IsFirst && !Instruction::isCommutative(Opcode))
+      return nullptr;
+    return combine(match(V, m_DisjointOr(m_Value(), m_Value()))
+                       ? unsigned{Instruction::Add}
+                       : Opcode,
+                   From[0], cast<User>(V)->getOperand(IsFirst), Shift);
+  }
+
+  Value *distanceTo(Value *Pointer) {
+    auto AsInteger = [&](Value *V) {
+      return B.Insert(new PtrToIntInst(V, B.getInt32Ty()));
+    };
+    return B.CreateSub(AsInteger(Pointer), AsInteger(&Variable));
+  }
+
+  Value *combine(unsigned Opcode, Value *Address, Value *Other,
+                 unsigned Shift) {
+    unsigned Width = AddressBits - Shift;
+    KnownBits Bits = computeKnownBits(Other, Variable.getDataLayout());
+    if (Opcode == Instruction::LShr) {
+      if (!Bits.isConstant() || Bits.getConstant().ugt(Shift))
+        return nullptr;
+      unsigned By = Bits.getConstant().getZExtValue();
+      return B.CreateAShr(offsetOf(Address, Shift - By), By);
+    }
+    Bits = Bits.trunc(Width);
+    // The variable's address has no bits below its alignment.
+    APInt Changed = Opcode == Instruction::And ? ~Bits.One : ~Bits.Zero;
+    bool IsWithinAlignment =
+        Changed.ult(Variable.getAlign().valueOrOne().value() >> Shift);
+    if (Opcode != Instruction::Add && Opcode != Instruction::Sub &&
+        !(Instruction::isBitwiseLogicOp(Opcode) && IsWithinAlignment))
+      return nullptr;
+    Value *Offset = offsetOf(Address, Shift);
+    if (Changed.isZero())
+      return Offset;
+    Other = Bits.isConstant() ? B.getInt(Bits.getConstant())
+                              : B.CreateTrunc(Other, B.getIntNTy(Width));
+    return B.CreateBinOp(static_cast<Instruction::BinaryOps>(Opcode), Offset,
+                         B.CreateSExt(Other, B.getInt32Ty()));
+  }
 };
 
 } // namespace
@@ -217,14 +304,28 @@ SharedPlace emitSharedPlace(IRBuilder<> &B, Value *Address, bool IsInCluster) {
 }
 
 Value *emitTileStart(IRBuilder<> &B, Value *Descriptor) {
-  // The low 14 bits are bits 4 to 17 of the address.
-  constexpr uint32_t Kept = 0x3ffff;
-  Value *Start = B.CreateAnd(B.CreateShl(lowWord(B, Descriptor), 4), Kept);
+  constexpr uint32_t Kept = (1 << DescribedBits) - 1;
+  Value *Start =
+      B.CreateAnd(B.CreateShl(lowWord(B, Descriptor), DescribedShift), Kept);
   Value *Base = Slice(Descriptor).onlyVariable();
   if (!Base)
     return B.CreateIntToPtr(Start, B.getPtrTy(SharedSpace));
   return offsetBy(B, Base,
                   B.CreateSub(Start, B.CreateAnd(lowWord(B, Base), Kept)));
+}
+
+std::optional<SharedOffset> emitSharedOffset(IRBuilder<> &B, Value *Address,
+                                             bool IsDescriptor) {
+  Slice Parts(Address);
+  auto *Variable = cast_or_null<GlobalVariable>(Parts.onlyVariable());
+  unsigned Shift = IsDescriptor ? DescribedShift : 0;
+  if (!Variable || Log2(Variable->getAlign().valueOrOne()) < Shift)
+    return std::nullopt;
+  Rebaser Offsets{B, Parts, *Variable, IsDescriptor ? DescribedBits : 32};
+  Value *Offset = Offsets.offsetOf(Address, Shift);
+  if (Offsets.Fails)
+    return std::nullopt;
+  return SharedOffset{Variable, B.CreateShl(Offset, Shift)};
 }
 
 } // namespace cucheck

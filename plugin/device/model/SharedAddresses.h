@@ -27,6 +27,19 @@ SharedPlace emitSharedPlace(llvm::IRBuilder<> &B, llvm::Value *Address,
 /// The start of the tile that a matrix descriptor of wgmma describes.
 llvm::Value *emitTileStart(llvm::IRBuilder<> &B, llvm::Value *Descriptor);
 
+struct SharedOffset {
+  llvm::Value *Variable;
+  /// An i32.
+  llvm::Value *Offset;
+};
+
+/// Redoes the arithmetic of \p Address without its variable's address, so that
+/// an analysis can bound it. The new instructions are not fit to be run, and
+/// must be erased even if this fails.
+std::optional<SharedOffset> emitSharedOffset(llvm::IRBuilder<> &B,
+                                             llvm::Value *Address,
+                                             bool IsDescriptor);
+
 } // namespace cucheck
 
 #endif

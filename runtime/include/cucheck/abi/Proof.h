@@ -253,10 +253,12 @@ inline Range combineBits(Range A, Range B, unsigned Width) {
   unsigned Zeros = std::min(A.Zeros, B.Zeros);
   if (!A.isNatural() || !B.isNatural())
     return Range::any(Width, Zeros);
-  Wide Ones = 0;
-  while (Ones < A.Max || Ones < B.Max)
+  // The smaller one leaves the other's upper bits as they are.
+  int64_t Ones = 0;
+  while (Ones < std::min(A.Max, B.Max))
     Ones = 2 * Ones + 1;
-  return fit(0, std::min(Ones, Wide{A.Max} + B.Max), Zeros, Width);
+  return clamp({0, std::max(A.Max, B.Max) | Ones, Zeros}, 0,
+               Wide{A.Max} + B.Max);
 }
 
 inline Range pick(Op What, Range A, Range B, unsigned Width) {

@@ -4,6 +4,7 @@
 #include "device/model/Accesses.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Roots.h"
+#include "device/model/SharedAddresses.h"
 #include "device/model/Target.h"
 #include "device/model/Variables.h"
 
@@ -49,6 +50,30 @@ static bool isCarried(const Value *Pointer) {
   while (const auto *Step = dyn_cast<GEPOperator>(Pointer))
     Pointer = Step->getPointerOperand();
   return isa<PHINode>(Pointer);
+}
+
+/// Turns the integer addresses of the PTX instruction \p I into pointers whose
+/// offsets can be bounded. False if it has an access that is better tested: one
+/// whose predicate or size hides the edge of a matrix would fail each proof.
+static bool rebaseOperands(Instruction &I, MutableArrayRef<Access> Accesses) {
+  IRBuilder<> B(&I);
+  for (auto [A, Given] : zip(Accesses, effectsOf(I).Accesses)) {
+    if (A.Map || A.IsMapped || !(isa<Constant>(A.Size) || Given.Shape))
+      return false;
+    if (Given.Address->getType()->isPointerTy())
+      continue;
+    std::optional<SharedOffset> Place =
+        isSharedPointer(*A.Pointer)
+            ? emitSharedOffset(B, Given.Address, Given.Described.has_value())
+            : std::nullopt;
+    if (!Place)
+      return false;
+    A.Pointer = B.CreatePtrAdd(
+        Place->Variable,
+        B.CreateAdd(B.CreateSExt(Place->Offset, B.getInt64Ty()),
+                    B.getInt64(Given.Offset)));
+  }
+  return true;
 }
 
 namespace {
@@ -103,7 +128,9 @@ private:
         return isSharedPointer(*A.Address) || addMasked(A, I, Found);
       });
     SmallVector<Access, 2> Accesses;
-    addPlainAccesses(I, Accesses);
+    addAccesses(I, Accesses);
+    if (isPtx(I) && !rebaseOperands(I, Accesses))
+      return false;
     for (const Access &A : Accesses) {
       if (IsGenerated && isSharedPointer(*A.Pointer))
         continue;
@@ -212,9 +239,17 @@ Proof prove(Function &Kernel, FunctionAnalysisManager &Analyses,
             const SourceFacts &Facts) {
   Prover P(Kernel, Analyses, Facts.IsGenerated);
   auto &Dominators = Analyses.getResult<DominatorTreeAnalysis>(Kernel);
-  for (Instruction &I : instructions(Kernel))
-    if (Dominators.isReachableFromEntry(I.getParent()))
-      P.consider(I);
+  SetVector<Instruction *> Own(from_range,
+                               make_pointer_range(instructions(Kernel)));
+  for (Instruction *I : Own)
+    if (Dominators.isReachableFromEntry(I->getParent()))
+      P.consider(*I);
+  // The addresses of PTX were spelled out only to be looked at.
+  for (Instruction &I : make_early_inc_range(instructions(Kernel)))
+    if (!Own.contains(&I)) {
+      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+      I.eraseFromParent();
+    }
   return std::move(P.Result);
 }
 

@@ -129,6 +129,12 @@ RangeBuilder::Node RangeBuilder::ofInstruction(Instruction &I, Context Where) {
     return combine(Op::Sub, constant(-1, Width), Operand(0));
   if (match(&I, m_AddLike(m_Value(), m_Value())))
     return Binary(Op::Add);
+  if (Value *To = nullptr, *From = nullptr;
+      match(&I, m_Sub(m_PtrToInt(m_Value(To)), m_PtrToInt(m_Value(From)))) &&
+      areComparable(To, From)) {
+    Node End = rangeOf(To, Where);
+    return resize(combine(Op::Sub, End, rangeOf(From, Where)), Width);
+  }
   static const DenseMap<unsigned, Op> Binaries = {
       {Instruction::Sub, Op::Sub},   {Instruction::Mul, Op::Mul},
       {Instruction::Shl, Op::Shl},   {Instruction::LShr, Op::LShr},

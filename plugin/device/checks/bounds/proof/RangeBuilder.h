@@ -93,6 +93,8 @@ private:
     return V->getType()->isPointerTy() ? 64
                                        : V->getType()->getIntegerBitWidth();
   }
+  /// Distances from different roots say nothing of one another.
+  static bool areComparable(llvm::Value *One, llvm::Value *Other);
 
   Node make(Op What, unsigned Width, uint32_t A = 0, uint32_t B = 0,
             uint32_t C = 0);

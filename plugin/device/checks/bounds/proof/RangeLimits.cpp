@@ -30,8 +30,7 @@ static Op opFor(CmpInst::Predicate Holds) {
   return Ops.at(Holds);
 }
 
-/// Distances from different roots say nothing of one another.
-static bool areComparable(Value *One, Value *Other) {
+bool RangeBuilder::areComparable(Value *One, Value *Other) {
   if (!One->getType()->isPointerTy())
     return true;
   auto Roots = findRoots(One);
