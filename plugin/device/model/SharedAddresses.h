@@ -36,9 +36,8 @@ struct SharedOffset {
 /// Redoes the arithmetic of \p Address without its variable's address, so that
 /// an analysis can bound it. The new instructions are not fit to be run, and
 /// must be erased even if this fails.
-std::optional<SharedOffset> emitSharedOffset(llvm::IRBuilder<> &B,
-                                             llvm::Value *Address,
-                                             bool IsDescriptor);
+std::optional<SharedOffset>
+emitSharedOffset(llvm::IRBuilder<> &B, llvm::Value *Address, bool IsDescriptor);
 
 } // namespace cucheck
 

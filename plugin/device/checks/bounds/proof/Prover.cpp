@@ -68,10 +68,10 @@ static bool rebaseOperands(Instruction &I, MutableArrayRef<Access> Accesses) {
             : std::nullopt;
     if (!Place)
       return false;
-    A.Pointer = B.CreatePtrAdd(
-        Place->Variable,
-        B.CreateAdd(B.CreateSExt(Place->Offset, B.getInt64Ty()),
-                    B.getInt64(Given.Offset)));
+    A.Pointer =
+        B.CreatePtrAdd(Place->Variable,
+                       B.CreateAdd(B.CreateSExt(Place->Offset, B.getInt64Ty()),
+                                   B.getInt64(Given.Offset)));
   }
   return true;
 }
