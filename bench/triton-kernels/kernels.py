@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -62,11 +63,14 @@ def seconds(launch: Callable[[], object], times: int) -> float:
     return (time.perf_counter() - start) / times
 
 
-def measure(launch: Callable[[], object], out: Any) -> dict[str, float | str]:
+def measure(launch: Callable[..., object], out: Any) -> dict[str, float | str]:
     first = seconds(launch, 1)
+    # As an autotuner does. Triton's launcher is already built.
+    variant = seconds(lambda: launch(num_stages=4), 1)
     times = max(1, min(50, int(0.01 / seconds(launch, 1))))
     return {
         "first": first,
+        "variant": variant,
         "later": min(seconds(launch, times) for _ in range(min(times + 1, 15))),
         "digest": hashlib.sha256(out.cpu().numpy().tobytes()).hexdigest(),
     }
@@ -81,9 +85,9 @@ def main() -> None:
     add[(1,)](x, y, sums, 1, 32)
     tiles = (SIDE // 128, SIDE // 128)
     work = {
-        "Vector add": (lambda: add[(ELEMENTS // 1024,)](x, y, sums, ELEMENTS, 1024), sums),
-        "Softmax": (lambda: softmax[(ROWS,)](scores, shares, COLUMNS, 4096, num_warps=8), shares),
-        "Matmul": (lambda: matmul[tiles](a, b, product, SIDE, 128, 64, num_warps=8), product),
+        "Vector add": (partial(add[(ELEMENTS // 1024,)], x, y, sums, ELEMENTS, 1024), sums),
+        "Softmax": (partial(softmax[(ROWS,)], scores, shares, COLUMNS, 4096, num_warps=8), shares),
+        "Matmul": (partial(matmul[tiles], a, b, product, SIDE, 128, 64, num_warps=8), product),
     }
     print(json.dumps({name: measure(*each) for name, each in work.items()}))
 

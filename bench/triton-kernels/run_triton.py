@@ -42,8 +42,8 @@ def main() -> None:
     def slowdown(run: dict[str, Any], name: str) -> float:
         return float(run[name]["later"] / plain_again[name]["later"])
 
-    print("| kernel | plain | cucheck run | compute-sanitizer | first compile | cached |")
-    print("| --- |" + " ---: |" * 5)
+    print("| kernel | plain | cucheck run | compute-sanitizer | first compile | variant | cached |")
+    print("| --- |" + " ---: |" * 6)
     for name, first in plain.items():
         if checked[name]["digest"] != first["digest"]:
             sys.exit(f"error: {name} gives another result under cucheck run")
@@ -51,13 +51,14 @@ def main() -> None:
             f"| {name} | {plain_again[name]['later'] * 1e6:.0f} µs "
             f"| {slowdown(checked_again, name):.2f}x | {slowdown(sanitized, name):.1f}x "
             f"| {checked[name]['first'] / first['first']:.1f}x of {first['first']:.2f} s "
+            f"| {checked[name]['variant'] / first['variant']:.1f}x of {first['variant']:.2f} s "
             f"| {(checked_again[name]['first'] - plain_again[name]['first']) * 1e3:+.0f} ms |"
         )
     means = [
         statistics.geometric_mean(slowdown(run, name) for name in plain)
         for run in (checked_again, sanitized)
     ]
-    print("| Geometric mean | | {:.2f}x | {:.1f}x | | |".format(*means))
+    print("| Geometric mean | | {:.2f}x | {:.1f}x | | | |".format(*means))
 
 
 if __name__ == "__main__":

@@ -2,12 +2,13 @@
 
 import contextlib
 import dataclasses
+import inspect
 import re
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
 
@@ -124,6 +125,31 @@ def note_reasons(compiled_kernel: Any) -> None:
     compiled_kernel.__init__ = initialise_and_note
 
 
+def build_launchers_early(triton: ModuleType) -> None:
+    """After a kernel, Triton compiles a launcher for it in C. This builds the two side by side."""
+    function = triton.runtime.jit.JITFunction
+    compile_kernel = getattr(function, "_do_compile", None)
+    if not compile_kernel:
+        return
+    parameters = inspect.signature(compile_kernel)
+
+    def fill_cache(given: dict[str, Any]) -> None:
+        kernel = given["self"]
+        source = kernel.ASTSource(kernel, given["signature"], given["constexprs"], given["attrs"])
+        # It fails for lack of the kernel's metadata, but only after the build.
+        triton.runtime.driver.active.launcher_cls(source, SimpleNamespace())
+
+    def compile_both(*arguments: Any, **named: Any) -> Any:
+        given = parameters.bind(*arguments, **named).arguments
+        with ThreadPoolExecutor(1) as beside:
+            # A launcher for tensor descriptors depends on the compiled kernel.
+            if not given.get("warmup") and "tensordesc" not in str(given.get("signature")):
+                beside.submit(fill_cache, given)
+            return compile_kernel(*arguments, **named)
+
+    function._do_compile = compile_both
+
+
 def adapt(triton: ModuleType) -> None:
     """Triton's own hook for the stages stays free for the script."""
     found = getattr(getattr(triton, "backends", None), "backends", {}).get("nvidia")
@@ -144,5 +170,6 @@ def adapt(triton: ModuleType) -> None:
         CheckedStages(stages, [library, fuse], threaded["cubin"])
 
     note_reasons(triton.compiler.CompiledKernel)
+    build_launchers_early(triton)
     backend.add_stages = add_checked_stages
     backend.hash = lambda self: f"{plain_hash(self)}-cucheck-{key}"
