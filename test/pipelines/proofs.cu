@@ -53,6 +53,7 @@ SCENARIO(Swizzled) {
 
 // REMARK: remark: described: 2 checked (2 of them provable
 // PROVED: described({{.*}}) runs with its proof
+// PROVED-NOT: described({{.*}}) runs with all
 __global__ void described(int Tiles) {
 #pragma nounroll
   for (int Tile = 0; Tile < Tiles; ++Tile)
@@ -63,6 +64,40 @@ __global__ void described(int Tiles) {
 SCENARIO(Described) {
   described<<<1, 128, 3 * 2048 - 16 * Extra>>>(3);
   cudaDeviceSynchronize();
+}
+
+// CHECK-LABEL: scenario FarTile
+// CHECK: read of 2048 bytes {{.*}} 'Aligned' [cucheck-shared-out-of-bounds]
+SCENARIO(FarTile) {
+  cudaFuncSetAttribute(described, cudaFuncAttributeMaxDynamicSharedMemorySize, 70 * 2048);
+  described<<<1, 128, 70 * 2048 - 16 * Extra>>>(70);
+  cudaDeviceSynchronize();
+}
+
+// The offset is added before the conversion.
+__global__ void converted(int Offset) {
+  __shared__ int Words[32];
+  unsigned Start = 0;
+  asm("{ .reg .u64 t; cvta.to.shared.u64 t, %1; cvt.u32.u64 %0, t; }" : "=r"(Start) : "l"(uint64_t(Words) + Offset));
+  PTX("st.shared.u32 [%0], %0;" ::"r"(Start + threadIdx.x % 32 * 4));
+}
+// CHECK-LABEL: scenario Converted
+// CHECK: write of 4 bytes {{.*}} 'Words' [cucheck-shared-out-of-bounds]
+SCENARIO(Converted) {
+  converted<<<1, 32>>>(16 * Extra);
+  cudaDeviceSynchronize();
+}
+
+// These keep their tests, since their ranges would fail the proof.
+// REMARK: remark: ragged: 2 checked (0 of them provable
+__global__ void ragged(const int *In, int Count) {
+  for (int Start = 0; Start < Count; Start += 32)
+    if (Start + threadIdx.x < Count)
+      copy(shared(Aligned) + 4 * threadIdx.x, In + Start + threadIdx.x);
+}
+// REMARK: remark: byData: 2 checked (1 of them provable
+__global__ void byData(const unsigned char *In) {
+  PTX("red.shared.add.u32 [%0], 1;" ::"r"(shared(Aligned) + 4 * In[threadIdx.x]));
 }
 
 // Where this leads depends on the variable's address.

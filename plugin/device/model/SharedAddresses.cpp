@@ -17,7 +17,8 @@ static constexpr size_t MaxSliceSize = 512;
 /// A matrix descriptor starts with bits 4 to 17 of its tile's address.
 static constexpr unsigned DescribedShift = 4, DescribedBits = 18;
 
-/// The pointer that \p V converts to an integer; or null.
+/// The pointer that \p V converts to an integer, perhaps with an offset; or
+/// null.
 static Value *convertedPointer(Value *V) {
   if (auto *Cast = dyn_cast<PtrToIntOperator>(V))
     return Cast->getPointerOperand();
@@ -26,6 +27,16 @@ static Value *convertedPointer(Value *V) {
     return nullptr;
   Value *Given = Call->getArgOperand(0);
   return Given->getType()->isPointerTy() ? Given : pointerBehind(Given);
+}
+
+/// The same, but null if there may be an offset.
+static Value *exactPointer(Value *V) {
+  Value *Pointer = convertedPointer(V);
+  Value *Given = Pointer ? cast<User>(V)->getOperand(0) : nullptr;
+  return Given == Pointer ||
+                 match(Given, m_ZExtOrSelf(m_PtrToInt(m_Specific(Pointer))))
+             ? Pointer
+             : nullptr;
 }
 
 static Value *mappedAddress(Value *V) {
@@ -188,7 +199,7 @@ private:
     if (!V->getType()->isIntegerTy() ||
         V->getType()->getIntegerBitWidth() < AddressBits - Shift)
       return nullptr;
-    if (Value *Pointer = convertedPointer(V))
+    if (Value *Pointer = exactPointer(V))
       return Shift ? nullptr : distanceTo(Pointer);
     SmallVector<Value *, 2> From = Parts.carriersOf(V);
     if (From.empty())
@@ -216,7 +227,8 @@ private:
     auto AsInteger = [&](Value *V) {
       return B.Insert(new PtrToIntInst(V, B.getInt32Ty()));
     };
-    return B.CreateSub(AsInteger(Pointer), AsInteger(&Variable));
+    Value *End = AsInteger(B.CreateAddrSpaceCast(Pointer, Variable.getType()));
+    return B.CreateSub(End, AsInteger(&Variable));
   }
 
   Value *combine(unsigned Opcode, Value *Address, Value *Other,
@@ -229,6 +241,7 @@ private:
       unsigned By = Bits.getConstant().getZExtValue();
       return B.CreateAShr(offsetOf(Address, Shift - By), By);
     }
+    bool HasOtherFields = Bits.countMaxActiveBits() > Width;
     Bits = Bits.trunc(Width);
     // The variable's address has no bits below its alignment.
     APInt Changed = Opcode == Instruction::And ? ~Bits.One : ~Bits.Zero;
@@ -240,10 +253,11 @@ private:
     Value *Offset = offsetOf(Address, Shift);
     if (Changed.isZero())
       return Offset;
-    Other = Bits.isConstant() ? B.getInt(Bits.getConstant())
-                              : B.CreateTrunc(Other, B.getIntNTy(Width));
-    return B.CreateBinOp(static_cast<Instruction::BinaryOps>(Opcode), Offset,
-                         B.CreateSExt(Other, B.getInt32Ty()));
+    if (Bits.isConstant())
+      Other = B.getInt(Bits.getConstant());
+    return B.CreateBinOp(
+        static_cast<Instruction::BinaryOps>(Opcode), Offset,
+        B.CreateIntCast(Other, B.getInt32Ty(), HasOtherFields));
   }
 };
 
@@ -284,7 +298,7 @@ SharedPlace emitSharedPlace(IRBuilder<> &B, Value *Address, bool IsInCluster) {
   constexpr unsigned BlockBits = 24;
   if (IsInCluster)
     Fixed = SignExtend64<BlockBits>(Fixed);
-  Value *Start = convertedPointer(Rest);
+  Value *Start = exactPointer(Rest);
   if (!Start) {
     Value *Base = Parts.onlyVariable();
     Base = Base ? Base : Parts.emitBase(B, Address);

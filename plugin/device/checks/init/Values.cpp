@@ -1,6 +1,5 @@
 #include "device/checks/init/Values.h"
 
-#include "device/core/Convergence.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Effects.h"
 #include "device/model/Moves.h"
@@ -225,8 +224,10 @@ size_t ValueShadows::spreadTilesLast() {
   if (any_of(instructions(F),
              [](Instruction &I) { return effectsOf(I).MultipliesMatrices; }))
     Tainted.remove_if([&](Value *V) {
-      auto *Load = dyn_cast<LoadInst>(V);
-      bool IsFromTile = Load && accessesOnlyShared(*Load);
+      Value *Pointer = isa<CallInst>(V) ? Addresses.lookup(cast<CallInst>(V))
+                                        : getLoadStorePointerOperand(V);
+      Spaces In = Pointer ? spacesOf(Pointer) : Spaces();
+      bool IsFromTile = In.Shared && !In.Global;
       if (IsFromTile)
         FromTiles.push_back(V);
       return IsFromTile;

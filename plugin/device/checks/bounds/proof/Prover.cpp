@@ -52,6 +52,45 @@ static bool isCarried(const Value *Pointer) {
   return isa<PHINode>(Pointer);
 }
 
+/// Whether one of the values that \p V is computed from \p Suits.
+static bool comesFrom(Value *V, function_ref<bool(Value *)> Suits) {
+  SmallSetVector<Value *, 16> Sources;
+  Sources.insert(V);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    if (Suits(Sources[Next]))
+      return true;
+    if (auto *I = dyn_cast<Instruction>(Sources[Next]))
+      Sources.insert_range(I->operand_values());
+  }
+  return false;
+}
+
+static bool isLoaded(Value *V) {
+  return isa<LoadInst>(V) && !asParameterBytes(V);
+}
+
+/// Whether a branch before \p I compares an index of the thread with an
+/// argument, as at the edge of a matrix.
+static bool isAtEdge(Instruction &I, const DominatorTree &Dominators) {
+  auto IsIndex = [](Value *V) {
+    return isa<IntrinsicInst>(V) && cast<CallInst>(V)->arg_empty();
+  };
+  auto ComparesBoth = [&](Value *V) {
+    return isa<ICmpInst>(V) && comesFrom(V, IsIndex) &&
+           comesFrom(V, IsaPred<Argument>);
+  };
+  for (auto *Node = Dominators.getNode(I.getParent()); Node->getIDom();
+       Node = Node->getIDom()) {
+    BasicBlock *Above = Node->getBlock()->getSinglePredecessor();
+    auto *Branch =
+        Above ? dyn_cast<BranchInst>(Above->getTerminator()) : nullptr;
+    if (Branch && Branch->isConditional() &&
+        comesFrom(Branch->getCondition(), ComparesBoth))
+      return true;
+  }
+  return false;
+}
+
 /// Turns the integer addresses of the PTX instruction \p I into pointers whose
 /// offsets can be bounded. False if it has an access that is better tested: one
 /// whose predicate or size hides the edge of a matrix would fail each proof.
@@ -81,8 +120,8 @@ namespace {
 class Prover {
 public:
   Prover(Function &F, FunctionAnalysisManager &Analyses, bool IsGenerated)
-      : Builder(Analyses.getResult<DominatorTreeAnalysis>(F),
-                Analyses.getResult<LoopAnalysis>(F)),
+      : Dominators(Analyses.getResult<DominatorTreeAnalysis>(F)),
+        Builder(Dominators, Analyses.getResult<LoopAnalysis>(F)),
         IsGenerated(IsGenerated) {}
 
   void consider(Instruction &I) {
@@ -96,7 +135,8 @@ public:
              holds(C, Always.data(), C.Length);
     });
     if (!all_of(Needed, [&](const Obligation &C) { return isPromising(C); }) ||
-        (!Needed.empty() && Result.Nodes.size() > MaxNodes))
+        (!Needed.empty() &&
+         (Result.Nodes.size() > MaxNodes || isBetterTested(I, Needed))))
       return;
     for (Obligation C : Needed) {
       C.Offset = keep(C.Offset);
@@ -204,6 +244,21 @@ private:
                      : Plenty);
   }
 
+  /// One obligation that fails costs a launch its fast clone, which hurts a
+  /// pipelined kernel most. So PTX is proved only where ranges are tight.
+  bool isBetterTested(Instruction &I, ArrayRef<Obligation> Needed) const {
+    constexpr uint64_t MostSharedBytes = 1 << 18;
+    if (IsGenerated || !isPtx(I))
+      return false;
+    return isAtEdge(I, Dominators) ||
+           any_of(effectsOf(I).Accesses,
+                  [](auto &A) { return comesFrom(A.Address, isLoaded); }) ||
+           any_of(Needed, [&](const Obligation &C) {
+             return C.Slot == Obligation::DynamicShared &&
+                    !holds(C, Sample.data(), MostSharedBytes);
+           });
+  }
+
   /// Copies a node, and those it needs, into the result.
   uint32_t keep(uint32_t Root) {
     std::set<uint32_t> Missing;
@@ -225,6 +280,7 @@ private:
     return Kept.at(Root);
   }
 
+  const DominatorTree &Dominators;
   RangeBuilder Builder;
   bool IsGenerated;
   std::vector<Range> Always;

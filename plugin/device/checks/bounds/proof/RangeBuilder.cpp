@@ -131,7 +131,7 @@ RangeBuilder::Node RangeBuilder::ofInstruction(Instruction &I, Context Where) {
     return Binary(Op::Add);
   if (Value *To = nullptr, *From = nullptr;
       match(&I, m_Sub(m_PtrToInt(m_Value(To)), m_PtrToInt(m_Value(From)))) &&
-      areComparable(To, From)) {
+      To->getType() == From->getType() && areComparable(To, From)) {
     Node End = rangeOf(To, Where);
     return resize(combine(Op::Sub, End, rangeOf(From, Where)), Width);
   }
