@@ -2,7 +2,7 @@
 
 import argparse
 
-from cucheck import doctor, run
+from cucheck import run
 from cucheck.installation import PREFIX, REPORTER, become
 
 
@@ -39,6 +39,9 @@ def main() -> int:
             parser.error("run needs a command, as in `cucheck run python3 train.py`")
         return run.main(arguments.cucheck, command)
     if arguments.command == "doctor":
+        # Importing it would double the start of `cucheck run`.
+        from cucheck import doctor
+
         return doctor.main()
     if arguments.command == "report":
         become(REPORTER, arguments.format, *arguments.paths)
