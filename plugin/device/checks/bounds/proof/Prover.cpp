@@ -53,7 +53,7 @@ static bool isCarried(const Value *Pointer) {
 }
 
 /// Whether one of the values that \p V is computed from \p Suits.
-static bool comesFrom(Value *V, function_ref<bool(Value *)> Suits) {
+static bool dependsOn(Value *V, function_ref<bool(Value *)> Suits) {
   SmallSetVector<Value *, 16> Sources;
   Sources.insert(V);
   for (size_t Next = 0; Next < Sources.size(); ++Next) {
@@ -76,8 +76,8 @@ static bool isAtEdge(Instruction &I, const DominatorTree &Dominators) {
     return isa<IntrinsicInst>(V) && cast<CallInst>(V)->arg_empty();
   };
   auto ComparesBoth = [&](Value *V) {
-    return isa<ICmpInst>(V) && comesFrom(V, IsIndex) &&
-           comesFrom(V, IsaPred<Argument>);
+    return isa<ICmpInst>(V) && dependsOn(V, IsIndex) &&
+           dependsOn(V, IsaPred<Argument>);
   };
   for (auto *Node = Dominators.getNode(I.getParent()); Node->getIDom();
        Node = Node->getIDom()) {
@@ -85,7 +85,7 @@ static bool isAtEdge(Instruction &I, const DominatorTree &Dominators) {
     auto *Branch =
         Above ? dyn_cast<BranchInst>(Above->getTerminator()) : nullptr;
     if (Branch && Branch->isConditional() &&
-        comesFrom(Branch->getCondition(), ComparesBoth))
+        dependsOn(Branch->getCondition(), ComparesBoth))
       return true;
   }
   return false;
@@ -252,7 +252,7 @@ private:
       return false;
     return isAtEdge(I, Dominators) ||
            any_of(effectsOf(I).Accesses,
-                  [](auto &A) { return comesFrom(A.Address, isLoaded); }) ||
+                  [](auto &A) { return dependsOn(A.Address, isLoaded); }) ||
            any_of(Needed, [&](const Obligation &C) {
              return C.Slot == Obligation::DynamicShared &&
                     !holds(C, Sample.data(), MostSharedBytes);
