@@ -25,9 +25,13 @@ public:
     bool Done = true;
     for (auto [Start, Size] :
          {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
-      const auto *Each = table<const ElfW(Rela)>(Start);
-      for (size_t Left = entry(Size) / sizeof(*Each); Left; --Left, ++Each)
-        Done &= redirect(*Each, Functions);
+      std::span All(table<const ElfW(Rela)>(Start),
+                    entry(Size) / sizeof(ElfW(Rela)));
+      // Those that name no symbol come first, and are most of a large
+      // library's.
+      size_t Unnamed = Start == DT_RELA ? entry(DT_RELACOUNT) : 0;
+      for (const ElfW(Rela) &Each : All.subspan(Unnamed))
+        Done &= redirect(Each, Functions);
     }
     return Done;
   }
@@ -81,8 +85,8 @@ private:
       return true;
     auto &Word = *static_cast<uintptr_t *>(toPointer(Address));
     for (const Rebinding &Function : Functions)
-      if (!std::strcmp(Names + Symbols[Index].st_name, Function.Name) &&
-          Word == addressOf(Function.Old))
+      if (Word == addressOf(Function.Old) &&
+          !std::strcmp(Names + Symbols[Index].st_name, Function.Name))
         return overwrite(Word, addressOf(Function.New));
     return true;
   }
