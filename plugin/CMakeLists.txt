@@ -19,6 +19,7 @@ function(cucheck_device_bitcode name source)
 endfunction()
 cucheck_device_bitcode(DEVICE Entry.cu)
 cucheck_device_bitcode(SHADOW shadow/Entry.cu)
+cucheck_device_bitcode(OPTIONAL optional/Entry.cu)
 set_property(SOURCE device/core/DeviceRuntime.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Clang's headers and LLVM's are precompiled apart: few files need both.

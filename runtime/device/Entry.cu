@@ -3,6 +3,7 @@
 // but __cucheck_state and __cucheck_globals.
 
 #include "Assert.h"
+#include "Findings.h"
 #include "Record.h"
 #include "SlowPath.h"
 #include "Suppression.h"
@@ -101,12 +102,8 @@ CUCHECK_OUTLINE void __cucheck_unmet(const Descriptor *Site,
                                      uint32_t Launch) {
   Access A;
   prepare(A, Site, 0, Launch, 0);
-  A.Size = A.Object.Lo = A.Object.Length = 0;
-  A.Object.Origin =
-      makeOrigin(OriginKind::Variable, reinterpret_cast<uint64_t>(Finding));
-  describeThread(A);
-  if (!isSuppressed(Problem::UnmetRequirement, A))
-    recordDescribed(Problem::UnmetRequirement, A);
+  A.Size = 0;
+  reportFinding(A, Finding);
 }
 
 /// The slow-path check. Returns whether the access may be carried out.

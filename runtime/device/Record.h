@@ -4,6 +4,7 @@
 #define CUCHECK_DEVICE_RECORD_H
 
 #include "Device.h"
+#include "cucheck/abi/Findings.h"
 
 namespace cucheck::device {
 
@@ -66,14 +67,15 @@ CUCHECK_INLINE void fill(Fault &To, Access &A) {
 }
 
 /// Finds the slot of \p Key among \p Count slots from \p First on, and takes a
-/// free one if it has none. Returns -1 if all those tried are taken.
+/// free one if it has none. Returns -1 if all those tried are taken. It tries
+/// only every \p Step th slot.
 CUCHECK_INLINE int findSlot(DeviceState &State, uint64_t Key, uint32_t First,
-                            uint32_t Count, bool &IsNew) {
+                            uint32_t Count, uint32_t Step, bool &IsNew) {
   constexpr uint32_t MaxProbes = 32;
   uint32_t Hash = static_cast<uint32_t>(Key ^ Key >> 32) * 0x9e3779b1U >> 16;
 #pragma nounroll
   for (uint32_t I = 0; I < MaxProbes; ++I) {
-    uint32_t Slot = First + (Hash + I) % Count;
+    uint32_t Slot = First + (Hash + I) * Step % Count;
     uint64_t Seen = loadFresh(State.Keys[Slot]);
     IsNew = !Seen &&
             __atomic_compare_exchange_n(&State.Keys[Slot], &Seen, Key, false,
@@ -88,24 +90,28 @@ CUCHECK_INLINE int findSlot(DeviceState &State, uint64_t Key, uint32_t First,
 /// it is an error and halt_on_error is set, unless \p MayGoOn. Call
 /// describeThread first.
 CUCHECK_INLINE void recordDescribed(Problem What, Access &A,
-                                    bool MayGoOn = false) {
+                                    bool MayGoOn = false,
+                                    Sequel Next = Sequel::Stops) {
   bool IsFault = What != Problem::Unknown;
   if (!__cucheck_state) {
-    if (IsFault)
+    if (IsFault && Next != Sequel::Warns)
       __builtin_trap();
     return;
   }
   DeviceState *State = global(__cucheck_state);
 
   // When halting, all faults share one slot: only the first is worth knowing.
+  // One that the kernel survives has a second slot. Warnings leave half the
+  // slots to errors.
   uint64_t Key = reinterpret_cast<uint64_t>(A.Site);
   if (!IsFault)
     Key ^= A.Address >> 32 << 40;
-  else if (State->HaltOnError)
-    Key = 1;
+  else if (State->HaltOnError && Next != Sequel::Warns)
+    Key = Next == Sequel::Stops ? 1 : 2;
   static_assert(NumFaults == NumUnknownAccesses);
   bool IsNew = false;
-  int Slot = findSlot(*State, Key, IsFault ? 0 : NumFaults, NumFaults, IsNew);
+  int Slot = findSlot(*State, Key, IsFault ? 0 : NumFaults, NumFaults,
+                      Next == Sequel::Warns ? 2 : 1, IsNew);
   if (Slot < 0)
     return;
 
@@ -142,6 +148,7 @@ CUCHECK_INLINE void recordDescribed(Problem What, Access &A,
   if (__atomic_add_fetch(&State->Counts[Slot], 1, __ATOMIC_RELAXED) %
               ErrorsPerLook ==
           0 &&
+      Next != Sequel::Warns &&
       loadFresh(global(State->Mail)->EndsErringThreads))
     asm volatile("exit;");
 }

@@ -9,6 +9,7 @@
 #include "device/core/DescriptorPool.h"
 #include "device/core/DeviceRuntime.h"
 #include "device/core/Exemptions.h"
+#include "device/model/Roots.h"
 
 namespace cucheck {
 
@@ -49,6 +50,9 @@ struct FunctionVersion {
   /// The number of the launch that F runs in, or 0; an i32. The check that
   /// makes clones sets it, and so must come first in Checks.def.
   llvm::Value *Launch;
+  /// The pointers among a kernel's parameters, in the order of their slots,
+  /// each with the call that gives its abi::Bounds. The same check sets them.
+  llvm::SmallVector<std::pair<ParameterWord, llvm::CallInst *>, 0> Slots = {};
   /// A check may set this to an uninstrumented copy of Original, which all
   /// checks then instrument as well.
   llvm::Function *Next = nullptr;
@@ -66,6 +70,9 @@ public:
   /// The local variables of a function are about to move into registers, except
   /// for those that the filter keeps.
   virtual void beforeLifting(llvm::Function &, SlotFilter) {}
+  /// They have moved, and the function is not yet inlined anywhere. Returns
+  /// whether more of them may now be able to move.
+  virtual bool afterLifting(llvm::Function &) { return false; }
   /// Adds placeholders for what the optimiser might remove.
   virtual void markSource(llvm::Module &) {}
   /// Returns whether it changed the function. It must keep the control flow at

@@ -72,8 +72,12 @@ void rejoinLanes(Instruction &Branch, BasicBlock &Join) {
   IRBuilder<> B(&Branch);
   Value *Lanes = B.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
   B.SetInsertPoint(&Join, Join.getFirstInsertionPt());
-  B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {Lanes})
-      ->setMetadata(ConvergenceMark, MDNode::get(B.getContext(), {}));
+  asOwnSync(B.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {Lanes}));
+}
+
+CallInst *asOwnSync(CallInst *Added) {
+  Added->setMetadata(ConvergenceMark, MDNode::get(Added->getContext(), {}));
+  return Added;
 }
 
 Instruction *insertRarePath(Value *Condition, BasicBlock::iterator Next) {

@@ -29,7 +29,10 @@ void rejoinLanes(llvm::Instruction &Branch, llvm::BasicBlock &Join);
 llvm::Instruction *insertRarePath(llvm::Value *Condition,
                                   llvm::BasicBlock::iterator Next);
 
-/// How \p I synchronises threads. It is None for what rejoinLanes has added.
+/// Marks a warp function that a check has added, and returns it.
+llvm::CallInst *asOwnSync(llvm::CallInst *Added);
+
+/// How \p I synchronises threads. It is None for what has that mark.
 Sync syncOf(const llvm::Instruction &I);
 
 /// An attribute for a function whose warps are whole at each access, and must

@@ -50,7 +50,8 @@ Constant *DescriptorPool::add(int32_t Flags, ArrayRef<std::string> Strings) {
 
   auto [Entry, IsNew] = DescriptorOffsets.try_emplace(Words);
   if (IsNew) {
-    Bytes.resize(alignTo(Bytes.size(), alignof(abi::Descriptor)));
+    Bytes.resize(
+        alignTo(Bytes.size() + Bytes.empty(), alignof(abi::Descriptor)));
     Entry->second = Bytes.size();
     for (size_t I = 1; I < Words.size(); ++I)
       Words[I] -=
@@ -69,15 +70,19 @@ Constant *DescriptorPool::at(uint64_t Offset) const {
       B.getInt64(Offset));
 }
 
+uint32_t DescriptorPool::offsetOf(const Constant *Descriptor) const {
+  APInt Offset(64, 0);
+  Descriptor->stripAndAccumulateConstantOffsets(Pool->getDataLayout(), Offset,
+                                                true);
+  return Offset.getZExtValue();
+}
+
 Constant *DescriptorPool::list(ArrayRef<Entry> Entries) {
   Bytes.resize(alignTo(Bytes.size(), alignof(abi::BatchedAccess)));
   size_t Start = Bytes.size();
   for (const Entry &E : Entries) {
-    APInt Site(64, 0);
-    E.Site->stripAndAccumulateConstantOffsets(Pool->getDataLayout(), Site,
-                                              true);
     abi::BatchedAccess Batched{
-        static_cast<int32_t>(Site.getZExtValue() - Bytes.size()),
+        static_cast<int32_t>(offsetOf(E.Site) - Bytes.size()),
         static_cast<int32_t>(E.Offset), static_cast<int32_t>(E.Size)};
     Bytes.append(reinterpret_cast<const char *>(&Batched), sizeof(Batched));
   }

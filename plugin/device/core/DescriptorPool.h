@@ -35,12 +35,22 @@ public:
   /// The same as abi::BatchedAccesses.
   llvm::Constant *list(llvm::ArrayRef<Entry> Entries);
 
+  /// Adds any records, and returns their offset.
+  template <typename T> uint32_t addRecords(llvm::ArrayRef<T> Records) {
+    Bytes.resize(llvm::alignTo(Bytes.size() + Bytes.empty(), alignof(T)));
+    size_t Start = Bytes.size();
+    Bytes.append(reinterpret_cast<const char *>(Records.data()),
+                 Records.size() * sizeof(T));
+    return Start;
+  }
+  /// The distance of a descriptor from at(0). It is never 0.
+  uint32_t offsetOf(const llvm::Constant *Descriptor) const;
+  llvm::Constant *at(uint64_t Offset) const;
+
   /// Gives the array its contents.
   void finish();
 
 private:
-  llvm::Constant *at(uint64_t Offset) const;
-
   const SourceFacts &Facts;
   llvm::GlobalVariable *Pool;
   std::string Bytes;

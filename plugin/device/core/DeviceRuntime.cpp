@@ -17,12 +17,18 @@ asm(".pushsection .rodata\n"
     "__cucheck_shadow_begin:\n"
     ".incbin \"" CUCHECK_SHADOW_BITCODE "\"\n"
     "__cucheck_shadow_end:\n"
+    ".balign 4\n"
+    "__cucheck_optional_begin:\n"
+    ".incbin \"" CUCHECK_OPTIONAL_BITCODE "\"\n"
+    "__cucheck_optional_end:\n"
     ".popsection");
 #pragma GCC visibility push(hidden)
 extern "C" const char __cucheck_bitcode_begin[];
 extern "C" const char __cucheck_bitcode_end[];
 extern "C" const char __cucheck_shadow_begin[];
 extern "C" const char __cucheck_shadow_end[];
+extern "C" const char __cucheck_optional_begin[];
+extern "C" const char __cucheck_optional_end[];
 #pragma GCC visibility pop
 
 using namespace llvm;
@@ -37,6 +43,11 @@ StringRef mainRuntimeBitcode() {
 StringRef shadowRuntimeBitcode() {
   return StringRef(__cucheck_shadow_begin,
                    __cucheck_shadow_end - __cucheck_shadow_begin);
+}
+
+StringRef optionalRuntimeBitcode() {
+  return StringRef(__cucheck_optional_begin,
+                   __cucheck_optional_end - __cucheck_optional_begin);
 }
 
 DeviceRuntime::DeviceRuntime(Module &M, StringRef Bitcode) : M(M) {
@@ -164,6 +175,14 @@ void DeviceRuntime::link(bool Optimize) {
     if (Globals->use_empty())
       Globals->eraseFromParent();
   }
+}
+
+void DeviceRuntime::linkForChecks(bool Optimize, const SourceFacts &Facts) {
+  // A large kernel would spill all that it holds around each indirect call.
+  constexpr unsigned MaxCallerSize = 1500;
+  link(Optimize);
+  if (Optimize && !Facts.IsRelocatable && !Facts.IsLoadedModule)
+    callThroughPointers({}, MaxCallerSize);
 }
 
 void DeviceRuntime::callThroughPointers(ArrayRef<StringRef> Names,

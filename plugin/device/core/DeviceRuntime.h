@@ -3,6 +3,7 @@
 #ifndef CUCHECK_DEVICE_CORE_DEVICERUNTIME_H
 #define CUCHECK_DEVICE_CORE_DEVICERUNTIME_H
 
+#include "common/SourceFacts.h"
 #include "device/model/Target.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -10,9 +11,10 @@
 
 namespace cucheck {
 
-/// runtime/device/Entry.cu and runtime/device/shadow/Entry.cu.
+/// The Entry.cu of runtime/device, and of its folders shadow and optional.
 llvm::StringRef mainRuntimeBitcode();
 llvm::StringRef shadowRuntimeBitcode();
+llvm::StringRef optionalRuntimeBitcode();
 
 class DeviceRuntime {
 public:
@@ -34,6 +36,9 @@ public:
   /// registers then do not add to the kernel's.
   void callThroughPointers(llvm::ArrayRef<llvm::StringRef> Names,
                            unsigned MaxCallerSize = ~0U);
+
+  /// Both of those, for a library of an optional check.
+  void linkForChecks(bool Optimize, const SourceFacts &Facts);
 
   /// Has link() inline a function that is meant to be called.
   void allowInlining(llvm::StringRef Name);

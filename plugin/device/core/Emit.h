@@ -20,6 +20,22 @@ llvm::Value *emitOffsetIn(llvm::IRBuilder<> &B, llvm::Value *Pointer,
 /// inlined must have one.
 void ensureLocation(llvm::IRBuilder<> &B);
 
+/// \p V, with some value for its undefined bits. A program may move those, as
+/// it does a struct's padding, but a check must not branch on them.
+llvm::Value *defined(llvm::IRBuilder<> &B, llvm::Value *V);
+
+/// Has \p B insert into a block that is seldom run, if \p Condition holds.
+void branchRarely(llvm::IRBuilder<> &B, llvm::Value *Condition);
+
+/// The block's barrier, in the form that any thread may reach from anywhere.
+void emitBarrier(llvm::IRBuilder<> &B);
+
+/// Room on the stack of \p F.
+llvm::AllocaInst *reserveStack(llvm::Function &F, uint64_t Bytes);
+
+/// Tells the host runtime of a need, with a variable that it looks for.
+void announceNeed(llvm::Module &M, llvm::StringRef Symbol);
+
 template <typename T> void appendBytes(std::string &Bytes, const T &Record) {
   Bytes.append(reinterpret_cast<const char *>(&Record), sizeof(Record));
 }

@@ -141,6 +141,9 @@ static void lift(Function &F, CheckList &Checks, SlotFilter Stays) {
   for (DeviceCheck &Check : Checks)
     Check.beforeLifting(F, Stays);
   liftSlots(F, Checks.Passes, Stays);
+  for (DeviceCheck &Check : Checks)
+    if (Check.afterLifting(F))
+      liftSlots(F, Checks.Passes, Stays);
 }
 
 using FunctionFilter = function_ref<bool(const Function &)>;

@@ -73,7 +73,7 @@ void Requirements::analyze(DeviceContext &Context) {
                   [](Instruction &I) { return syncOf(I) != Sync::None; });
   };
   for (Function &Kernel : Context.M)
-    if (isKernel(Kernel) && !Findings.empty())
+    if (isKernel(Kernel))
       if (CallSummary Calls = summarizeCalls(Kernel);
           any_of(Calls.Functions, Synchronises))
         Cooperative.insert_range(Calls.Functions);
@@ -86,28 +86,33 @@ void Requirements::analyze(DeviceContext &Context) {
             summarizeCalls(*Call->getCalledFunction()).Functions);
 }
 
+bool Requirements::deservesTest(Instruction &Call, FunctionVersion &Version,
+                                DeviceContext &Context) const {
+  const Function *Original = &Version.Original;
+  bool MayBePadding =
+      Functors.contains(Original) || (Cooperative.contains(Original) &&
+                                      isCalledByAlgorithm(Call, Context.Facts));
+  // A clone's counts are never read.
+  if (MayBePadding)
+    Context.Counts[&Version.F].leave(
+        Call, "arithmetic that CUB or Thrust may also run on padding");
+  return !MayBePadding && !Context.Exempt.cover(Call);
+}
+
 void Requirements::instrument(FunctionVersion &Version,
                               DeviceContext &Context) {
   for (CallInst *Call : requirementsOf(Version.F)) {
-    const Function *Original = &Version.Original;
-    if (Functors.contains(Original) ||
-        (Cooperative.contains(Original) &&
-         isCalledByAlgorithm(*Call, Context.Facts))) {
-      // A clone's counts are never read.
-      Context.Counts[&Version.F].leave(
-          *Call, "arithmetic that CUB or Thrust may also run on padding");
-    } else if (!Context.Exempt.cover(*Call)) {
+    if (deservesTest(*Call, Version, Context)) {
       const Finding &Found =
           Findings[cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue()];
       IRBuilder<> B(Call);
       Value *Fails = B.CreateNot(B.CreateFreeze(Call->getArgOperand(0)));
       B.SetInsertPoint(insertRarePath(Fails, Call->getIterator()));
       ensureLocation(B);
-      Context.Runtime.call(
-          B, "unmet",
-          {Context.Descriptors.access(*Call, 0),
-           Context.Descriptors.add(0, {Found.Kind, Found.Message, Found.Hint}),
-           Version.Launch});
+      Context.Runtime.call(B, "unmet",
+                           {Context.Descriptors.access(*Call, 0),
+                            Found.describe(Context.Descriptors),
+                            Version.Launch});
     }
     Call->eraseFromParent();
   }

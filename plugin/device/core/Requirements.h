@@ -9,17 +9,9 @@
 #define CUCHECK_DEVICE_CORE_REQUIREMENTS_H
 
 #include "device/core/Check.h"
+#include "device/core/Findings.h"
 
 namespace cucheck {
-
-/// The words of a report.
-struct Finding {
-  /// The tag of a CUCHECK_KERNEL_KIND in abi/Kinds.def.
-  const char *Kind;
-  const char *Message;
-  /// May be empty.
-  const char *Hint;
-};
 
 class Requirements : public DeviceCheck {
 public:
@@ -35,6 +27,11 @@ public:
   /// behaviour that comes later to conclude that \p Holds does.
   void require(llvm::IRBuilder<> &B, llvm::Value *Holds,
                const Finding &Otherwise);
+
+  /// During the instrument hook: whether the placeholder \p Call is to become a
+  /// test. If not, and that leaves a gap, it is counted.
+  bool deservesTest(llvm::Instruction &Call, FunctionVersion &Version,
+                    DeviceContext &Context) const;
 
 private:
   bool update(llvm::Function &F, Stage When,

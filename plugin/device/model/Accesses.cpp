@@ -167,6 +167,23 @@ static void lowerAlignments(MutableArrayRef<Access> Block) {
   }
 }
 
+SmallVector<Value *, 4> storedOperands(Instruction &I) {
+  if (isa<StoreInst>(I))
+    return {I.getOperand(0)};
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+    return {I.getOperand(I.getNumOperands() - 1)};
+  SmallVector<Value *, 4> Stored;
+  Effects Does = isPtx(I) ? effectsOf(I) : Effects();
+  if (Does.Accesses.size() != 1 || !(Does.Accesses[0].Flags & abi::Writes) ||
+      Does.Accesses[0].Role != AccessRole::Plain)
+    return Stored;
+  const MemoryOperand &To = Does.Accesses[0];
+  for (Value *Each : cast<CallBase>(I).args())
+    if (Each != To.Address && !(To.Guard && Each == To.Guard->Left))
+      Stored.push_back(Each);
+  return Stored;
+}
+
 FunctionAccesses findAccesses(Function &F) {
   FunctionAccesses Found;
   for (BasicBlock &Block : F) {

@@ -44,6 +44,10 @@ inline void addPlainAccesses(llvm::Instruction &I,
     addAccesses(I, Found);
 }
 
+/// The values that \p I writes, if it is a store, an atomic update or PTX with
+/// one plain write.
+llvm::SmallVector<llvm::Value *, 4> storedOperands(llvm::Instruction &I);
+
 struct FunctionAccesses {
   llvm::SmallVector<Access, 0> Known;
   /// The instructions that are Effects::IsOpaque.

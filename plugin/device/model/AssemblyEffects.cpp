@@ -3,6 +3,7 @@
 #include "device/model/PtxEffects.h"
 #include "device/model/PtxReader.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
@@ -48,6 +49,46 @@ static uint32_t usedBitsOf(ArrayRef<const ptx::Statement *> Code) {
   return Halves[0] == Converted ? 0xffff : 0xffff0000;
 }
 
+/// CUDA's headers write all arithmetic on half and bfloat16 as inline PTX.
+static std::optional<FloatOperation>
+floatOperationOf(const CallBase &Call, ArrayRef<const ptx::Statement *> Code) {
+  using enum abi::FloatFormat;
+  bool HasHalf = false, HasBFloat = false, TakesInteger = false;
+  StringRef Name;
+  for (const ptx::Statement &S : make_pointee_range(Code)) {
+    auto IsInteger = [](StringRef Type) {
+      return Type.size() > 1 && is_contained("su", Type[0]) && isDigit(Type[1]);
+    };
+    bool Converts = S.is({"cvt"}) && S.Modifiers.size() > 1;
+    if (S.is({"set", "mma", "wmma", "wgmma"}) ||
+        S.has({"e4m3x2", "e5m2x2", "tf32"}) ||
+        (Converts && IsInteger(S.Modifiers.end()[-2])))
+      return std::nullopt;
+    TakesInteger |= Converts && IsInteger(S.Modifiers.back());
+    HasHalf |= S.has({"f16", "f16x2"});
+    HasBFloat |= S.has({"bf16", "bf16x2"});
+    bool IsMain = S.is({"ex2", "lg2", "rcp", "sqrt", "rsqrt"});
+    if (computes(S) && (IsMain || Name.empty() || Name == "cvt"))
+      Name = S.Opcode;
+  }
+  abi::FloatFormat Short = HasHalf == HasBFloat ? Unknown
+                           : HasHalf            ? Half
+                                                : BFloat;
+  abi::FloatFormat Pair = Short == Unknown ? Unknown
+                          : HasHalf        ? HalfPair
+                                           : BFloatPair;
+  Type *T = Call.getType();
+  abi::FloatFormat Result = T->isFloatTy()       ? Float
+                            : T->isDoubleTy()    ? Double
+                            : T->isIntegerTy(16) ? Short
+                            : T->isIntegerTy(32) ? Pair
+                                                 : Unknown;
+  if (Result == Unknown || (HasHalf && HasBFloat))
+    return std::nullopt;
+  return FloatOperation{Name.str(), Result, TakesInteger ? Unknown : Short,
+                        TakesInteger ? Unknown : Pair};
+}
+
 Effects effectsOfAssembly(const CallBase &Call) {
   ptx::Program Parsed(cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
   Effects Found;
@@ -74,6 +115,8 @@ Effects effectsOfAssembly(const CallBase &Call) {
   Found.HasOpaquePoll |=
       HasOpaqueLoad && Any([](auto &S) { return S.is({"bra"}); });
   Found.Computes = Any(computes) && !Any(movesOperands);
+  if (Found.Computes && Found.Accesses.empty() && !Found.IsOpaque)
+    Found.Arithmetic = floatOperationOf(Call, Code);
   Found.UsedBits = usedBitsOf(Code);
   if (Call.getType()->isIntOrPtrTy() && Found.Accesses.empty())
     Found.Mapped = Reader.mappedTo("$0");

@@ -68,6 +68,15 @@ static AtomicOrdering orderingOf(const Instruction &I) {
              : Order;
 }
 
+static MemoryScope syncScopeOf(const Instruction &I) {
+  std::optional<SyncScope::ID> Given = getAtomicSyncScopeID(&I);
+  StringRef Name =
+      Given ? I.getContext().getSyncScopeName(*Given).value_or("") : "";
+  return Name == "block"     ? MemoryScope::Block
+         : Name == "cluster" ? MemoryScope::Cluster
+                             : MemoryScope::Device;
+}
+
 static bool intrinsicComputes(Intrinsic::ID ID) {
   return !is_contained({Intrinsic::annotation, Intrinsic::ptr_annotation,
                         Intrinsic::var_annotation, Intrinsic::assume,
@@ -97,6 +106,7 @@ Effects effectsOf(const Instruction &I) {
   const auto *Update = dyn_cast<AtomicRMWInst>(&I);
   AtomicOrdering Order = orderingOf(I);
   Found.IsAtomic = Order != AtomicOrdering::NotAtomic;
+  Found.AtomicScope = syncScopeOf(I);
   Found.Exchanges = Update && Update->getOperation() == AtomicRMWInst::Xchg;
   Found.ComparesAndSwaps = isa<AtomicCmpXchgInst>(I);
   // A thread learns nothing from an update whose result it ignores.
@@ -105,9 +115,9 @@ Effects effectsOf(const Instruction &I) {
     Found.Steps.push_back({SyncStep::Unknown});
   }
   if (isStrongerThanMonotonic(Order))
-    Found.Ordering = MemoryScope::Device;
+    Found.Ordering = Found.AtomicScope;
   if (isa<FenceInst>(I))
-    Found.Fence = MemoryScope::Device;
+    Found.Fence = Found.AtomicScope;
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I)) {
     Found.Computes = intrinsicComputes(Call->getIntrinsicID());
     Found.MayTrap = Call->doesNotReturn();

@@ -4,7 +4,7 @@
 #ifndef CUCHECK_DEVICE_MODEL_EFFECTS_H
 #define CUCHECK_DEVICE_MODEL_EFFECTS_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Findings.h"
 
 #include "llvm/IR/InstrTypes.h"
 
@@ -157,8 +157,31 @@ enum class Sync {
   Other,
 };
 
-/// The threads for which a fence orders memory. Block includes the cluster.
-enum class MemoryScope { None, Thread, Block, Device };
+/// The threads for which a fence orders memory, or an access is atomic.
+enum class MemoryScope { None, Thread, Block, Cluster, Device };
+
+/// The functions that wait for the lanes of a mask.
+enum class WarpOperation {
+  None,
+  Sync,
+  Vote,
+  Match,
+  Reduce,
+  ShuffleUp,
+  ShuffleDown,
+  ShuffleButterfly,
+  ShuffleIndex
+};
+
+/// Inline PTX that computes a floating-point value, which may be held in an
+/// integer.
+struct FloatOperation {
+  /// Its main opcode.
+  std::string Name;
+  abi::FloatFormat Result;
+  /// That of its operands of 16 bits and of 32; Unknown if they are integers.
+  abi::FloatFormat Short, Pair;
+};
 
 struct Effects {
   llvm::SmallVector<MemoryOperand, 2> Accesses;
@@ -172,6 +195,7 @@ struct Effects {
   /// Other threads may access the memory at the same time: the access is
   /// atomic, or PTX calls it volatile, relaxed, acquiring or releasing.
   bool IsAtomic = false;
+  MemoryScope AtomicScope = MemoryScope::Device;
   /// It goes past the L1 cache, as __ldcg does, and so sees other blocks' data.
   bool BypassesCache = false;
   /// An atomic update that replaces the value, always or if it is as expected.
@@ -179,6 +203,9 @@ struct Effects {
   bool UsesMbarrier = false;
 
   Sync Barrier = Sync::None;
+  /// For an intrinsic with a mask of lanes.
+  WarpOperation InWarp = WarpOperation::None;
+  llvm::Value *LaneMask = nullptr;
   /// In their order. There is at least one if Barrier is Sync::Other.
   llvm::SmallVector<SyncStep, 0> Steps;
   /// All threads of the block must execute this very barrier instruction.
@@ -197,6 +224,7 @@ struct Effects {
   /// For inline PTX and intrinsics: it computes with its operands, and does not
   /// merely move their bits.
   bool Computes = false;
+  std::optional<FloatOperation> Arithmetic;
   /// The bits of a 32-bit operand that it computes with. __low2float, for one,
   /// unpacks two halves and converts only the first.
   uint32_t UsedBits = ~0U;

@@ -118,6 +118,16 @@ static bool readAsInstruction(const CallBase &Call, ptx::Statement S,
   return IsUnderstood;
 }
 
+static WarpOperation warpOperationOf(const ptx::Statement &S) {
+  using enum WarpOperation;
+  if (S.is({"shfl"}))
+    return S.has({"up"})     ? ShuffleUp
+           : S.has({"down"}) ? ShuffleDown
+           : S.has({"bfly"}) ? ShuffleButterfly
+                             : ShuffleIndex;
+  return S.is({"vote"}) ? Vote : S.is({"match"}) ? Match : Sync;
+}
+
 Effects effectsOfIntrinsic(const CallBase &Call) {
   ptx::Statement S = statementFor(*Call.getCalledFunction());
   Effects Found;
@@ -137,6 +147,11 @@ Effects effectsOfIntrinsic(const CallBase &Call) {
   } else if (S.is({"bar", "shfl", "match", "vote"}) && S.has({"sync"}) &&
              Found.Barrier == Sync::Warp) {
     Found.Barrier = Sync::MaskedWarp;
+    Found.InWarp = warpOperationOf(S);
+    Found.LaneMask = Call.getArgOperand(0);
+  } else if (S.is({"redux"})) {
+    Found.InWarp = WarpOperation::Reduce;
+    Found.LaneMask = Call.getArgOperand(1);
   }
   if (S.is({"shfl"}))
     Found.Shuffled = S.has({"sync"}) ? 1 : 0;

@@ -65,19 +65,29 @@ Strength strengthOf(const Access &A, const LoopInfo &Loops) {
              : Strength::Plain;
 }
 
-bool ordersOtherBlocks(const Instruction &I, const SourceFacts &Facts) {
+MemoryScope orderingScopeOf(const Instruction &I, const SourceFacts &Facts) {
   Effects Does = effectsOf(I);
-  if (std::max(Does.Fence, Does.Ordering) == MemoryScope::Device)
-    return true;
   // effectsOf takes a sequentially consistent update for one of CUDA's relaxed
   // ones. One that the user wrote with a built-in does order memory.
   const auto *Update = dyn_cast<AtomicRMWInst>(&I);
   const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I);
   const DILocation *At = I.getDebugLoc();
-  return (Update || Swap) &&
-         isStrongerThanMonotonic(Update ? Update->getOrdering()
-                                        : Swap->getMergedOrdering()) &&
-         userLocation(At, Facts) == At;
+  bool IsOwn = (Update || Swap) &&
+               isStrongerThanMonotonic(Update ? Update->getOrdering()
+                                              : Swap->getMergedOrdering()) &&
+               userLocation(At, Facts) == At;
+  return IsOwn ? Does.AtomicScope : Does.Ordering;
+}
+
+bool ordersOtherBlocks(const Instruction &I, const SourceFacts &Facts) {
+  return std::max(effectsOf(I).Fence, orderingScopeOf(I, Facts)) ==
+         MemoryScope::Device;
+}
+
+bool endsGridSync(const Function &F, const SourceFacts &Facts) {
+  const DISubprogram *Source = F.getSubprogram();
+  return Source && libraryOf(*Source, Facts) == Library::CooperativeGroups &&
+         is_contained({"sync_grids", "sync_grids_wait"}, Source->getName());
 }
 
 /// Whether \p I stores to memory other than a kernel argument's buffer. The

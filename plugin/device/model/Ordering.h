@@ -26,6 +26,14 @@ Strength strengthOf(const Access &A, const llvm::LoopInfo &Loops);
 /// Whether \p I orders memory for threads of other blocks.
 bool ordersOtherBlocks(const llvm::Instruction &I, const SourceFacts &Facts);
 
+/// The scope at which \p I acquires or releases, if it is such an access.
+MemoryScope orderingScopeOf(const llvm::Instruction &I,
+                            const SourceFacts &Facts);
+
+/// Whether \p F is the function of cooperative groups that returns once the
+/// whole grid has synced.
+bool endsGridSync(const llvm::Function &F, const SourceFacts &Facts);
+
 /// Whether a loop may go on until \p Read, which reads a flag, sees a change.
 bool maySpinOn(const llvm::Instruction &Read, const llvm::LoopInfo &Loops);
 

@@ -9,7 +9,9 @@ namespace cucheck {
 static MemoryScope scopeOf(const ptx::Statement &S) {
   if (S.has({"gl", "gpu", "sys"}))
     return MemoryScope::Device;
-  if (S.has({"cta", "cluster"}))
+  if (S.has({"cluster"}))
+    return MemoryScope::Cluster;
+  if (S.has({"cta"}))
     return MemoryScope::Block;
   // A proxy fence orders one thread's accesses through different units.
   return S.has({"proxy"}) || S.is({"wgmma", "tcgen05"}) ? MemoryScope::Thread
@@ -67,6 +69,8 @@ void addOpcodeEffects(const ptx::Statement &S, bool IsOpaque, Effects &Found) {
                          (S.is({"atom"}) || (S.is({"ld"}) && IsAtomic));
 
   Found.IsAtomic |= IsAtomic;
+  if (S.is({"atom", "red", "ld", "st"}))
+    Found.AtomicScope = scopeOf(S);
   Found.BypassesCache |= S.is({"ld", "st"}) && S.has({"cv", "cg", "wt"});
   Found.Exchanges |= S.is({"atom"}) && S.has({"exch"});
   Found.ComparesAndSwaps |= S.is({"atom"}) && S.has({"cas"});

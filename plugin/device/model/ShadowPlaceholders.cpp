@@ -34,7 +34,7 @@ CallInst *ShadowPlaceholder::emit(IRBuilder<> &B) const {
   return New;
 }
 
-Value *ShadowPlaceholder::emitLoad(IRBuilder<> &B) {
+Value *ShadowPlaceholder::emitOpaque(IRBuilder<> &B) {
   Operand =
       B.CreateBitCast(Operand, FixedVectorType::get(Operand->getType(), 1));
   Call = emit(B);
@@ -47,11 +47,11 @@ void ShadowPlaceholder::addFlags(uint8_t More) const {
       3, ConstantInt::get(Tag->getType(), Tag->getZExtValue() | More << 8));
 }
 
-Value *ShadowPlaceholder::extraWord(IRBuilder<> &B) const {
+Value *ShadowPlaceholder::extraWord(IRBuilder<> &B, unsigned Bits) const {
   if (Operator::getOpcode(Extra) == Instruction::IntToPtr)
     return B.CreateZExtOrTrunc(cast<User>(Extra)->getOperand(0),
-                               B.getInt32Ty());
-  return B.CreatePtrToInt(Extra, B.getInt32Ty());
+                               B.getIntNTy(Bits));
+  return B.CreatePtrToInt(Extra, B.getIntNTy(Bits));
 }
 
 uint64_t ShadowPlaceholder::pieceSize() const {
@@ -70,6 +70,8 @@ uint64_t ShadowPlaceholder::pieceSize() const {
 }
 
 void ShadowPlaceholder::erase(Value *Shadow) const {
+  if (Shadow && Shadow->getType() != Call->getType())
+    Shadow = IRBuilder<>(Call).CreateBitCast(Shadow, Call->getType());
   Call->replaceAllUsesWith(Shadow ? Shadow
                                   : Constant::getNullValue(Call->getType()));
   Call->eraseFromParent();
@@ -92,10 +94,12 @@ std::optional<ShadowPlaceholder> asShadowPlaceholder(Value &V) {
                            Call};
 }
 
-SmallVector<ShadowPlaceholder, 0> shadowPlaceholdersOf(Function &F) {
+SmallVector<ShadowPlaceholder, 0>
+shadowPlaceholdersOf(Function &F, ShadowEvent First, ShadowEvent Last) {
   SmallVector<ShadowPlaceholder, 0> Found;
   for (Instruction &I : instructions(F))
-    if (std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I))
+    if (std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I);
+        N && N->What >= First && N->What <= Last)
       Found.push_back(*N);
   return Found;
 }
@@ -126,7 +130,8 @@ void unwrapLoads(Function &F) {
 
 bool removeLocalPlaceholders(Function &F) {
   bool Any = false;
-  for (const ShadowPlaceholder &N : shadowPlaceholdersOf(F))
+  for (const ShadowPlaceholder &N :
+       shadowPlaceholdersOf(F, ShadowEvent::Load, ShadowEvent::Observation))
     if (!isa<Constant>(N.Pointer) && spacesOf(N.Pointer).isLocal()) {
       N.erase();
       Any = true;

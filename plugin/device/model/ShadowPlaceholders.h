@@ -39,6 +39,31 @@ enum class ShadowEvent : uint8_t {
   Barrier,
   /// The thread may just have read a flag that another one set.
   Poll,
+
+  // Each of the rest belongs to one check, and shadowPlaceholdersOf skips them.
+  /// Operand bytes of global memory are accessed. Detail has the AccessBits of
+  /// abi/Conflicts.h, Flags the shift that a write needs, and Extra its value.
+  GlobalAccess,
+  /// A write that may be a flag's comes next, or a read has just been made.
+  /// Detail has the SignalBits. Operand is 1 for a lock that was not got.
+  Signal,
+  Observation,
+  /// All threads of the grid have synced.
+  GridSync,
+  /// Stands for the lanes that are about to branch.
+  Fork,
+  /// The lanes of the Fork in Operand that skip the next warp function go on
+  /// working.
+  Bypass,
+  /// Operand and Extra go into the binary operator whose opcode is Detail.
+  Arithmetic,
+  /// Not 0 if Pointer and Extra may lead into one object.
+  Overlap,
+  /// If Operand is not 0, a number for this call of the function; else 0.
+  Activation,
+  /// Extra bytes are accessed through the __restrict__ parameter whose number
+  /// is Detail. Operand is the Activation, or 0. Flags is 1 for a write.
+  RestrictedAccess,
 };
 
 struct ShadowPlaceholder {
@@ -68,29 +93,34 @@ struct ShadowPlaceholder {
   llvm::CallInst *Call = nullptr;
 
   llvm::CallInst *emit(llvm::IRBuilder<> &B) const;
-  /// Emits a Load, and returns the shadow. Scalar evolution takes an annotated
-  /// integer for its operand, so loop passes would replace the shadow with the
-  /// value. To prevent that, both are vectors of one element until unwrapLoads.
-  llvm::Value *emitLoad(llvm::IRBuilder<> &B);
+  /// Emits one whose result is not its operand, as a Load's shadow is not.
+  /// Scalar evolution takes an annotated integer for its operand, so loop
+  /// passes would replace the one with the other. To prevent that, both are
+  /// vectors of one element; a Load's until unwrapLoads.
+  llvm::Value *emitOpaque(llvm::IRBuilder<> &B);
   void addFlags(uint8_t More) const;
 
-  /// Extra, as an i32.
-  llvm::Value *extraWord(llvm::IRBuilder<> &B) const;
+  /// Extra, as an integer.
+  llvm::Value *extraWord(llvm::IRBuilder<> &B, unsigned Bits = 32) const;
   int32_t accessFlags() const { return Detail << 8; }
   /// The size of the pieces that the access is made of: 1, 2 or 4.
   uint64_t pieceSize() const;
+  bool isOfOneCheck() const { return What > ShadowEvent::Poll; }
   bool isForRaces() const { return What >= ShadowEvent::Access; }
   bool isReentry() const {
     return What == ShadowEvent::Load &&
            llvm::isa<llvm::ConstantPointerNull>(Pointer);
   }
 
-  /// The result of a Load is replaced with \p Shadow, or else with 0.
+  /// Its result is replaced with \p Shadow, or else with 0.
   void erase(llvm::Value *Shadow = nullptr) const;
 };
 
 std::optional<ShadowPlaceholder> asShadowPlaceholder(llvm::Value &V);
-llvm::SmallVector<ShadowPlaceholder, 0> shadowPlaceholdersOf(llvm::Function &F);
+/// Those with an event from \p First to \p Last.
+llvm::SmallVector<ShadowPlaceholder, 0>
+shadowPlaceholdersOf(llvm::Function &F, ShadowEvent First = ShadowEvent::Load,
+                     ShadowEvent Last = ShadowEvent::Poll);
 /// Makes the operand and the result of each Load an integer.
 void unwrapLoads(llvm::Function &F);
 

@@ -56,18 +56,6 @@ constexpr unsigned RankBits = 10;
 constexpr uint32_t RankMask = (1U << RankBits) - 1;
 constexpr uint32_t NoIndex = ~0U;
 
-CUCHECK_INLINE uint32_t blockThreads() {
-  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() *
-         __nvvm_read_ptx_sreg_ntid_z();
-}
-
-CUCHECK_INLINE uint32_t ownRank() {
-  return (__nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() +
-          __nvvm_read_ptx_sreg_tid_y()) *
-             __nvvm_read_ptx_sreg_ntid_x() +
-         __nvvm_read_ptx_sreg_tid_x();
-}
-
 /// Where the parts of a block's state start, in bytes.
 struct Layout {
   uint32_t Flags, Bytes;
@@ -97,12 +85,6 @@ CUCHECK_INLINE Layout layoutOf(const Block &B) { return {B.Flags, B.Bytes}; }
 
 template <typename T> CUCHECK_INLINE T *partOf(Block &B, uint32_t Offset) {
   return globalAt<T>(reinterpret_cast<uint64_t>(&B) + Offset);
-}
-
-CUCHECK_INLINE uint64_t gridId() {
-  uint64_t Grid = 0;
-  asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
-  return Grid;
 }
 
 /// By default, for the running block.

@@ -84,6 +84,8 @@ struct Thread {
   uint16_t Barrier;
   /// The number that this barrier shares with its twins, or 0.
   uint16_t Twin;
+  /// Its state for the check of global races, or null.
+  void *Racer;
 };
 static_assert(sizeof(Thread) == ThreadBytes);
 

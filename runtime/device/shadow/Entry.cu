@@ -9,8 +9,6 @@
 
 using namespace cucheck::device;
 
-#define CUCHECK_TEST __attribute__((device))
-
 extern "C" {
 
 __attribute__((global)) void __cucheck_shadow_range(RangeJob Job) {
@@ -218,7 +216,9 @@ CUCHECK_TEST void __cucheck_race_enter(Thread *T, Block *B, uint32_t Flags,
         0,
         0,
         0,
-        0};
+        0,
+        0,
+        nullptr};
   if (Flags & ListsThreads)
     partOf<Thread *>(*B, Parts.threads())[T->Rank] = T;
 }
@@ -231,6 +231,14 @@ CUCHECK_TEST Thread *__cucheck_race_resume(Thread *Spare, Block *B) {
              ? partOf<Thread *>(*B, layoutOf(*B).threads())[ownRank()]
              : Spare;
 }
+
+/// Lets the functions that a kernel calls find \p Racer. False if they cannot.
+CUCHECK_TEST bool __cucheck_race_share(Thread *T, void *Racer) {
+  T->Racer = Racer;
+  return T->Own;
+}
+
+CUCHECK_TEST void *__cucheck_race_shared(Thread *T) { return T->Racer; }
 
 /// A mask for site numbers. It is 0 if the kernel is from another module, whose
 /// table of sites does not have this module's numbers.

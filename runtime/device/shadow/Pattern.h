@@ -11,10 +11,6 @@ namespace cucheck::device {
 
 using namespace abi::shadow;
 
-template <typename T> CUCHECK_INLINE T *globalAt(uint64_t Address) {
-  return global(reinterpret_cast<T *>(Address));
-}
-
 CUCHECK_INLINE bool isShared(uint64_t Address) {
   return __nvvm_isspacep_shared(reinterpret_cast<const void *>(Address));
 }

@@ -32,6 +32,12 @@ bool events::makeRoom(size_t Size) {
   return HasFreed;
 }
 
+size_t events::spareBytes() {
+  size_t Sum = 0;
+  notify([&](auto &Each) { Sum += Each.spareBytes(); });
+  return Sum;
+}
+
 bool events::kernelsMayWait() {
   bool MayWait = true;
   notify([&](auto &Each) { MayWait &= Each.kernelsMayWait(); });

@@ -4,6 +4,7 @@
 #define CUCHECK_HOST_CHECKS_CHECKS_H
 
 #include "checks/bounds/Bounds.h"
+#include "checks/conflicts/Conflicts.h"
 #include "checks/errors/Errors.h"
 #include "checks/init/Init.h"
 #include "checks/leaks/Leaks.h"
@@ -18,7 +19,7 @@ namespace cucheck {
 
 /// An earlier check finds the causes of what a later one would report.
 using Checks = std::tuple<ErrorCheck, BoundsCheck, UsageCheck, LeakCheck,
-                          order::OrderCheck, InitCheck>;
+                          order::OrderCheck, ConflictCheck, InitCheck>;
 
 template <typename Visitor> void forEachCheck(Checks &All, Visitor Visit) {
   std::apply([&](auto &...Each) { (Visit(Each), ...); }, All);

@@ -26,6 +26,8 @@ FaultReporter reporterOf(abi::Problem What) {
     break;
   case Problem::UnmetRequirement:
     return explainRequirement;
+  case Problem::GlobalRace:
+    return explainGlobalRace;
   case Problem::UnwrittenUse:
     return explainUnwrittenUse;
   case Problem::SharedRace:

@@ -32,6 +32,7 @@ struct Check {
   static void moduleBound(Context &, CUmodule) {}
   static void contextEnds(const Context &) {}
   static bool makeRoom(size_t) { return false; }
+  static size_t spareBytes() { return 0; }
   static bool kernelsMayWait() { return true; }
   static void reportPending() {}
   static void kernelsFailed(cudaError_t) {}

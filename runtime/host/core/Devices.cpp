@@ -1,5 +1,6 @@
 // Carries out the operations that concern a whole device.
 
+#include "core/Events.h"
 #include "core/Operation.h"
 #include "core/fault/Faults.h"
 #include "core/launch/LaunchLog.h"
@@ -91,7 +92,7 @@ void op::perform(ApiCall &C, GetMemoryInfo &Op) {
   if (!mayBeBusy())
     quarantine().drain();
   if (C.run() && Op.Free)
-    *Op.Free += quarantine().heldDeviceBytes();
+    *Op.Free += quarantine().heldDeviceBytes() + events::spareBytes();
 }
 
 } // namespace cucheck

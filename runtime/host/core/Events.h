@@ -35,6 +35,8 @@ void contextEnds(const Context &Ended);
 /// An allocation of \p Size bytes, or 0 if that is not known, has failed.
 /// Returns whether a check has freed device memory of its own.
 bool makeRoom(size_t Size);
+/// How much device memory the checks would free for that, and lose nothing.
+size_t spareBytes();
 /// False if a check knows that no running kernel waits for later work.
 bool kernelsMayWait();
 /// Has the checks report what they still suspect, waiting a while for kernels

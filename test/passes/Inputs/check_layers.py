@@ -8,7 +8,7 @@ BASE = ["common/", "cucheck/abi/", "llvm/"]
 MODEL = [*BASE, "device/model/"]
 CORE = [*MODEL, "device/core/"]
 # The checks that build on shadow memory.
-SHADOWED = {"init", "race"}
+SHADOWED = {"global", "init", "race", "warp"}
 
 
 def allowed(folder: tuple[str, ...]) -> list[str]:

@@ -122,7 +122,7 @@ public:
     auto &[General, Fast] = Kernels[&Version.Original];
     if (&F != &Version.Original) {
       Fast = instrumentFastCopy(F, General, *Context);
-      Version.Launch = Fast.Launch;
+      describe(Fast, Version);
       ++NumFastClones;
       return;
     }
@@ -130,7 +130,7 @@ public:
     Function *Copy = CloneFunction(&F, Copies);
     Copies.clear();
     General = instrumentFunction(F, *Context);
-    Version.Launch = General.Launch;
+    describe(General, Version);
     if (deservesFastClone(General, Facts))
       Version.Next = Copy;
     else
@@ -152,6 +152,13 @@ public:
   }
 
 private:
+  static void describe(const CheckedFunction &Kernel,
+                       FunctionVersion &Version) {
+    Version.Launch = Kernel.Launch;
+    for (const Slot &S : Kernel.Slots)
+      Version.Slots.emplace_back(S.Where, S.Lookup);
+  }
+
   bool proveOnce(Function &F, FunctionAnalysisManager &Analyses) {
     if (!isKernel(F) || Facts.HasPlainChecks || Proofs.contains(F.getName()))
       return false;

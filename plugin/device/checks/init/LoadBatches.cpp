@@ -25,6 +25,8 @@ public:
         !(N->accessFlags() & abi::Writes))
       return;
     bool IsDerived = usesAny(I, Loaded);
+    if (N && N->isOfOneCheck() && !IsDerived && !UsesOlderValue)
+      return;
     // A bad index must be reported as unwritten, and not as out of bounds.
     if (I.isTerminator() || I.mayHaveSideEffects() ||
         (I.mayReadFromMemory() && (IsDerived || UsesOlderValue)))

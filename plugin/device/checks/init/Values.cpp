@@ -73,7 +73,7 @@ static Value *markWords(IRBuilder<> &B, Value *V, Value *Pointer = nullptr) {
   if (!T->isAggregateType())
     return B.CreateBitCast(
         ShadowPlaceholder{ShadowEvent::Load, bitsOf(B, V), Pointer, nullptr, 4}
-            .emitLoad(B),
+            .emitOpaque(B),
         T);
   for (unsigned I = 0; I < countParts(T); ++I)
     Shadow = B.CreateInsertValue(
@@ -363,7 +363,7 @@ Value *ValueShadows::loadShadow(LoadInst &Load) {
   auto Alignment = static_cast<uint8_t>(MinAlign(Load.getAlign().value(), 16));
   return B.CreateBitCast(ShadowPlaceholder{ShadowEvent::Load, bitsOf(B, &Load),
                                            Pointer, nullptr, Alignment}
-                             .emitLoad(B),
+                             .emitOpaque(B),
                          T);
 }
 
@@ -377,7 +377,7 @@ Value *ValueShadows::resultShadow(CallInst &Call) {
   // before that of the operand is asked for.
   ShadowPlaceholder N{ShadowEvent::Load, bitsOf(B, &Call), nullptr, nullptr, 4};
   N.Flags = ShadowPlaceholder::IsShuffled;
-  Value *Shadow = Shadows[&Call] = N.emitLoad(B);
+  Value *Shadow = Shadows[&Call] = N.emitOpaque(B);
   Value *Before = shadowOf(Sent->get());
   B.SetInsertPoint(N.Call);
   N.Call->setArgOperand(2, B.CreateIntToPtr(Before, B.getPtrTy()));

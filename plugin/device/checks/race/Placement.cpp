@@ -2,9 +2,9 @@
 
 #include "device/checks/race/Race.h"
 
+#include "device/checks/shadow/RacePlacement.h"
 #include "device/model/Accesses.h"
 #include "device/model/Effects.h"
-#include "device/model/Moves.h"
 #include "device/model/Ordering.h"
 #include "device/model/Roots.h"
 #include "device/model/ShadowPlaceholders.h"
@@ -22,122 +22,12 @@ using namespace llvm;
 
 namespace cucheck {
 
-/// Whether \p Read may tell the thread that another has done its part: the
-/// thread spins on it, or tests it for a certain value. A ticket that is only
-/// compared with a capacity is no such signal.
-static bool isPoll(Instruction &Read, const LoopInfo &Loops, bool HasFence) {
-  constexpr size_t MaxFollowed = 48;
-  SmallSetVector<std::pair<Instruction *, unsigned>, 16> Derived;
-  Derived.insert({&Read, isa<AtomicCmpXchgInst>(Read)});
-  for (size_t Next = 0; Next < std::min(Derived.size(), MaxFollowed); ++Next) {
-    auto [I, IsMatched] = Derived[Next];
-    if (isa<BranchInst, SwitchInst>(I)) {
-      const Loop *L = Loops.getLoopFor(I->getParent());
-      if (IsMatched || HasFence ||
-          (L && L->contains(&Read) && L->isLoopExiting(I->getParent())))
-        return true;
-    }
-    auto *Comparison = dyn_cast<ICmpInst>(I);
-    IsMatched |= (Comparison && Comparison->isEquality()) ||
-                 (isa<TruncInst>(I) && I->getType()->isIntegerTy(1));
-    for (User *U : I->users())
-      if (!isa<GetElementPtrInst, StoreInst>(U) && !asShadowPlaceholder(*U))
-        Derived.insert({cast<Instruction>(U), IsMatched});
-  }
-  return false;
-}
-
-/// What \p I writes, folded into 32 bits, or null.
-static Value *foldedValue(IRBuilder<> &B, Instruction &I) {
-  Value *Bits = nullptr;
-  if (auto *Store = dyn_cast<StoreInst>(&I))
-    Bits = bitsOf(B, Store->getValueOperand());
-  else if (auto *Fill = dyn_cast<MemSetInst>(&I))
-    Bits = Fill->getValue();
-  if (!Bits)
-    return nullptr;
-  Value *Folded = B.CreateZExtOrTrunc(Bits, B.getInt32Ty());
-  for (unsigned Done = 32; Done < Bits->getType()->getIntegerBitWidth();
-       Done += 32)
-    Folded =
-        B.CreateAdd(B.CreateMul(Folded, B.getInt32(31)),
-                    B.CreateTrunc(B.CreateLShr(Bits, Done), B.getInt32Ty()));
-  return Folded;
-}
-
 /// Threads may reach __barrier_sync from different places. Cooperative groups
 /// builds a block's sync() on it, and that all threads must reach alike.
 static bool mustBeReachedByAll(const Instruction &I, const SourceFacts &Facts) {
   Effects Does = effectsOf(I);
   return isa<IntrinsicInst>(I) && Does.Barrier == Sync::Block &&
          (Does.IsAligned || comesFrom(I, Library::CooperativeGroups, Facts));
-}
-
-/// The nearest common dominator of the uses of \p Read, or null if it has none.
-static BasicBlock *blockOfUses(LoadInst &Read,
-                               const DominatorTree &Dominators) {
-  BasicBlock *Common = nullptr;
-  SmallSetVector<Instruction *, 8> Copies;
-  Copies.insert(&Read);
-  for (size_t Next = 0; Next < Copies.size(); ++Next)
-    for (Use &U : Copies[Next]->uses()) {
-      auto *By = cast<Instruction>(U.getUser());
-      auto *Phi = dyn_cast<PHINode>(By);
-      if (!Phi && isMove(U)) {
-        Copies.insert(By);
-      } else if (!asShadowPlaceholder(*By) && !isForDebugger(U)) {
-        BasicBlock *In = Phi ? Phi->getIncomingBlock(U) : By->getParent();
-        Common =
-            Common ? Dominators.findNearestCommonDominator(Common, In) : In;
-      }
-    }
-  return Common;
-}
-
-/// Whether the thread may synchronise on its way from \p Read to \p Target.
-static bool maySyncBetween(Instruction &Read, BasicBlock &Target) {
-  constexpr size_t MaxBlocks = 32;
-  auto MaySync = [](Instruction &I) {
-    std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I);
-    Effects Does = effectsOf(I);
-    return Does.Barrier != Sync::None || !Does.Steps.empty() ||
-           Does.hasAsynchronousAccess() ||
-           (N && N->What == ShadowEvent::Poll) ||
-           (isa<CallBase>(I) && !isa<IntrinsicInst>(I) &&
-            runtimeCallName(I).empty());
-  };
-  SmallSetVector<BasicBlock *, 8> Between;
-  Between.insert_range(predecessors(&Target));
-  for (size_t Next = 0; Next < Between.size(); ++Next) {
-    BasicBlock *Block = Between[Next];
-    bool IsFirst = Block == Read.getParent();
-    if (Next == MaxBlocks ||
-        std::any_of(IsFirst ? Read.getIterator() : Block->begin(), Block->end(),
-                    MaySync))
-      return true;
-    if (!IsFirst)
-      Between.insert_range(predecessors(Block));
-  }
-  return false;
-}
-
-/// Where the placeholder of \p Access goes. If all threads load a value and
-/// only some use it, only those can race, so it moves down towards the uses. It
-/// never moves past a synchronisation.
-static Instruction *placeOfAccess(Instruction &Access,
-                                  const DominatorTree &Dominators,
-                                  const LoopInfo &Loops) {
-  // Once one lane is past a warp's access, all lanes have made it.
-  if (effectsOf(Access).Barrier == Sync::Warp)
-    return &Access;
-  auto *Read = dyn_cast<LoadInst>(&Access);
-  BasicBlock *Target = Read ? blockOfUses(*Read, Dominators) : nullptr;
-  for (; Target && Target != Access.getParent();
-       Target = Dominators[Target]->getIDom()->getBlock())
-    if (const Loop *L = Loops.getLoopFor(Target);
-        (!L || L->contains(&Access)) && !maySyncBetween(Access, *Target))
-      return &*Target->getFirstInsertionPt();
-  return Access.getNextNode();
 }
 
 /// The size and the start of the row of a matrix that this lane is to check.
@@ -214,7 +104,8 @@ void addRacePlaceholders(Function &F, const SourceFacts &Facts,
          !(In.Shared && (Does.MovesMatrix || A.IsStrided))) ||
         Exempt.cover(*A.I))
       continue;
-    IRBuilder<> B(placeOfAccess(*A.I, Dominators, Loops));
+    IRBuilder<> B(
+        placeOfAccess(*A.I, Dominators, Loops, /*StopsAtFlags=*/false));
     B.SetCurrentDebugLocation(A.I->getDebugLoc());
     Value *Written = Writes && In.Shared ? foldedValue(B, *A.I) : nullptr;
     auto Emit = [&](Value *Size, Value *Pointer) {

@@ -3,7 +3,6 @@
 #include "cucheck/abi/Shadow.h"
 #include "device/model/Variables.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -11,42 +10,6 @@ using namespace llvm;
 using namespace cucheck::abi::shadow;
 
 namespace cucheck {
-
-SiteNumbers::SiteNumbers(Module &M)
-    : Table(new GlobalVariable(M, Type::getInt8Ty(M.getContext()), true,
-                               GlobalValue::ExternalLinkage, nullptr)) {}
-
-uint32_t SiteNumbers::of(Constant *Site, uint64_t Size) {
-  uint32_t &Number = Numbers[{Site, Size}];
-  if (!Number && Entries.size() + 1 < MaxSites) {
-    Entries.push_back({Site, 0, Size});
-    Number = Entries.size();
-  }
-  return Number;
-}
-
-void SiteNumbers::finish(DescriptorPool &Descriptors) {
-  if (!Table->use_empty())
-    Table->replaceAllUsesWith(Descriptors.list(Entries));
-  Table->eraseFromParent();
-}
-
-Value *defined(IRBuilder<> &B, Value *V) {
-  if (isa<UndefValue>(V))
-    return Constant::getNullValue(V->getType());
-  return isGuaranteedNotToBeUndefOrPoison(V) ? V : B.CreateFreeze(V);
-}
-
-void branchRarely(IRBuilder<> &B, Value *Condition) {
-  DebugLoc Where = B.getCurrentDebugLocation();
-  Condition = defined(B, Condition);
-  B.SetInsertPoint(insertRarePath(Condition, B.GetInsertPoint()));
-  B.SetCurrentDebugLocation(Where);
-}
-
-void emitBarrier(IRBuilder<> &B) {
-  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all, {B.getInt32(0)});
-}
 
 Instruction *FunctionShadow::start() const {
   if (Start)
@@ -60,22 +23,6 @@ Instruction *FunctionShadow::start() const {
     Start->setDebugLoc(
         DILocation::get(F.getContext(), Source->getLine(), 0, Source));
   return Start;
-}
-
-AllocaInst *FunctionShadow::reserve(uint64_t Bytes) const {
-  IRBuilder<> B(&F.getEntryBlock().front());
-  AllocaInst *Room = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), Bytes));
-  Room->setAlignment(Align(16));
-  return Room;
-}
-
-static void announcePool(Module &M, Pool Which) {
-  if (M.getNamedGlobal(poolSymbol(Which)))
-    return;
-  Type *T = Type::getInt32Ty(M.getContext());
-  new GlobalVariable(M, T, /*isConstant=*/true, GlobalValue::WeakAnyLinkage,
-                     ConstantInt::get(T, 1), poolSymbol(Which), nullptr,
-                     GlobalValue::NotThreadLocal, GlobalSpace);
 }
 
 Value *FunctionShadow::block() {
@@ -100,7 +47,7 @@ Value *FunctionShadow::block() {
     }
   }
   Pool Which = Plan.Flags & TracksRaces ? RacePool : InitPool;
-  announcePool(*F.getParent(), Which);
+  announceNeed(*F.getParent(), poolSymbol(Which));
   Value *Created = Runtime.call(
       B, "block_create",
       {B.getInt32(Which), B.getInt32(Plan.Flags), Bytes,

@@ -9,6 +9,7 @@
 #include "device/core/DescriptorPool.h"
 #include "device/core/DeviceRuntime.h"
 #include "device/core/Emit.h"
+#include "device/core/SiteNumbers.h"
 #include "device/model/Roots.h"
 #include "device/model/ShadowPlaceholders.h"
 
@@ -46,23 +47,8 @@ planShadows(DeviceContext &Context, uint32_t Tracked);
 /// Whether \p I calls code that may have been built without the checks.
 bool callsElsewhere(const llvm::Instruction &I, const SourceFacts &Facts);
 
-/// Numbers a module's accesses and barriers, so that one fits into a few bits.
-class SiteNumbers {
-public:
-  explicit SiteNumbers(llvm::Module &M);
-
-  /// 0 if they have run out.
-  uint32_t of(llvm::Constant *Site, uint64_t Size);
-  /// An array of abi::BatchedAccess, with the descriptor and size of each
-  /// number.
-  llvm::Constant *table() const { return Table; }
-  void finish(DescriptorPool &Descriptors);
-
-private:
-  llvm::GlobalVariable *Table;
-  llvm::SmallVector<DescriptorPool::Entry, 0> Entries;
-  llvm::DenseMap<std::pair<llvm::Constant *, uint64_t>, uint32_t> Numbers;
-};
+/// Whether \p I accesses global memory or orders such accesses.
+bool concernsGlobalRaces(llvm::Instruction &I);
 
 struct FunctionShadow {
   llvm::Function &F;
@@ -76,7 +62,9 @@ struct FunctionShadow {
 
   /// Values that hold for the whole function are made before this.
   llvm::Instruction *start() const;
-  llvm::AllocaInst *reserve(uint64_t Bytes) const;
+  llvm::AllocaInst *reserve(uint64_t Bytes) const {
+    return reserveStack(F, Bytes);
+  }
 
   /// These are emitted when they are first asked for. The block may be null.
   llvm::Value *block();
@@ -100,16 +88,6 @@ struct FunctionShadow {
   llvm::Value *Bytes = nullptr;
   mutable llvm::Instruction *Start = nullptr;
 };
-
-/// \p V, with some value for its undefined bits. A program may move those, as
-/// it does a struct's padding, but a check must not branch on them.
-llvm::Value *defined(llvm::IRBuilder<> &B, llvm::Value *V);
-
-/// Has \p B insert into a block that is seldom run, if \p Condition holds.
-void branchRarely(llvm::IRBuilder<> &B, llvm::Value *Condition);
-
-/// The block's barrier, in the form that any thread may reach from anywhere.
-void emitBarrier(llvm::IRBuilder<> &B);
 
 } // namespace cucheck
 

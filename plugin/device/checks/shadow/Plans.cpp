@@ -34,6 +34,8 @@ struct ShadowSummary {
   bool LoadsInBulk = false;
   /// A thread may end without returning.
   bool Exits = false;
+  /// A function that is no kernel needs the state of the check of global races.
+  bool NeedsThread = false;
   SmallSetVector<GlobalVariable *, 8> Variables;
   /// For -Rpass: the instructions behind the flags above. The second are gaps
   /// only in a kernel that is checked without vector clocks.
@@ -44,6 +46,7 @@ struct ShadowSummary {
     SharedPiece = std::min(SharedPiece, More.SharedPiece);
     HasBarrier |= More.HasBarrier;
     MayLoseTrack |= More.MayLoseTrack;
+    NeedsThread |= More.NeedsThread;
     Variables.insert_range(More.Variables);
     addGaps(More);
   }
@@ -71,8 +74,15 @@ bool callsElsewhere(const Instruction &I, const SourceFacts &Facts) {
                      !isSystemCall(*Callee) && runtimeCallName(I).empty());
 }
 
-static void observe(const ShadowPlaceholder &N, ShadowSummary &Found) {
+bool concernsGlobalRaces(Instruction &I) {
+  if (std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I))
+    return N->What >= ShadowEvent::GlobalAccess &&
+           N->What <= ShadowEvent::GridSync;
+  Effects Does = effectsOf(I);
+  return Does.Barrier != Sync::None || Does.Fence >= MemoryScope::Block;
+}
 
+static void observe(const ShadowPlaceholder &N, ShadowSummary &Found) {
   Spaces In = spacesOf(N.Pointer);
   auto Piece = static_cast<uint32_t>(N.pieceSize());
   if (In.Shared && N.What != ShadowEvent::Copy)
@@ -110,7 +120,7 @@ static ShadowSummary summarizeForShadow(Function &F,
       Found.Variables.insert(Global);
   for (Instruction &I : instructions(F)) {
     std::optional<ShadowPlaceholder> N = asShadowPlaceholder(I);
-    if (N)
+    if (N && !N->isOfOneCheck())
       observe(*N, Found);
     Effects Does = effectsOf(I);
     bool LosesTrack = Does.Barrier == Sync::Other ||
@@ -130,6 +140,7 @@ static ShadowSummary summarizeForShadow(Function &F,
       return A.Role == AccessRole::CountedCopy;
     });
     Found.Exits |= Does.MayExit;
+    Found.NeedsThread |= !isKernel(F) && concernsGlobalRaces(I);
 
     if (Does.MayExit)
       Found.Gaps.leave(I, "all init and race checks of shared memory, since "
@@ -225,7 +236,8 @@ DenseMap<const Function *, ShadowPlan> planShadows(DeviceContext &Context,
     ShadowPlan Plan = planFor(Seen, Facts, Tracked);
     if (Seen.WritesUnseen || Seen.Variables.empty())
       Plan.Flags &= ~TracksWrites;
-    if (Seen.Variables.empty() && !Seen.HasBarrier && !Calls.CallsUnknown)
+    if (Seen.Variables.empty() && !Seen.HasBarrier && !Calls.CallsUnknown &&
+        !Seen.NeedsThread)
       Plan.Flags &= ~TracksRaces;
     // Another file's function may have been compiled without the clocks.
     if (!(Plan.Flags & TracksRaces) || (Facts.IsRelocatable && HasCalls)) {

@@ -135,14 +135,10 @@ void ShadowMemory::instrument(FunctionVersion &Version,
 }
 
 void ShadowMemory::finish(DeviceContext &Context) {
-  // A large kernel would spill all that it holds around each indirect call.
-  constexpr unsigned MaxCallerSize = 1500;
   Sites->finish(Context.Descriptors);
   if (Tracked & abi::shadow::TracksWrites && any_of(Context.M, isKernel))
     Runtime->addKernel(abi::shadow::RangeKernel);
-  Runtime->link(Context.Optimized);
-  if (Context.Optimized && !Context.Facts.IsRelocatable)
-    Runtime->callThroughPointers({}, MaxCallerSize);
+  Runtime->linkForChecks(Context.Optimized, Context.Facts);
 }
 
 } // namespace cucheck

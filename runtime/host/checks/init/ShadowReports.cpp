@@ -2,7 +2,6 @@
 
 #include "checks/init/Init.h"
 #include "core/fault/FaultScene.h"
-#include "core/memory/Registry.h"
 #include "cucheck/abi/Shadow.h"
 
 #include <bit>
@@ -49,17 +48,6 @@ struct OtherSide {
 
 } // namespace
 
-/// "element 3 of 'tile'"
-static std::string place(const FaultScene &S) {
-  if (!S.F.Asked.Object.Lo && !S.Text.Variable)
-    return cat("the memory at ", hex(S.F.Asked.Address));
-  if (S.isTyped() && S.F.Asked.Object.Length == S.Element.Size)
-    return S.subject();
-  int64_t Offset = S.offset() - (S.isTyped() ? S.pointerOffset() : 0);
-  return cat(S.element(S.indicesOf(floorDivide(Offset, S.unit()))), " of ",
-             S.subject());
-}
-
 static const char *initHint(const FaultScene &S) {
   if (S.Text.Variable)
     return "shared memory starts out as garbage in each block; does some "
@@ -78,7 +66,7 @@ static Report explainUnwritten(FaultScene &S) {
   Report R = S.begin(
       Kind::UninitializedRead,
       cat(S.F.accessFlags() & abi::Atomic ? "atomic update of " : "use of ",
-          IsPart ? cat(bytes(Count), " in ") : "", place(S),
+          IsPart ? cat(bytes(Count), " in ") : "", S.place(),
           ", which nothing has written"));
   if (IsPart)
     R.detail(cat("the unwritten part starts at byte ",
@@ -137,11 +125,11 @@ static std::pair<const char *, const char *> adviceOnCopy(Cause Why) {
 
 static Report explainRaceWithCopy(FaultScene &S, const OtherSide &Other) {
   auto [Missing, Hint] = adviceOnCopy(Other.Why);
-  Report R =
-      S.begin(Kind::SharedRace, cat(nounOf(S.F.accessFlags()), " of ", place(S),
-                                    " races with an asynchronous copy ",
-                                    Other.Flags & abi::Writes ? "to" : "from",
-                                    " it by ", Other.Thread));
+  Report R = S.begin(Kind::SharedRace,
+                     cat(nounOf(S.F.accessFlags()), " of ", S.place(),
+                         " races with an asynchronous copy ",
+                         Other.Flags & abi::Writes ? "to" : "from", " it by ",
+                         Other.Thread));
   R.detail(Missing);
   Other.note(R, "the copy starts here");
   S.addNotes(R);
@@ -150,7 +138,7 @@ static Report explainRaceWithCopy(FaultScene &S, const OtherSide &Other) {
 
 static Report explainMissingFence(FaultScene &S, const OtherSide &Other) {
   Report R =
-      S.begin(Kind::SharedRace, cat("asynchronous read of ", place(S),
+      S.begin(Kind::SharedRace, cat("asynchronous read of ", S.place(),
                                     " may miss a write by ", Other.Thread));
   R.detail("no proxy fence lies between the two");
   Other.note(R, cat("the write by ", Other.Thread, " is here"));
@@ -170,7 +158,7 @@ static Report explainRace(FaultScene &S) {
   const char *Theirs = nounOf(Other.Flags);
   Report R =
       S.begin(Kind::SharedRace,
-              cat(nounOf(Own), " of ", place(S), " races with ",
+              cat(nounOf(Own), " of ", S.place(), " races with ",
                   *Theirs == 'a' ? "an " : "a ", Theirs, " by ", Other.Thread));
   R.detail("no barrier lies between the two, so either may come first");
   Other.note(R, cat("the ", Theirs, " by ", Other.Thread, " is here"));
@@ -217,7 +205,7 @@ static std::pair<std::string, const char *> describeMisuse(const FaultScene &S,
             "no barrier of the cluster follows this access; call "
             "cluster.sync() before the blocks end"};
   auto Counts = std::bit_cast<abi::shadow::MisuseNumbers>(S.F.Asked.Size);
-  std::string Barrier = cat("the mbarrier in ", place(S));
+  std::string Barrier = cat("the mbarrier in ", S.place());
   const char *CountBytes =
       "the bytes given to expect_tx must be those of all the phase's copies";
   const char *CountArrivals = "the count given to mbarrier.init must be that "
@@ -252,13 +240,7 @@ static Report explainMisuse(FaultScene &S) {
 }
 
 Report explainShadowFault(const abi::Fault &Found) {
-  auto Located = std::make_unique<abi::Fault>(Found);
-  abi::Query &Q = Located->Asked;
-  // For global memory the kernel records only the address, not the buffer.
-  if (AllocationRef In = Q.Object.Origin ? nullptr : registry().find(Q.Address))
-    Q.Object = {In->Base, In->Size,
-                abi::makeOrigin(abi::OriginKind::Exact, In->Base)};
-  FaultScene S(*Located);
+  FaultScene S(*locateInBuffer(Found));
   if (Found.What == abi::Problem::UnwrittenUse)
     return explainUnwritten(S);
   S.Object = nullptr;

@@ -212,6 +212,8 @@ Kind FaultScene::kind() const {
   // A runtime that is older than the plugin may not know the kind.
   if (F.What == abi::Problem::UnmetRequirement)
     return kindWithTag(F.Strings).value_or(Kind::ApiError);
+  if (F.What == abi::Problem::GlobalRace)
+    return Kind::GlobalRace;
   if (F.What == abi::Problem::Misaligned)
     return Kind::Misaligned;
   // A local that is out of scope has no length.
@@ -276,6 +278,28 @@ std::string FaultScene::element(const std::vector<int64_t> &Indices) const {
   for (int64_t Index : Indices)
     Result += Indices.size() > 1 ? cat("[", Index, "]") : cat(Index);
   return Result;
+}
+
+std::string FaultScene::place() const {
+  if (!F.Asked.Object.Lo && !Text.Variable)
+    return cat("the memory at ", hex(F.Asked.Address));
+  if (isTyped() && F.Asked.Object.Length == Element.Size)
+    return subject();
+  int64_t Offset = offset() - (isTyped() ? pointerOffset() : 0);
+  return cat(element(indicesOf(floorDivide(Offset, unit()))), " of ",
+             subject());
+}
+
+std::unique_ptr<abi::Fault> locateInBuffer(const abi::Fault &Found) {
+  auto Located = std::make_unique<abi::Fault>(Found);
+  abi::Query &Q = Located->Asked;
+  if (Q.Object.Origin)
+    return Located;
+  AllocationRef In = buffers().find(Q.Address);
+  if (In || (In = registry().find(Q.Address)))
+    Q.Object = {In->Base, In->Size,
+                abi::makeOrigin(abi::OriginKind::Exact, In->Base)};
+  return Located;
 }
 
 void noteCallers(Report &R, const std::vector<DeviceFrame> &Frames) {
@@ -353,16 +377,6 @@ void FaultScene::addNotes(Report &R) const {
   // For other kinds, the host can only have freed the memory after the fault.
   if (Object)
     noteHistory(R, *Object, Name, R.What == Kind::UseAfterFree);
-}
-
-Report explainRequirement(const abi::Fault &Found) {
-  const char *Message = Found.Strings + std::strlen(Found.Strings) + 1;
-  const char *Hint = Message + std::strlen(Message) + 1;
-  FaultScene Scene(
-      Found, [](FaultScene::LaunchTest Test) { return findAnyLaunch(Test); });
-  Report R = Scene.begin(Scene.kind(), Message);
-  Scene.addNotes(R);
-  return R.hint(Hint);
 }
 
 } // namespace cucheck

@@ -106,6 +106,8 @@ struct FaultScene : NonCopyable {
   std::vector<int64_t> indicesOf(int64_t Index) const;
   /// "element 3", "element [1][2]" or "byte 3"
   std::string element(const std::vector<int64_t> &Indices) const;
+  /// "element 3 of 'tile'"
+  std::string place() const;
 
   /// A report on the access, which says in which thread it happened.
   Report begin(Kind What, std::string Message) const;
@@ -117,6 +119,10 @@ private:
   void findObject();
   void findSource();
 };
+
+/// A copy of a fault that has only an address in global memory, with the bounds
+/// of the buffer there. Needs the state lock.
+std::unique_ptr<abi::Fault> locateInBuffer(const abi::Fault &Found);
 
 /// The report of a kernel that did not meet a requirement. Its words come from
 /// the plugin's check, by way of the fault's strings.

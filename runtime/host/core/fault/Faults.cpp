@@ -4,6 +4,7 @@
 #include "core/Events.h"
 #include "core/memory/Registry.h"
 #include "core/memory/Untracked.h"
+#include "cucheck/abi/Findings.h"
 #include "report/Sink.h"
 
 #include <atomic>
@@ -69,11 +70,13 @@ bool isFilled(const abi::Fault &Slot) {
   return What != abi::Problem::None;
 }
 
-static void reportSlot(Context &Owner, unsigned Index) {
+/// With \p IsCause, another error follows, and will end the process.
+static void reportSlot(Context &Owner, unsigned Index, bool IsCause = false) {
   const abi::Fault &Found = Owner.Mailbox->Slots[Index];
   auto [Entry, IsNew] = Owner.ReportedFaults.try_emplace(Index);
   if (IsNew)
-    Entry->second = &emit(reporterOf(Found.What)(Found));
+    Entry->second =
+        &(IsCause ? emitCause : emit)(reporterOf(Found.What)(Found));
 }
 
 void reportFaults() {
@@ -96,8 +99,17 @@ void reportFaults() {
         Filled.push_back(I);
     std::ranges::sort(Filled, {},
                       [&](unsigned I) { return Mailbox->Slots[I].Sequence; });
+    // A kernel goes on from an index that has overflowed to its access.
+    bool HasStopped = std::ranges::any_of(Filled, [&](unsigned I) {
+      return Mailbox->Slots[I].What == abi::Problem::OutOfBounds &&
+             !Each->ReportedFaults.contains(I);
+    });
     for (unsigned I : Filled)
-      reportSlot(*Each, I);
+      reportSlot(*Each, I,
+                 HasStopped &&
+                     Mailbox->Slots[I].What == abi::Problem::UnmetRequirement &&
+                     Mailbox->Slots[I].DescriptorFlags[0] ==
+                         static_cast<int32_t>(abi::Sequel::GoesOn));
   }
 }
 

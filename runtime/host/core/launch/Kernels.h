@@ -102,6 +102,7 @@ struct Kernel {
   mutable std::map<CUfunction_attribute, int> CloneAttributes;
   /// What the race check has read about it.
   mutable std::any RaceInfo;
+  mutable std::optional<std::string> Writes;
 
   bool has(uint32_t Flag) const { return Info.Flags & Flag; }
   /// Those that exist.

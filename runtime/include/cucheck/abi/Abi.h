@@ -336,11 +336,12 @@ enum class Problem : uint32_t {
   SharedRace,
   OtherBarrier,
   MissedBarrier,
-  /// In the place of a variable's descriptor is one with the tag of a kind, a
-  /// message and a hint.
+  /// In the place of a variable's descriptor is a finding's; see Findings.h.
   UnmetRequirement,
   /// See Shadow.h.
   BarrierMisuse,
+  /// See Conflicts.h.
+  GlobalRace,
 };
 
 /// The arguments of the slow-path check. They are kept in local memory and read
@@ -474,6 +475,8 @@ struct Mailbox {
   /// Set by the host if a kernel may be stuck in a loop because its bad
   /// accesses are skipped. The threads that go on erring then exit.
   uint32_t EndsErringThreads;
+  /// Set if an access was not checked for races, for lack of room.
+  uint32_t LacksCells;
 };
 
 /// What the host has told kernels about which errors are suppressed.
@@ -521,6 +524,10 @@ struct alignas(256) DeviceState {
   /// writing Mailbox::Assert.
   uint32_t FailedAsserts, AssertIsOut;
   ShadowState Shadow;
+  /// The address of the Tables and the CellPool of Conflicts.h, or 0; and a
+  /// copy of Mailbox::LacksCells.
+  uint64_t Tables, Cells;
+  uint32_t LacksCells;
   /// The biased pointers that the host has made, and that kernels have.
   bias::HostRecords HostBias;
   bias::Filter KernelBias;

@@ -236,7 +236,7 @@ struct alignas(16) LoadedPiece {
 };
 
 /// The sizes of two structs of the device runtime that kernels make room for.
-constexpr uint64_t ThreadBytes = 48;
+constexpr uint64_t ThreadBytes = 56;
 constexpr uint64_t LastReadBytes = 24;
 
 } // namespace cucheck::abi::shadow

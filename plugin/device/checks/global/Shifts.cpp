@@ -1,0 +1,127 @@
+// A read needs a cell only if its launch may write the same object. And a cell
+// can stand for as many bytes as the smallest write to that object has.
+
+#include "device/checks/global/GlobalRaces.h"
+#include "device/model/Variables.h"
+
+using namespace llvm;
+using namespace cucheck::abi::conflicts;
+
+namespace cucheck {
+
+/// The roots of \p Pointer that may be in global memory.
+static SmallVector<Value *, 4> globalRootsOf(Value *Pointer) {
+  SmallVector<Value *, 4> Roots;
+  for (Value *Root : findRoots(Pointer))
+    if (Spaces In = spacesOf(Root);
+        In.Global ||
+        (In.Static && !cast<GlobalVariable>(Root)->isConstant() &&
+         Root->getType()->getPointerAddressSpace() != ConstantSpace))
+      Roots.push_back(Root);
+  return Roots;
+}
+
+CellShifts::CellShifts(ArrayRef<ShadowPlaceholder> Accesses,
+                       const GlobalPlan &Plan, const FunctionVersion &Version,
+                       Instruction &Start)
+    : Version(Version), Start(Start), Finest(Plan.CalleeShift),
+      WritesAnywhere(Finest != NoShift) {
+  for (const ShadowPlaceholder &N : make_filter_range(Accesses, writesGlobal))
+    for (Value *Root : globalRootsOf(N.Pointer)) {
+      Finest = std::min<uint32_t>(Finest, N.Flags);
+      Object *Into = objectOf(Root);
+      WritesAnywhere |= !Into;
+      if (Into && Into->Shift == NoShift)
+        Written.push_back(Into);
+      if (Into)
+        Into->Shift = std::min<uint32_t>(Into->Shift, N.Flags);
+    }
+  if (WritesAnywhere || Plan.SharesState)
+    for (Object *Each : Written)
+      Each->Shift = Finest;
+}
+
+CellShifts::Object *CellShifts::objectOf(Value *Root) {
+  std::optional<unsigned> Slot = slotOf(Root, Version);
+  if (!Slot && !(isa<GlobalVariable>(Root) && asVariable(*Root)))
+    return nullptr;
+  Object &Found = Objects[Slot ? Version.Slots[*Slot].second : Root];
+  if (IRBuilder<> B(&Start); !Found.Bytes)
+    Found = {Root, emitExtent(B, Root, Version), Objects.size()};
+  return &Found;
+}
+
+/// The least shift of \p Own, and of the written objects that overlap \p Bytes.
+Value *CellShifts::emitLeast(IRBuilder<> &B, const Extent &Bytes,
+                             const Object *Own) const {
+  uint32_t OwnShift = Own ? Own->Shift : NoShift;
+  SmallVector<Object *> Finer(make_filter_range(Written, [&](Object *Each) {
+    return Each->Shift < OwnShift && !(Own && isa<GlobalVariable>(Own->Root) &&
+                                       isa<GlobalVariable>(Each->Root));
+  }));
+  sort(Finer, [](Object *A, Object *B) {
+    return std::pair(A->Shift, A->Number) > std::pair(B->Shift, B->Number);
+  });
+  Value *Least = B.getInt32(OwnShift);
+  for (Object *Each : Finer)
+    Least = B.CreateSelect(Bytes.overlaps(B, Each->Bytes),
+                           B.getInt32(Each->Shift), Least);
+  return Least;
+}
+
+Value *CellShifts::emitFor(IRBuilder<> &B, const ShadowPlaceholder &N) {
+  SmallVector<Value *, 4> Roots = globalRootsOf(N.Pointer);
+  if (Roots.empty())
+    return B.getInt32(NoShift);
+  Object *Own = Roots.size() == 1 ? objectOf(Roots[0]) : nullptr;
+  // Nothing else may write to what a __restrict__ parameter only reads.
+  auto *Parameter = dyn_cast<Argument>(Roots[0]);
+  bool IsPrivate = Own && Parameter && Parameter->hasNoAliasAttr();
+  if (WritesAnywhere && !IsPrivate)
+    return B.getInt32(Finest);
+  if (!Own) {
+    Value *Address = addressOf(B, N.Pointer);
+    Value *Least =
+        emitLeast(B, {Address, B.CreateAdd(Address, B.getInt64(1))}, nullptr);
+    return writesGlobal(N) ? B.CreateBinaryIntrinsic(Intrinsic::umin, Least,
+                                                     B.getInt32(N.Flags))
+                           : Least;
+  }
+  if (IRBuilder<> AtStart(&Start); !Own->Chosen)
+    Own->Chosen = emitLeast(AtStart, Own->Bytes, Own);
+  return Own->Chosen;
+}
+
+Extent CellShifts::emitHull(IRBuilder<> &B) const {
+  if (WritesAnywhere || Written.empty())
+    return {B.getInt64(0), B.getInt64(WritesAnywhere ? ~uint64_t{0} : 0)};
+  Extent Hull;
+  for (Object *Each : Written)
+    Hull = Hull.joinedWith(B, Each->Bytes);
+  return Hull;
+}
+
+Value *CellShifts::salt(IRBuilder<> &B) const {
+  // The bounds that a kernel looks up may change while it runs.
+  for (Object *Each : Written)
+    if (isa<Argument>(Each->Root))
+      return addressOf(B, Each->Root);
+  return B.getInt64(0);
+}
+
+std::string CellShifts::describe() const {
+  KernelWrites Head{0, 0, WritesAnywhere ? Finest : NoShift};
+  std::string Shifts(Version.Slots.size(), static_cast<char>(NoShift));
+  for (Object *Each : Written)
+    if (std::optional<unsigned> Slot = slotOf(Each->Root, Version)) {
+      Shifts[*Slot] = static_cast<char>(Each->Shift);
+    } else {
+      Head.VariableBytes += asVariable(*Each->Root)->Size;
+      Head.VariableCells += asVariable(*Each->Root)->Size >> Each->Shift;
+    }
+  std::string Bytes;
+  appendBytes(Bytes, Head);
+  return Bytes + Shifts;
+}
+
+} // namespace cucheck
