@@ -31,7 +31,7 @@ class Column:
     title: str
     compiler: str
     launcher: tuple[str, ...] = ()
-    # Whether it belongs to the table of the init and race checks.
+    # Whether it belongs to the table of the optional checks.
     is_deep: bool = False
 
 
@@ -44,6 +44,9 @@ COLUMNS = {
     "sanitize": Column("compute-sanitizer, `nvcc --sanitize memcheck`", "nvcc-sanitize", MEMCHECK),
     "init": Column("`--cucheck=init`", "cucheck-init", is_deep=True),
     "initcheck": Column("initcheck", "nvcc", ("compute-sanitizer", "--tool=initcheck"), True),
+    "race": Column("`--cucheck=race`", "cucheck-race", is_deep=True),
+    "undefined": Column("`--cucheck=undefined`", "cucheck-undefined", is_deep=True),
+    "float": Column("`--cucheck=float`", "cucheck-float", is_deep=True),
     "all": Column("`--cucheck=all`", "cucheck-all", is_deep=True),
     "racecheck": Column("racecheck", "nvcc", ("compute-sanitizer", "--tool=racecheck"), True),
 }
@@ -135,8 +138,10 @@ class Toolchain:
                 "-lcudart",
             ],
             "cucheck": cucheck,
-            "cucheck-init": [*cucheck, "--cucheck=init"],
-            "cucheck-all": [*cucheck, "--cucheck=all"],
+            **{
+                f"cucheck-{group}": [*cucheck, f"--cucheck={group}"]
+                for group in ("init", "race", "undefined", "float", "all")
+            },
             "nvcc": nvcc,
             "nvcc-sanitize": [*nvcc, "--sanitize", "memcheck"],
         }[build.compiler]

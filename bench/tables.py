@@ -17,7 +17,7 @@ class Selection:
         return [column for column in self.every_column if not column.is_deep]
 
     def deep_columns(self) -> list[Column]:
-        """The init and race columns, after the baseline column."""
+        """The columns of the optional checks, after the baseline column."""
         deep = [column for column in self.every_column if column.is_deep]
         return self.columns[:1] + deep if deep else []
 
@@ -102,7 +102,7 @@ TABLES: dict[str, Callable[[Selection], Table]] = {
         "{:.3f} ms",
     ),
     "deep": lambda chosen: Table(
-        f"Median kernel time at `{OPTIMISED}`, with the init and race checks:",
+        f"Median kernel time at `{OPTIMISED}`, with the optional checks:",
         chosen.kernels(),
         chosen.deep_columns(),
         Bench.milliseconds,

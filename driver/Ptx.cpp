@@ -75,9 +75,17 @@ static StringMap<PtxFunction> findFunctions(ArrayRef<Directive> Directives,
   return Found;
 }
 
-/// A body for \p F that calls its cold copy. All values are scalars, and the
-/// result, if any, is a bool.
-static std::string forwardingBody(const PtxFunction &F) {
+/// The type of the result of \p F: empty if it has none, and null if that is no
+/// scalar.
+static std::optional<StringRef> resultOf(const PtxFunction &F) {
+  for (StringRef Type : {".b32", ".b64"})
+    if (F.Head.ends_with(("(.param " + Type + " func_retval0) ").str()))
+      return Type;
+  return F.Head.contains('(') ? std::nullopt : std::optional<StringRef>("");
+}
+
+/// A body for \p F that calls the cold copy of \p Target.
+static std::string forwardingBody(const PtxFunction &F, StringRef Target) {
   std::string Body = "{\n";
   SmallVector<std::string> Arguments;
   for (StringRef Parameter : split(F.Parameters, ',')) {
@@ -87,10 +95,11 @@ static std::string forwardingBody(const PtxFunction &F) {
     Arguments.push_back("%v" + utostr(Arguments.size()));
   }
   std::string Call =
-      (F.Name + ColdSuffix + ", (" + join(Arguments, ", ") + ");\n").str();
-  if (F.Head.ends_with(") "))
-    return Body + ".reg .b32 %result; call (%result), " + Call +
-           "st.param.b32 [func_retval0], %result;\nret;\n}\n";
+      (Target + ColdSuffix + ", (" + join(Arguments, ", ") + ");\n").str();
+  if (StringRef Type = *resultOf(F); !Type.empty())
+    return (Body + ".reg " + Type + " %result; call (%result), " + Call +
+            "st.param" + Type + " [func_retval0], %result;\nret;\n}\n")
+        .str();
   return Body + "call " + Call + "ret;\n}\n";
 }
 
@@ -106,27 +115,69 @@ static bool hasOpenStack(const Directive &D) {
           Flags & abi::KernelInfo::HasOpenStack);
 }
 
+/// \p F and all that it calls. Empty if they need more of the module than the
+/// runtime's two variables.
+static SetVector<const PtxFunction *>
+selfContained(const PtxFunction &F, const StringMap<PtxFunction> &Functions,
+              const StringSet<> &Symbols) {
+  SetVector<const PtxFunction *> Reached;
+  Reached.insert(&F);
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    SmallVector<StringRef, 0> Words;
+    SplitString(Reached[Next]->Body, Words, " \t\n,;[]+()");
+    for (StringRef Word : Words)
+      if (auto Callee = Functions.find(Word); Callee != Functions.end())
+        Reached.insert(&Callee->second);
+      else if (Symbols.contains(Word) && Word != abi::StateSymbol &&
+               Word != abi::GlobalsSymbol)
+        return {};
+  }
+  return Reached;
+}
+
+static bool isWorthMoving(const PtxFunction &F) {
+  constexpr size_t MinLines = 100;
+  StringRef Signature = F.Text.drop_back(F.Body.size());
+  return F.Name.starts_with("__cucheck_") && F.Body.count('\n') >= MinLines &&
+         resultOf(F) && !F.Parameters.trim().empty() &&
+         !F.Parameters.contains('[') && !Signature.contains(".noreturn");
+}
+
 std::optional<SplitPtx> splitOffColdCode(StringRef Ptx, bool IsCached) {
   std::vector<Directive> Directives = readDirectives(Ptx);
-  if (count_if(Directives, isGeneralClone) < (IsCached ? 1 : MinClones) ||
-      any_of(Directives, hasOpenStack))
+  if (any_of(Directives, hasOpenStack))
     return std::nullopt;
   StringMap<PtxFunction> Functions = findFunctions(Directives, Ptx);
-  SetVector<const PtxFunction *> Moved;
-  for (StringRef Name : ColdFunctions)
-    if (auto Found = Functions.find(Name); Found != Functions.end())
-      Moved.insert(&Found->second);
-  size_t NumStubs = Moved.size();
-  if (!NumStubs)
-    return std::nullopt;
+  StringSet<> Symbols;
+  for (const Directive &D : Directives)
+    if (is_contained({".global", ".const", ".shared", ".func"}, D.What))
+      Symbols.insert(D.Name);
+  // The plugin copies a function that is called both directly and through a
+  // pointer.
+  auto OriginalOf = [&](const PtxFunction *F) {
+    StringRef Name = F->Name;
+    return Name.consume_back("_copy") && Functions.contains(Name)
+               ? &Functions[Name]
+               : F;
+  };
   // What they call is copied. It stays too, for other callers.
-  for (size_t Next = 0; Next < Moved.size(); ++Next) {
-    SmallVector<StringRef, 0> Words;
-    SplitString(Moved[Next]->Body, Words, " \t\n,");
-    for (const auto &[Name, F] : Functions)
-      if (is_contained(Words, Name))
-        Moved.insert(&F);
-  }
+  SetVector<const PtxFunction *> Stubs, Callees;
+  for (const Directive &D : Directives)
+    if (auto Found = Functions.find(D.Name); Found != Functions.end() &&
+                                             D.Line.ends_with("(") &&
+                                             isWorthMoving(Found->second))
+      if (auto Reached =
+              selfContained(*OriginalOf(&Found->second), Functions, Symbols);
+          !Reached.empty()) {
+        Stubs.insert(&Found->second);
+        Callees.insert_range(drop_begin(Reached));
+      }
+  bool HasOptionalChecks = any_of(Stubs, [](const PtxFunction *F) {
+    return !is_contained(ColdFunctions, F->Name);
+  });
+  if (Stubs.empty() || count_if(Directives, isGeneralClone) <
+                           (IsCached || HasOptionalChecks ? 1 : MinClones))
+    return std::nullopt;
 
   SplitPtx Parts{Ptx.str(), ""};
   auto Replace = [&](StringRef Old, const Twine &New) {
@@ -140,14 +191,16 @@ std::optional<SplitPtx> splitOffColdCode(StringRef Ptx, bool IsCached) {
       Replace(Line, ".visible " + Line);
   Parts.Cold += "\n.extern .global .align 8 .u64 __cucheck_state;\n"
                 ".extern .global .align 8 .u64 __cucheck_globals[];\n";
-  for (const PtxFunction *F : drop_begin(Moved, NumStubs))
+  for (const PtxFunction *F : Callees)
     Parts.Cold += F->signature() + ";\n";
-  for (const PtxFunction *F : drop_begin(Moved, NumStubs))
+  for (const PtxFunction *F : Callees)
     Parts.Cold += F->Text;
-  for (const PtxFunction *F : Moved.getArrayRef().take_front(NumStubs)) {
-    Parts.Cold += (".visible " + F->signature(ColdSuffix) + F->Body).str();
-    Replace(F->Text, ".extern " + F->signature(ColdSuffix) + ";\n" +
-                         F->signature() + forwardingBody(*F));
+  for (const PtxFunction *F : Stubs) {
+    const PtxFunction *Original = OriginalOf(F);
+    if (F == Original)
+      Parts.Cold += (".visible " + F->signature(ColdSuffix) + F->Body).str();
+    Replace(F->Text, ".extern " + Original->signature(ColdSuffix) + ";\n" +
+                         F->signature() + forwardingBody(*F, Original->Name));
   }
   return Parts;
 }

@@ -64,6 +64,16 @@ static bool staysInMemory(const AllocaInst &Slot) {
          (T->isAggregateType() && !containsPointer(T));
 }
 
+/// Whether \p Slot is a temporary such as a half, or a struct in which a header
+/// takes a value apart.
+static bool onlyWrapsValue(const AllocaInst &Slot, const SourceFacts &Facts) {
+  Type *T = Slot.getAllocatedType();
+  return !Slot.hasMetadata(DebuggerCopy) &&
+         (isLibraryFunction(*Slot.getFunction(), Facts) ||
+          (T->isStructTy() && Slot.getDataLayout().getTypeAllocSize(T) <= 4 &&
+           findDVRDeclares(const_cast<AllocaInst *>(&Slot)).empty()));
+}
+
 /// With -g, ptxas 13.0 miscompiles grid.sync() if CUDA's wrapper of the block's
 /// barrier is a function of its own.
 static bool isBarrierWrapper(const Function &F, const SourceFacts &Facts) {
@@ -146,6 +156,11 @@ static void lift(Function &F, CheckList &Checks, SlotFilter Stays) {
       liftSlots(F, Checks.Passes, Stays);
 }
 
+static bool followsValues(CheckList &Checks) {
+  return any_of(Checks,
+                [](DeviceCheck &Check) { return Check.followsValues(); });
+}
+
 using FunctionFilter = function_ref<bool(const Function &)>;
 
 /// Flattens the functions that \p Takes, and inlines those that \p Inlines.
@@ -162,8 +177,10 @@ static void flatten(Module &M, CheckList &Checks, FunctionFilter Takes,
           Order.emplace_back(F, Part.hasCycle());
   }
 
+  bool FollowsValues = followsValues(Checks);
   auto Stays = [&](const AllocaInst &Slot) {
-    return !Checks.Optimized && staysInMemory(Slot);
+    return !Checks.Optimized && staysInMemory(Slot) &&
+           !(FollowsValues && onlyWrapsValue(Slot, Checks.Facts));
   };
   SmallPtrSet<Function *, 32> Inlinable;
   for (auto [F, IsRecursive] : Order) {
@@ -226,7 +243,7 @@ static void flattenForPointers(Module &M, CheckList &Checks) {
 }
 
 void flatten(Module &M, CheckList &Checks) {
-  if (any_of(Checks, [](DeviceCheck &Check) { return Check.followsValues(); }))
+  if (followsValues(Checks))
     flattenForValues(M, Checks);
   else if (!Checks.Optimized)
     flattenForPointers(M, Checks);

@@ -4,6 +4,7 @@
 #include "device/model/PtxReader.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
@@ -89,6 +90,30 @@ floatOperationOf(const CallBase &Call, ArrayRef<const ptx::Statement *> Code) {
                         TakesInteger ? Unknown : Pair};
 }
 
+/// The headers shuffle a half with  shfl.sync.MODE.b32 $0, $1, $2, $3, $4;
+static void readShuffle(const CallBase &Call, const ptx::Statement &S,
+                        Effects &Found) {
+  SmallVector<Value *> Known = ptx::initialOperands(Call), Given;
+  for (StringRef Text : drop_begin(S.Operands)) {
+    bool IsNamed = Text.consume_front("$");
+    int64_t Number = 0;
+    if (Text.getAsInteger(0, Number))
+      return;
+    Given.push_back(!IsNamed
+                        ? ConstantInt::get(Type::getInt32Ty(Call.getContext()),
+                                           static_cast<uint32_t>(Number))
+                    : static_cast<size_t>(Number) < Known.size() ? Known[Number]
+                                                                 : nullptr);
+  }
+  if (Given.size() != 4 || is_contained(Given, nullptr) ||
+      any_of(drop_begin(Given),
+             [](Value *V) { return !V->getType()->isIntegerTy(32); }))
+    return;
+  Found.InWarp = warpOperationOf(S);
+  Found.Shuffle = {Given[0], Given[1], Given[2]};
+  Found.LaneMask = Given[3];
+}
+
 Effects effectsOfAssembly(const CallBase &Call) {
   ptx::Program Parsed(cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
   Effects Found;
@@ -130,6 +155,8 @@ Effects effectsOfAssembly(const CallBase &Call) {
 
   const ptx::Statement &Only = *Code.front();
   Found.IsSingleLoad = Only.is({"ld"});
+  if (Only.is({"shfl"}) && Only.has({"sync"}) && !Only.Operands.empty())
+    readShuffle(Call, Only, Found);
   Found.IsExit = Only.is({"exit"});
   if (Only.is({"bar", "barrier"}) && Only.has({"sync"}) &&
       !Only.has({"warp"}) &&

@@ -203,9 +203,13 @@ struct Effects {
   bool UsesMbarrier = false;
 
   Sync Barrier = Sync::None;
-  /// For an intrinsic with a mask of lanes.
+  /// For an intrinsic with a mask of lanes, and for PTX that is one such
+  /// shuffle.
   WarpOperation InWarp = WarpOperation::None;
   llvm::Value *LaneMask = nullptr;
+  struct {
+    llvm::Value *Given, *Lane, *Clamp;
+  } Shuffle = {};
   /// In their order. There is at least one if Barrier is Sync::Other.
   llvm::SmallVector<SyncStep, 0> Steps;
   /// All threads of the block must execute this very barrier instruction.

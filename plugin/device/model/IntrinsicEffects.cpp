@@ -118,16 +118,6 @@ static bool readAsInstruction(const CallBase &Call, ptx::Statement S,
   return IsUnderstood;
 }
 
-static WarpOperation warpOperationOf(const ptx::Statement &S) {
-  using enum WarpOperation;
-  if (S.is({"shfl"}))
-    return S.has({"up"})     ? ShuffleUp
-           : S.has({"down"}) ? ShuffleDown
-           : S.has({"bfly"}) ? ShuffleButterfly
-                             : ShuffleIndex;
-  return S.is({"vote"}) ? Vote : S.is({"match"}) ? Match : Sync;
-}
-
 Effects effectsOfIntrinsic(const CallBase &Call) {
   ptx::Statement S = statementFor(*Call.getCalledFunction());
   Effects Found;
@@ -149,6 +139,9 @@ Effects effectsOfIntrinsic(const CallBase &Call) {
     Found.Barrier = Sync::MaskedWarp;
     Found.InWarp = warpOperationOf(S);
     Found.LaneMask = Call.getArgOperand(0);
+    if (S.is({"shfl"}))
+      Found.Shuffle = {Call.getArgOperand(1), Call.getArgOperand(2),
+                       Call.getArgOperand(3)};
   } else if (S.is({"redux"})) {
     Found.InWarp = WarpOperation::Reduce;
     Found.LaneMask = Call.getArgOperand(1);

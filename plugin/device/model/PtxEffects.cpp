@@ -36,6 +36,16 @@ Sync syncOf(const ptx::Statement &S) {
              : Sync::None;
 }
 
+WarpOperation warpOperationOf(const ptx::Statement &S) {
+  using enum WarpOperation;
+  if (S.is({"shfl"}))
+    return S.has({"up"})     ? ShuffleUp
+           : S.has({"down"}) ? ShuffleDown
+           : S.has({"bfly"}) ? ShuffleButterfly
+                             : ShuffleIndex;
+  return S.is({"vote"}) ? Vote : S.is({"match"}) ? Match : Sync;
+}
+
 bool movesOperands(const ptx::Statement &S) {
   return S.is({"shfl", "selp", "st", "sust"}) ||
          (S.is({"wmma"}) && S.has({"store"}));

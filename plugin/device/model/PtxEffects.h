@@ -15,6 +15,9 @@ void addOpcodeEffects(const ptx::Statement &S, bool IsOpaque, Effects &Found);
 /// The callers recognise the forms that are Sync::Block and Sync::MaskedWarp.
 Sync syncOf(const ptx::Statement &S);
 
+/// For a shuffle, a vote, a match or a sync of a warp.
+WarpOperation warpOperationOf(const ptx::Statement &S);
+
 /// Whether \p S passes bits on, or stores them, without computing with them.
 bool movesOperands(const ptx::Statement &S);
 

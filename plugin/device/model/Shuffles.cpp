@@ -14,16 +14,16 @@ bool isMaskedShuffle(const Instruction &I) {
 // As the PTX manual defines shfl.sync.
 Value *emitSourceLane(IRBuilder<> &B, Instruction &Shuffle) {
   constexpr uint32_t LaneBits = 31;
-  WarpOperation How = effectsOf(Shuffle).InWarp;
+  Effects Does = effectsOf(Shuffle);
+  WarpOperation How = Does.InWarp;
   Value *Own = B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {});
-  Value *Given = B.CreateAnd(Shuffle.getOperand(2), LaneBits);
-  Value *Segment =
-      B.CreateAnd(B.CreateLShr(Shuffle.getOperand(3), 8), LaneBits);
+  Value *Given = B.CreateAnd(Does.Shuffle.Lane, LaneBits);
+  Value *Segment = B.CreateAnd(B.CreateLShr(Does.Shuffle.Clamp, 8), LaneBits);
   auto InSegment = [&](Value *Lane) {
     return B.CreateOr(B.CreateAnd(Own, Segment),
                       B.CreateAnd(Lane, B.CreateNot(Segment)));
   };
-  Value *Limit = InSegment(B.CreateAnd(Shuffle.getOperand(3), LaneBits));
+  Value *Limit = InSegment(B.CreateAnd(Does.Shuffle.Clamp, LaneBits));
   Value *Source = How == WarpOperation::ShuffleUp     ? B.CreateSub(Own, Given)
                   : How == WarpOperation::ShuffleDown ? B.CreateAdd(Own, Given)
                   : How == WarpOperation::ShuffleButterfly

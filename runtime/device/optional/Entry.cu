@@ -92,19 +92,11 @@ __cucheck_global_check(uint64_t Address, uint32_t Size, uint32_t Shift,
   if (Shift == NoShift || !Serial || !Size ||
       !__nvvm_isspacep_global(reinterpret_cast<const void *>(Address)))
     return;
-  Visit V{Widths(Known), {}, {Stamp, Group}, Serial, Bits, Known};
   auto Kind = static_cast<AccessKind>(Bits & KindMask);
   uint32_t Number = Bits >> NumberShift & (2 * AccessSite::MaxCount - 1);
-  uint32_t Detail =
-      Kind != AccessKind::Write ? (Bits & Observes ? Cell::IsObserved : 0)
-      : Bits & AlsoReads        ? Cell::LikeNone
-      : Bits & HasValue         ? Cell::FirstDigest + Value % Cell::NumDigests
-                                : Cell::LikeAny;
-  uint64_t Own = V.Fields.pack(V.Now, Known ? Known->NumFences : 0) |
-                 Number << Cell::SiteShift | Detail << Cell::DetailShift |
-                 (Bits & KindMask) << Cell::KindShift;
+  uint64_t Own = describeAccess(Bits, Value, Stamp, Known);
   if (Known)
-    Order(*Known, Serial, V.Now).noteAccess();
+    noteAccess(Known, Serial, isAtomic(Kind));
 
   // A write leaves out the cells that it covers only in part. There are such
   // cells only in a function that the kernel's file does not know.
@@ -116,12 +108,34 @@ __cucheck_global_check(uint64_t Address, uint32_t Size, uint32_t Shift,
     CellPlace Place = findCell(I, Shift, Serial, Bits & IsOnCpu);
     if (!Place.Cell)
       return;
-    V.New = {Own | Place.Tag};
-    uint32_t OtherSite = 0;
-    if (uint64_t Other = enterCell(V, Place.Cell, OtherSite))
-      return reportRace(Site, Sites, Number, OtherSite,
-                        most(I << Shift, Address), Size, Other, Launch);
+    uint64_t New = Own | Place.Tag;
+    if (enterQuickly(Place.Cell, {New}))
+      continue;
+    if (uint64_t Other =
+            enterCell(Place.Cell, New, Stamp, Group, Serial, Bits, Known))
+      return reportRace(Site, Sites, Number, most(I << Shift, Address), Size,
+                        Other, Launch);
   }
+}
+
+/// Does the usual part of that check, in few registers and without a call.
+/// Returns whether that was all.
+CUCHECK_OUTLINE bool __cucheck_global_try(uint64_t Address, uint32_t Shift,
+                                          uint32_t Bits, uint32_t Value,
+                                          uint32_t Serial, uint32_t Stamp) {
+  uint64_t Own = describeAccess(Bits, Value, Stamp, nullptr);
+  CellPlace Place = findCell(Address >> Shift, Shift, Serial, Bits & IsOnCpu);
+  return !Place.Cell || enterQuickly(Place.Cell, {Own | Place.Tag});
+}
+
+CUCHECK_TEST bool __cucheck_global_is_done(Racer *R, uint64_t Address,
+                                           uint32_t Size, uint32_t Shift,
+                                           uint32_t Bits, uint32_t Value) {
+  return R->Serial && Shift != NoShift && Size == 1U << Shift &&
+         !(Address & (Size - 1)) &&
+         __nvvm_isspacep_global(reinterpret_cast<const void *>(Address)) &&
+         __cucheck_global_try(Address, Shift, Bits, Value, R->Serial,
+                              R->Now.Stamp);
 }
 
 CUCHECK_TEST void __cucheck_global_access(Racer *R, uint64_t Address,

@@ -23,6 +23,8 @@ CUCHECK_INLINE double decode(uint64_t Bits, FloatFormat Format, uint32_t Half) {
   auto Low = static_cast<uint32_t>(Bits);
   if (Format == FloatFormat::Double)
     return __builtin_bit_cast(double, Bits);
+  if (Format == FloatFormat::DoubleTop)
+    return __builtin_bit_cast(double, Bits << 32);
   if (Format == FloatFormat::Float)
     return __builtin_bit_cast(float, Low);
   Low >>= Format >= FloatFormat::HalfPair ? 16 * Half : 0;

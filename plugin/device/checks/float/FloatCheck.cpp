@@ -39,6 +39,8 @@ static Value *emitIsSpecial(IRBuilder<> &B, const FloatValue &V) {
         B.CreateUnaryIntrinsic(Intrinsic::fabs, B.CreateBitCast(V.Bits, T)),
         ConstantFP::getInfinity(T));
   }
+  if (V.Format == FloatFormat::DoubleTop)
+    return B.CreateIsNull(B.CreateAnd(B.CreateNot(V.Bits), 0x7ff00000));
   // An exponent of all ones carries into the place of the sign.
   bool IsHalf =
       V.Format == FloatFormat::Half || V.Format == FloatFormat::HalfPair;

@@ -10,8 +10,10 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using cucheck::abi::FloatFormat;
 using cucheck::abi::FloatStep;
 
@@ -67,6 +69,9 @@ static void describe(FloatNode &Node, StringRef Operation) {
                        .Default("");
   if (Count == 2 && !Sign.empty()) {
     Node.Text = ("{0f}" + Sign + "{1f}").str();
+  } else if (Count == 2 && Operation == "fma") {
+    // Before Hopper, this is how the headers multiply and add in bfloat16.
+    Node.Text = "combining {0f} and {1f}";
   } else if (Count == 3 && (Operation == "fma" || Operation == "fmuladd")) {
     Node.Text = "{0f} * {1f} + {2f}";
   } else if (Operation == "cvt") {
@@ -89,6 +94,8 @@ static SmallVector<Value *, 4> movedInto(Instruction &I) {
                             Call->getIntrinsicID())))
     return {I.getOperand(0)};
   SmallVector<Value *, 4> Moved;
+  if (effectsOf(I).Barrier != Sync::None)
+    return Moved;
   bool IsPacking = isa<CallBase>(I) && cast<CallBase>(I).isInlineAsm() &&
                    !I.mayHaveSideEffects() && !effectsOf(I).Computes;
   for (Use &U : I.operands())
@@ -156,17 +163,39 @@ private:
     return Call && Maths.Pure.contains(Call->getCalledFunction());
   }
 
+  /// For PTX that joins two halves, or takes one of a pair.
+  FloatFormat formatOfPacked(Instruction &I) const {
+    using enum FloatFormat;
+    bool IsPair = I.getType()->isIntegerTy(32);
+    for (Value *Each : IsPair || I.getType()->isIntegerTy(16)
+                           ? movedInto(I)
+                           : SmallVector<Value *, 4>())
+      if (FloatFormat Given = formatOfValue(Each);
+          Given == Half || Given == HalfPair)
+        return IsPair ? HalfPair : Half;
+      else if (Given == BFloat || Given == BFloatPair)
+        return IsPair ? BFloatPair : BFloat;
+    return Unknown;
+  }
+
   /// For values that PTX holds in integers.
   void findFormat(Instruction &I) {
     if (!I.getType()->isIntegerTy())
       return;
     FloatFormat Found = FloatFormat::Unknown;
     if (isa<CallBase>(I) && cast<CallBase>(I).isInlineAsm()) {
-      if (std::optional<FloatOperation> Does = effectsOf(I).Arithmetic)
-        Found = Does->Result;
-    } else if (isa<BitCastInst>(I) || isMaskedShuffle(I)) {
-      Found = formatOfValue(I.getOperand(isa<BitCastInst>(I) ? 0 : 1));
+      std::optional<FloatOperation> Does = effectsOf(I).Arithmetic;
+      Found = Does ? Does->Result : formatOfPacked(I);
+    } else if (isa<BitCastInst>(I)) {
+      Found = formatOfValue(I.getOperand(0));
+    } else if (Value *Whole = nullptr;
+               match(&I, m_Trunc(m_LShr(m_Value(Whole), m_SpecificInt(32)))) &&
+               I.getType()->isIntegerTy(32) &&
+               formatOfValue(Whole) == FloatFormat::Double) {
+      Found = FloatFormat::DoubleTop;
     }
+    if (isMaskedShuffle(I))
+      Found = formatOfValue(effectsOf(I).Shuffle.Given);
     for (Value *Each : alternativesOf(&I))
       Found = std::max(Found, formatOfValue(Each));
     if (Found != FloatFormat::Unknown)
@@ -298,7 +327,7 @@ private:
     FloatNode Node{FloatStep::Computes, valueOf(&I, formatOfValue(&I))};
     if (isMaskedShuffle(I)) {
       Node.IsShuffle = true;
-      Node.Operands = {valueOf(I.getOperand(1), Node.Result.Format)};
+      Node.Operands = {valueOf(effectsOf(I).Shuffle.Given, Node.Result.Format)};
       return Nodes[&I].push_back(Node);
     }
     const DILocation *Within = Internal.lookup(&I);
@@ -341,29 +370,27 @@ private:
   }
 
   /// An unoptimised build copies small structs, such as a half, with memcpy.
-  void addCopy(MemTransferInst &Copy) {
+  void addCopy(Instruction &Copy, Value *From, uint64_t Length) {
     constexpr uint64_t MaxBytes = 64;
-    auto *Length = dyn_cast<ConstantInt>(Copy.getLength());
-    if (!Length || Length->getZExtValue() > MaxBytes ||
-        !all_of(findRoots(Copy.getRawSource()), IsaPred<AllocaInst>))
+    if (Length > MaxBytes || !all_of(findRoots(From), IsaPred<AllocaInst>))
       return;
-    uint64_t Unit = MinAlign(Length->getZExtValue(), 8);
+    uint64_t Unit = MinAlign(Length, 8);
     IRBuilder<> B(&Copy);
-    for (uint64_t Done = 0; Unit > 1 && Done < Length->getZExtValue();
-         Done += Unit)
+    for (uint64_t Done = 0; Unit > 1 && Done < Length; Done += Unit)
       Nodes[&Copy].push_back(
           {FloatStep::Stores,
-           valueOf(B.CreateAlignedLoad(
-                       B.getIntNTy(8 * Unit),
-                       B.CreatePtrAdd(Copy.getRawSource(), B.getInt64(Done)),
-                       Align()),
+           valueOf(B.CreateAlignedLoad(B.getIntNTy(8 * Unit),
+                                       B.CreatePtrAdd(From, B.getInt64(Done)),
+                                       Align()),
                    FloatFormat::Unknown)});
   }
 
   void addStores(Instruction &I, bool ToLocals) {
     if (auto *Copy = dyn_cast<MemTransferInst>(&I);
-        Copy && !ToLocals && !spacesOf(Copy->getRawDest()).isLocal())
-      addCopy(*Copy);
+        Copy && !ToLocals && isa<ConstantInt>(Copy->getLength()) &&
+        !spacesOf(Copy->getRawDest()).isLocal())
+      addCopy(I, Copy->getRawSource(),
+              cast<ConstantInt>(Copy->getLength())->getZExtValue());
     SmallVector<Value *, 4> Stored = storedOperands(I);
     if (Stored.empty() ||
         (isa<StoreInst>(I) && isForDebugger(I.getOperandUse(0))))
@@ -377,6 +404,10 @@ private:
     for (Value *Each : Stored)
       findParts(Each, Parts);
     for (Value *Part : Parts) {
+      if (!IsLocal && loadsLocal(Part) &&
+          Part->getType()->getPrimitiveSizeInBits() > 64)
+        addCopy(I, cast<LoadInst>(Part)->getPointerOperand(),
+                Part->getType()->getPrimitiveSizeInBits() / 8);
       FloatValue Given = valueOf(Part, formatOfValue(Part));
       if (Given.Number == None || (IsLocal && loadsLocal(Part)) ||
           I.getDataLayout().getTypeSizeInBits(Part->getType()) > 64 ||

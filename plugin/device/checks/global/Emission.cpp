@@ -216,13 +216,23 @@ private:
       Value *Numbered =
           B.getInt32(Bits | (Number + (HasSites ? AccessSite::InFunction : 0))
                                 << NumberShift);
-      Runtime.call(B, "global_access",
-                   {Racer, defined(B, addressOf(B, N->Pointer)),
-                    B.CreateTrunc(N->Operand, B.getInt32Ty()), Shift,
-                    HasSites
-                        ? B.CreateSelect(HasSites, Numbered, B.getInt32(Bits))
-                        : Numbered,
-                    defined(B, N->extraWord(B)), Site, State.Launch});
+      SmallVector<Value *> Arguments = {
+          Racer,
+          defined(B, addressOf(B, N->Pointer)),
+          B.CreateTrunc(N->Operand, B.getInt32Ty()),
+          Shift,
+          HasSites ? B.CreateSelect(HasSites, Numbered, B.getInt32(Bits))
+                   : Numbered,
+          defined(B, N->extraWord(B))};
+      Instruction *Next = &*B.GetInsertPoint();
+      // An access that is seldom checked is not worth the code of a second
+      // call.
+      if (!Plan.HasFences && (writesGlobal(*N) || isa<Constant>(Shift)))
+        branchRarely(B,
+                     B.CreateNot(Runtime.call(B, "global_is_done", Arguments)));
+      Arguments.append({Site, State.Launch});
+      Runtime.call(B, "global_access", Arguments);
+      B.SetInsertPoint(Next);
     }
   }
 

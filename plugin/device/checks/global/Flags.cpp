@@ -66,9 +66,10 @@ static Value *constantStored(Instruction &I) {
 Value *unlockedValue(Instruction &Attempt) {
   Effects Does = effectsOf(Attempt);
   auto *Stored = cast_or_null<Constant>(constantStored(Attempt));
-  if (!Stored || isa<CallBase>(Attempt) != isa<IntrinsicInst>(Attempt))
+  if (!Stored || (isa<CallBase>(Attempt) && !Attempt.getType()->isIntegerTy()))
     return nullptr;
-  Value *Free = Does.ComparesAndSwaps ? Attempt.getOperand(1)
+  Value *Free = isa<AtomicCmpXchgInst>(Attempt) ? Attempt.getOperand(1)
+                : Does.ComparesAndSwaps ? storedOperands(Attempt).front()
                 : Does.Exchanges ? Constant::getNullValue(Stored->getType())
                                  : nullptr;
   return Free != Stored ? dyn_cast_or_null<ConstantInt>(Free) : nullptr;

@@ -142,6 +142,11 @@ static bool dropApart(Function &F) {
           return any_of(Others, [&](Value *B) { return mayBeOneObject(A, B); });
         }))
       Drop(N);
+    else if (isa<AllocaInst>(Others[0]))
+      // LLVM would replace a local that is only read with what it was copied
+      // from.
+      for (unsigned Operand : {1, 2})
+        N.Call->removeParamAttr(Operand, Attribute::Captures);
   for (ShadowEvent What :
        {ShadowEvent::Activation, ShadowEvent::RestrictedAccess})
     for (const ShadowPlaceholder &N : placeholdersOf(F, What))

@@ -144,7 +144,7 @@ private:
 
   Value *emitShuffled(IRBuilder<> &B, Instruction &I) {
     Value *Source = emitSourceLane(B, I);
-    Value *Passed = tagOf(I.getOperand(1));
+    Value *Passed = tagOf(effectsOf(I).Shuffle.Given);
     if (Passed != Zero) {
       Value *Here = emitLanesHere(B, I);
       Passed = B.CreateSelect(

@@ -111,12 +111,12 @@ public:
   }
 
   /// Comes with each access that is checked.
-  CUCHECK_INLINE void noteAccess() {
+  CUCHECK_INLINE void noteAccess(bool IsAtomic) {
     Known.FencedAt = 0;
-    if (Known.NumLocks && Known.LockScope != Scope::Device)
+    if (!IsAtomic && Known.NumLocks && Known.LockScope != Scope::Device)
       raise(Unfenced, Own,
-            uint64_t{Known.NumFences} << 2 |
-                (3 - static_cast<uint32_t>(Known.LockScope)));
+            uint64_t{3 - static_cast<uint32_t>(Known.LockScope)} << 32 |
+                Known.NumFences);
   }
 
   /// For an earlier access of which nothing is known but its distance.
@@ -168,7 +168,8 @@ private:
     Learnt,
     FirstLearnt = Learnt + 2,
     FirstAcquired = FirstLearnt + 2,
-    /// A thread's latest access under a lock that lacked a fence.
+    /// The narrowest fence that a thread had after taking a lock, and its count
+    /// of fences at the latest such access.
     Unfenced,
     /// The rest have the time of the last write to each flag.
     Flags,
@@ -276,8 +277,8 @@ private:
 
   CUCHECK_INLINE bool wasUnfenced(Cell Old, Scope Needed) const {
     uint64_t Value = look(Unfenced, Fields.thread(Old));
-    return Value && Value >> 2 == Fields.fences(Old) &&
-           3 - (Value & 3) < static_cast<uint32_t>(Needed) &&
+    return Value && static_cast<uint32_t>(Value) == Fields.fences(Old) &&
+           3 - (Value >> 32) < static_cast<uint32_t>(Needed) &&
            !(Widths::maxOf(Fields.Thread) / Tables::OrderSize);
   }
 

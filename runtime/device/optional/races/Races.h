@@ -55,6 +55,40 @@ inline CUCHECK_OUTLINE Lack lackOfFences(Knowledge *Known, uint32_t Serial,
   return Old ? Own.lackAfter({Old}, Bits) : Own.lackAfterUnknown();
 }
 
+inline CUCHECK_OUTLINE void noteAccess(Knowledge *Known, uint32_t Serial,
+                                       bool IsAtomic) {
+  Order(*Known, Serial, {}).noteAccess(IsAtomic);
+}
+
+/// The running thread's access, as a cell without a tag.
+CUCHECK_INLINE uint64_t describeAccess(uint32_t Bits, uint32_t Value,
+                                       uint32_t Stamp, const Knowledge *Known) {
+  uint32_t Number = Bits >> NumberShift & (2 * AccessSite::MaxCount - 1);
+  uint32_t Detail =
+      static_cast<AccessKind>(Bits & KindMask) != AccessKind::Write
+          ? (Bits & Observes ? Cell::IsObserved : 0)
+      : Bits & AlsoReads ? Cell::LikeNone
+      : Bits & HasValue  ? Cell::FirstDigest + Value % Cell::NumDigests
+                         : Cell::LikeAny;
+  return Widths(Known).pack({Stamp, 0}, Known ? Known->NumFences : 0) |
+         Number << Cell::SiteShift | Detail << Cell::DetailShift |
+         (Bits & KindMask) << Cell::KindShift;
+}
+
+/// Mostly a cell is empty, holds this very access, or already stands for such
+/// accesses by several blocks. False in any other case.
+CUCHECK_INLINE bool enterQuickly(uint64_t *Place, Cell New) {
+  Cell Old{loadFresh(*Place)};
+  if (Old.tag() != New.tag())
+    return __atomic_compare_exchange_n(Place, &Old.Bits, New.Bits, false,
+                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return Old.Bits == New.Bits ||
+         (Old.field(0, Cell::SiteShift) ==
+              New.withSpread(Distance::Blocks).field(0, Cell::SiteShift) &&
+          New.kind() != AccessKind::NarrowUpdate &&
+          (!New.isWrite() || New.detail() != Cell::LikeNone));
+}
+
 /// One access, on its way into a cell.
 struct Visit {
   Widths Fields;
@@ -142,7 +176,7 @@ struct Visit {
             {},
             {},
             {},
-            true};
+            !(KeepsDetail && Old.hasEarlier())};
   }
 
   CUCHECK_INLINE Verdict meet(Cell Old) const {
@@ -195,14 +229,14 @@ CUCHECK_INLINE const AccessSite *siteOf(const AccessSite *Sites,
 
 inline CUCHECK_OUTLINE void reportRace(const Descriptor *Site,
                                        const AccessSite *Sites, uint32_t Number,
-                                       uint32_t OtherNumber, uint64_t Address,
-                                       uint32_t Size, uint64_t Other,
-                                       uint32_t Launch) {
+                                       uint64_t Address, uint32_t Size,
+                                       uint64_t Other, uint32_t Launch) {
   Access A;
   prepare(A, Site, Address, Launch, Other);
   A.Size = Size;
   A.Object.Lo = A.Object.Length = A.Object.Origin = 0;
-  if (const AccessSite *Theirs = siteOf(Sites, OtherNumber))
+  if (const AccessSite *Theirs =
+          siteOf(Sites, __builtin_bit_cast(Rival, Other).Site))
     A.Freed = Theirs->Site;
   if (const AccessSite *Own = siteOf(Sites, Number); Own && Own->Variable) {
     A.Object.Lo = reinterpret_cast<uint64_t>(Own->Start);
@@ -215,10 +249,14 @@ inline CUCHECK_OUTLINE void reportRace(const Descriptor *Site,
     recordDescribed(Problem::GlobalRace, A);
 }
 
-/// Enters \p V in the cell at \p Place. For a race, returns the other access as
-/// a Rival, and its site in \p OtherSite; else 0.
-CUCHECK_INLINE uint64_t enterCell(const Visit &V, uint64_t *Place,
-                                  uint32_t &OtherSite) {
+/// Enters the access \p New in the cell at \p Place, which is not empty. For a
+/// race, returns the other access as a Rival; else 0.
+inline CUCHECK_OUTLINE uint64_t enterCell(uint64_t *Place, uint64_t New,
+                                          uint32_t Stamp, uint32_t Group,
+                                          uint32_t Serial, uint32_t Bits,
+                                          Knowledge *Known) {
+  Visit V{Widths(Known), {New}, {Stamp, Group}, Serial, Bits, Known};
+  Place = global(Place);
   using Pair = __attribute__((ext_vector_type(2))) uint64_t;
   Cell Old{loadFresh(*Place)};
   Visit::Verdict Found;
@@ -246,13 +284,13 @@ CUCHECK_INLINE uint64_t enterCell(const Visit &V, uint64_t *Place,
   Distance Apart = IsKnown ? V.Fields.between(Old, V.New) : Found.Apart;
   Lack Lacks =
       isAtomic(Kind) && isAtomic(V.New.kind()) ? Lack::WideAtomic : Found.Lacks;
-  OtherSite = IsKnown ? Old.site() : 0;
   return __builtin_bit_cast(
       uint64_t,
       Rival{V.Fields.thread(Old), V.Fields.Rank, IsKnown,
             V.Fields.Rank + Widths::bitsFor(gridBlocks()) > V.Fields.Thread,
             static_cast<uint64_t>(Kind), static_cast<uint64_t>(Apart),
-            static_cast<uint64_t>(Lacks), V.Bits & KindMask, 0});
+            static_cast<uint64_t>(Lacks), V.Bits & KindMask,
+            IsKnown ? Old.site() : 0, 0});
 }
 
 } // namespace cucheck::device

@@ -161,7 +161,9 @@ struct Rival {
   uint64_t Lacks : 3;
   /// The AccessKind of the access that found the race.
   uint64_t OwnKind : 3;
-  uint64_t Unused : 15;
+  /// The number of its AccessSite.
+  uint64_t Site : 9;
+  uint64_t Unused : 6;
 };
 
 /// The sizes of two structs of the device runtime that kernels make room for.

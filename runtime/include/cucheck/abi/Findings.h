@@ -31,6 +31,8 @@ enum class FloatFormat : uint8_t {
   BFloat,
   Float,
   Double,
+  /// The upper word of a double, as a shuffle passes it.
+  DoubleTop,
   HalfPair,
   BFloatPair,
 };

@@ -107,7 +107,7 @@ __global__ void legal(int *Out, float *Ratio, int Zero) {
   Out[1] = Zero != 0 && 8 % Zero == 0;
   for (int I = 0; I < Zero; ++I)
     Out[1] += Out[0] / Zero;
-  *Ratio = 1.0f / Zero;
+  *Ratio = fminf(1.0f / Zero, 2e38f);
   Out[2] = trusted(1, Zero);
 }
 // CHECK-LABEL: scenario Legal
