@@ -11,8 +11,8 @@
 
 #include "../Inputs/Scenarios.h"
 
-__device__ void scale(const float *__restrict__ In, float *__restrict__ Out,
-                      int Count) {
+static __device__ void scale(const float *__restrict__ In,
+                             float *__restrict__ Out, int Count) {
   for (int I = 0; I < Count; ++I)
     Out[I] = 2 * In[I];
 }
