@@ -132,7 +132,7 @@ TABLES: dict[str, Callable[[Selection], Table]] = {
         additive=True,
     ),
     "memory": lambda chosen: Table(
-        "Device memory in use, with the context and without the quarantine:",
+        "Device memory in use, with the context but without the quarantine and the pool of cells:",
         chosen.programs,
         [column for column in chosen.every_column if not (column.is_deep and column.launcher)],
         Bench.megabytes,

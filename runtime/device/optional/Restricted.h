@@ -24,27 +24,28 @@ struct WordUse {
   }
 };
 
-CUCHECK_INLINE WordUse loadUse(const uint64_t &Place) {
-  return __builtin_bit_cast(WordUse, loadFresh(Place));
-}
-
 /// Enters \p Own in \p Pair. Returns the access that it conflicts with, if its
 /// Bytes are not 0, and sets \p IsWrite for that.
 CUCHECK_INLINE WordUse enterUse(uint64_t *Pair, WordUse Own, bool &IsWrite) {
   uint64_t &Place = Pair[!IsWrite];
-  WordUse Before = loadUse(Place), Next = Own;
-  if (Before.Key == Own.Key && Before.Parameter == Own.Parameter)
-    Next.Bytes |= Before.Bytes;
-  if (!IsWrite && Before.meets(Own)) {
-    Next.Bytes &= Before.Bytes;
-    Next.Parameter = WordUse::Several;
-  }
-  Before = __builtin_bit_cast(
-      WordUse, __atomic_exchange_n(&Place, __builtin_bit_cast(uint64_t, Next),
-                                   __ATOMIC_RELAXED));
+  uint64_t Seen = loadFresh(Place);
+  WordUse Before{}, Next{};
+#pragma nounroll
+  do {
+    Before = __builtin_bit_cast(WordUse, Seen);
+    Next = Own;
+    if (Before.Key == Own.Key && Before.Parameter == Own.Parameter)
+      Next.Bytes |= Before.Bytes;
+    if (!IsWrite && Before.meets(Own)) {
+      Next.Bytes &= Before.Bytes;
+      Next.Parameter = WordUse::Several;
+    }
+  } while (!__atomic_compare_exchange_n(
+      &Place, &Seen, __builtin_bit_cast(uint64_t, Next), false,
+      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
   if (IsWrite && Before.meets(Own))
     return Before;
-  WordUse Other = loadUse(Pair[IsWrite]);
+  WordUse Other = __builtin_bit_cast(WordUse, loadFresh(Pair[IsWrite]));
   IsWrite = !IsWrite;
   return Other.meets(Own) ? Other : WordUse{};
 }

@@ -8,6 +8,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 #define DEBUG_TYPE "global-race"
 
@@ -132,6 +133,14 @@ private:
         Thread ? State.Runtime.call(B, "race_share", {Thread, Racer}) : nullptr;
     MayCheck = IsShared && Plan.CalleesSync ? IsShared : B.getTrue();
     Salt = Shifts->salt(B);
+    // A later sync of the grid would begin again.
+    if (Value *Needs = Shifts->emitNeedsCells();
+        !isa<Constant>(Needs) &&
+        none_of(Placeholders, [](const ShadowPlaceholder &N) {
+          return N.What == ShadowEvent::GridSync;
+        }))
+      B.SetInsertPoint(
+          SplitBlockAndInsertIfThen(Needs, Start, /*Unreachable=*/false));
     begin(B, /*IsFirst=*/true);
   }
 
@@ -227,7 +236,7 @@ private:
       Instruction *Next = &*B.GetInsertPoint();
       // An access that is seldom checked is not worth the code of a second
       // call.
-      if (!Plan.HasFences && (writesGlobal(*N) || isa<Constant>(Shift)))
+      if (!Plan.HasFences && Shifts->isUsuallyChecked(*N))
         branchRarely(B,
                      B.CreateNot(Runtime.call(B, "global_is_done", Arguments)));
       Arguments.append({Site, State.Launch});

@@ -27,8 +27,13 @@ public:
   void prepare(Module &M) override { markGridSyncs(M, Checks.Facts); }
 
   void markSource(Module &M) override {
-    for (Function *F : functionsToMark(M))
+    for (Function *F : functionsToMark(M)) {
       addGlobalPlaceholders(*F, Checks.Facts, Checks.Exempt);
+      if (isKernel(*F) && !Checks.Facts.HasPlainChecks)
+        Proofs[F->getName()].prove(
+            *F, shadowPlaceholdersOf(*F, ShadowEvent::GlobalAccess,
+                                     ShadowEvent::GlobalAccess));
+    }
   }
 
   bool update(Function &F, Stage When, FunctionAnalysisManager &) override {
@@ -53,6 +58,9 @@ public:
   void analyze(DeviceContext &Context) override {
     Plans = planGlobalRaces(
         Context, [&](const Function &F) -> auto & { return Shadow.planOf(F); });
+    for (auto &[F, Plan] : Plans)
+      if (auto Found = Proofs.find(F->getName()); Found != Proofs.end())
+        Plan.Proofs = &Found->second;
     FunctionSites.emplace(Context.M);
   }
 
@@ -86,6 +94,8 @@ private:
   CheckList &Checks;
   ShadowMemory &Shadow;
   OptionalRuntime &Runtime;
+  /// By the kernel's name, which outlasts the optimiser.
+  StringMap<Ownership> Proofs;
   DenseMap<const Function *, GlobalPlan> Plans;
   MapVector<const Function *, SiteTable> KernelSites;
   std::optional<SiteTable> FunctionSites;

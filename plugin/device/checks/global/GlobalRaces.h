@@ -4,6 +4,7 @@
 #define CUCHECK_DEVICE_CHECKS_GLOBAL_GLOBALRACES_H
 
 #include "cucheck/abi/Conflicts.h"
+#include "device/checks/global/Ownership.h"
 #include "device/checks/shadow/FunctionShadow.h"
 #include "device/core/OptionalRuntime.h"
 #include "device/model/Accesses.h"
@@ -52,6 +53,11 @@ void addGlobalPlaceholders(llvm::Function &F, const SourceFacts &Facts,
 
 llvm::SmallVector<ShadowPlaceholder, 0> globalPlaceholdersOf(llvm::Function &F);
 
+/// The shift of the cells that a write needs.
+inline uint32_t shiftOf(const ShadowPlaceholder &N) {
+  return N.Flags & ~IsOwned;
+}
+
 inline bool writesGlobal(const ShadowPlaceholder &N) {
   using namespace abi::conflicts;
   return N.What == ShadowEvent::GlobalAccess &&
@@ -69,6 +75,8 @@ struct GlobalPlan {
   bool SharesState = false, CalleesSync = false;
   /// The shift that its callees' writes need.
   uint32_t CalleeShift = abi::conflicts::NoShift;
+  /// For a kernel.
+  const Ownership *Proofs = nullptr;
 };
 
 /// For each function that the module defines.
@@ -92,6 +100,11 @@ public:
   /// The shift of the cells for \p N, or NoShift; an i32.
   llvm::Value *emitFor(llvm::IRBuilder<> &B, const ShadowPlaceholder &N);
 
+  /// An i1, which is the same in all threads: whether any access needs a cell.
+  llvm::Value *emitNeedsCells();
+  /// Whether \p N is likely to need one.
+  bool isUsuallyChecked(const ShadowPlaceholder &N);
+
   /// What the kernel's callees go by.
   uint32_t finest() const { return Finest; }
   Extent emitHull(llvm::IRBuilder<> &B) const;
@@ -108,9 +121,14 @@ private:
     size_t Number;
     uint32_t Shift = abi::conflicts::NoShift;
     llvm::Value *Chosen = nullptr;
+    /// Whether each thread keeps to its own bytes of it; null if not known.
+    llvm::Value *IsOwned = nullptr;
   };
   /// Null if the object of \p Root is not known.
   Object *objectOf(llvm::Value *Root);
+  void applyProofs(llvm::ArrayRef<ShadowPlaceholder> Accesses,
+                   const Ownership &Proofs);
+  llvm::Value *chosenFor(Object &Own);
   llvm::Value *emitLeast(llvm::IRBuilder<> &B, const Extent &Bytes,
                          const Object *Own) const;
 

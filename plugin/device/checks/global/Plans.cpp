@@ -66,7 +66,7 @@ struct GlobalSummary {
       HasFences |= Within != Scope::None;
       UsesClusters |= Within == Scope::Cluster;
       if (N && writesGlobal(*N)) {
-        Shift = std::min<uint32_t>(Shift, N->Flags);
+        Shift = std::min<uint32_t>(Shift, shiftOf(*N));
         Write = &I;
       }
       if (any_of(Does.Accesses, isUnfollowedWrite))

@@ -28,17 +28,74 @@ CellShifts::CellShifts(ArrayRef<ShadowPlaceholder> Accesses,
       WritesAnywhere(Finest != NoShift) {
   for (const ShadowPlaceholder &N : make_filter_range(Accesses, writesGlobal))
     for (Value *Root : globalRootsOf(N.Pointer)) {
-      Finest = std::min<uint32_t>(Finest, N.Flags);
+      Finest = std::min<uint32_t>(Finest, shiftOf(N));
       Object *Into = objectOf(Root);
       WritesAnywhere |= !Into;
       if (Into && Into->Shift == NoShift)
         Written.push_back(Into);
       if (Into)
-        Into->Shift = std::min<uint32_t>(Into->Shift, N.Flags);
+        Into->Shift = std::min<uint32_t>(Into->Shift, shiftOf(N));
     }
   if (WritesAnywhere || Plan.SharesState)
     for (Object *Each : Written)
       Each->Shift = Finest;
+  else if (Plan.Proofs)
+    applyProofs(Accesses, *Plan.Proofs);
+}
+
+/// A proof says nothing of accesses that reach its object in another way.
+void CellShifts::applyProofs(ArrayRef<ShadowPlaceholder> Accesses,
+                             const Ownership &Proofs) {
+  SmallSetVector<Object *, 8> Accessed;
+  SmallPtrSet<Object *, 8> Unproved;
+  for (const ShadowPlaceholder &N : Accesses) {
+    if (N.What != ShadowEvent::GlobalAccess)
+      continue;
+    for (Value *Root : globalRootsOf(N.Pointer)) {
+      Object *Own = objectOf(Root);
+      if (!Own)
+        return;
+      Accessed.insert(Own);
+      if (!(N.Flags & IsOwned))
+        Unproved.insert(Own);
+    }
+  }
+  IRBuilder<> B(&Start);
+  for (Object *Each : Written) {
+    Each->IsOwned =
+        Unproved.contains(Each) ? nullptr : Proofs.emitHolds(B, Each->Root);
+    for (Object *Other : Accessed)
+      if (Each->IsOwned && Other != Each)
+        Each->IsOwned = B.CreateAnd(
+            Each->IsOwned, B.CreateNot(Each->Bytes.overlaps(B, Other->Bytes)));
+  }
+}
+
+Value *CellShifts::chosenFor(Object &Own) {
+  if (Own.Chosen)
+    return Own.Chosen;
+  IRBuilder<> B(&Start);
+  Value *Least = emitLeast(B, Own.Bytes, &Own);
+  return Own.Chosen = Own.IsOwned ? B.CreateSelect(Own.IsOwned,
+                                                   B.getInt32(NoShift), Least)
+                                  : Least;
+}
+
+Value *CellShifts::emitNeedsCells() {
+  IRBuilder<> B(&Start);
+  SmallVector<Value *> Owned;
+  for (Object *Each : Written)
+    Owned.push_back(Each->IsOwned);
+  return Owned.empty() || is_contained(Owned, nullptr)
+             ? B.getTrue()
+             : B.CreateNot(B.CreateAnd(Owned));
+}
+
+bool CellShifts::isUsuallyChecked(const ShadowPlaceholder &N) {
+  return WritesAnywhere || any_of(globalRootsOf(N.Pointer), [&](Value *Root) {
+           Object *Own = objectOf(Root);
+           return Own && Own->Shift != NoShift && !Own->IsOwned;
+         });
 }
 
 CellShifts::Object *CellShifts::objectOf(Value *Root) {
@@ -84,12 +141,10 @@ Value *CellShifts::emitFor(IRBuilder<> &B, const ShadowPlaceholder &N) {
     Value *Least =
         emitLeast(B, {Address, B.CreateAdd(Address, B.getInt64(1))}, nullptr);
     return writesGlobal(N) ? B.CreateBinaryIntrinsic(Intrinsic::umin, Least,
-                                                     B.getInt32(N.Flags))
+                                                     B.getInt32(shiftOf(N)))
                            : Least;
   }
-  if (IRBuilder<> AtStart(&Start); !Own->Chosen)
-    Own->Chosen = emitLeast(AtStart, Own->Bytes, Own);
-  return Own->Chosen;
+  return chosenFor(*Own);
 }
 
 Extent CellShifts::emitHull(IRBuilder<> &B) const {

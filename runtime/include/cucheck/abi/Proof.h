@@ -331,6 +331,10 @@ inline Range binary(Op What, Range A, Range B, unsigned Width) {
   case Op::Sub:
     return fit(Wide{A.Min} - B.Max, Wide{A.Max} - B.Min, Zeros, Width);
   case Op::Mul:
+    // The backend may keep all the bits of a signed product that overflows.
+    if (Wide Product = Wide{A.Min} * B.Min;
+        Product != static_cast<int32_t>(Product) && Width == 32)
+      return Range::any(Width, std::min(A.Zeros + B.Zeros, 64U));
     return corners(A, B, A.Zeros + B.Zeros, Width,
                    [](Wide X, int64_t Y) { return X * Y; });
   case Op::Shl:
