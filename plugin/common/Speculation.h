@@ -8,6 +8,10 @@
 
 namespace cucheck {
 
+/// Metadata on signed arithmetic that has lost its nsw flag, since it may be a
+/// hash's.
+constexpr llvm::StringLiteral WasSigned = "cucheck.was-signed";
+
 /// Call it before the optimiser runs.
 void markSourceLoads(llvm::Module &M);
 

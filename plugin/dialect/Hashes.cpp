@@ -3,6 +3,7 @@
 // -fwrapv, it could no longer reason about indices and loops, so only products
 // with an odd constant that is not small are made to wrap, and their sums.
 
+#include "common/Speculation.h"
 #include "dialect/Dialect.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -24,6 +25,7 @@ static void letWrap(Instruction &I) {
   if (!isa<OverflowingBinaryOperator>(I) || !I.hasNoSignedWrap())
     return;
   I.setHasNoSignedWrap(false);
+  I.setMetadata(WasSigned, MDNode::get(I.getContext(), {}));
   for (User *U : I.users())
     if (auto *Next = dyn_cast<BinaryOperator>(U))
       letWrap(*Next);

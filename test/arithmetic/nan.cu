@@ -99,6 +99,18 @@ SCENARIO(Locals) {
   EXPECT(Out.get().z == 2);
 }
 
+__global__ void quantize(signed char *Out, float Value, float Largest) {
+  // CHECK-LABEL: scenario ToInteger
+  // CHECK: nan.cu:[[@LINE+1]]:21: warning: 127 / 0 gives an infinity [cucheck-nan]
+  float Scale = 127 / Largest;
+  *Out = roundf(Value * Scale);
+}
+SCENARIO(ToInteger) {
+  Buffer<signed char> Out(1);
+  quantize<<<1, 1>>>(Out, !Extra, !Extra);
+  EXPECT(Out.get() == 127);
+}
+
 __global__ void legal(float *Out, const float *In, float Zero, int Masked) {
   float Ratio = Zero / Zero, Input = In[0];
   Out[0] = Masked ? Input * 2 + 1 : Ratio;

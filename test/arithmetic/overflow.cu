@@ -70,14 +70,27 @@ SCENARIO(Unsigned) {
   EXPECT(Pages.get() == 0);
 }
 
+__global__ void offsetOf(long long *Out, int Row) {
+  // CHECK-LABEL: scenario OddSize
+  // CHECK: overflow.cu:[[@LINE+1]]:14: error: signed overflow: 50000 * 50257 does not fit in an int [cucheck-integer-overflow]
+  *Out = Row * 50257;
+}
+SCENARIO(OddSize) {
+  Buffer<long long> Out(1);
+  offsetOf<<<1, 1>>>(Out, Extra ? 50000 : 2);
+  EXPECT(Out.get() == 100514);
+}
+
 __global__ void legal(int *Out, int Seed, unsigned Width) {
-  int Java = Seed, Bernstein = Seed, State = Seed;
+  int Java = Seed, Bernstein = Seed, State = Seed, Rolling = 17;
   for (int I = 0; I < 40; ++I) {
     Java *= 31;
     Java += I;
+    Rolling = Rolling * int(Width) + I;
     Bernstein = (Bernstein << 5) + Bernstein + I;
     State = State * 1103515245 + 12345;
   }
+  Out[1] = Rolling;
   int Cell = Seed * 73856093 ^ Java * 19349663;
   Out[1] = Java ^ Bernstein ^ State ^ (Seed * Seed & 0xffff);
   Out[2 + (Seed * 2654435761U >> 31)] = Cell + Seed;

@@ -100,6 +100,24 @@ SCENARIO(Discarded) {
   EXPECT(Out.get() == 8);
 }
 
+// ThroughShared: warp-mask: a result that depends on it is used here
+__global__ void inShared(int *Out, int First) {
+  __shared__ int Parts[4];
+  if (threadIdx.x < 4) {
+    int Value = 1;
+    for (int By = First; By; By /= 2)
+      Value += __shfl_down_sync(15, Value, By);
+    Parts[threadIdx.x] = Value;
+  }
+  __syncthreads();
+  Out[threadIdx.x] = Parts[0];
+}
+SCENARIO(ThroughShared) {
+  Buffer<int> Out(32);
+  inShared<<<1, 32>>>(Out, Extra ? 4 : 2);
+  EXPECT(Out.get(9) == 4);
+}
+
 // OutsideMask: warp-mask: reads lane {{[0-9]+}}, which takes no part in it
 __global__ void halves(double *Out, int Width) {
   unsigned Mask = 0xffff << (threadIdx.x & 16);

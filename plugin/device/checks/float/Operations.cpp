@@ -104,6 +104,17 @@ static SmallVector<Value *, 4> movedInto(Instruction &I) {
   return Moved;
 }
 
+static bool convertsToInteger(const Value &V) {
+  if (isa<TruncInst, FreezeInst>(V))
+    return convertsToInteger(*cast<User>(V).getOperand(0));
+  const auto *Call = dyn_cast<IntrinsicInst>(&V);
+  return isa<FPToSIInst, FPToUIInst>(V) ||
+         (Call && Call->arg_size() == 1 && V.getType()->isIntegerTy() &&
+          V.getType()->getIntegerBitWidth() > 1 &&
+          Call->getArgOperand(0)->getType()->isFloatingPointTy() &&
+          effectsOf(*Call).Computes);
+}
+
 static bool loadsLocal(Value *V) {
   auto *Load = dyn_cast<LoadInst>(V);
   return Load &&
@@ -227,6 +238,8 @@ private:
       return;
     if (formatOfValue(V) != FloatFormat::Unknown || loadsLocal(V))
       Parts.insert(V);
+    else if (convertsToInteger(*I))
+      findParts(I->getOperand(0), Parts, Depth + 1);
     else if (!isa<PHINode, SelectInst, TruncInst, ExtractElementInst>(I))
       for (Value *Each : movedInto(*I))
         findParts(Each, Parts, Depth + 1);

@@ -16,15 +16,36 @@ static bool isSumOrProduct(const Value &V) {
                       Operator::getOpcode(&V));
 }
 
-/// An exclusive or, a step such as (h << 5) + h, or h * 31 of a running value
-/// or with a large odd factor.
+/// Whether \p V, or a sum or a product with it, is then widened, as an offset
+/// is.
+static bool isWidened(Value &V, unsigned Depth = 4) {
+  return any_of(V.users(), [&](User *U) {
+    return isa<SExtInst>(U) ||
+           (Depth && isSumOrProduct(*U) && isWidened(*U, Depth - 1));
+  });
+}
+
+/// Whether \p Product is that of  h = h * x + y  in a loop.
+static bool foldsIntoItself(Instruction &Product) {
+  return any_of(Product.operands(), [&](Value *Own) {
+    auto *Phi = dyn_cast<PHINode>(Own);
+    return Phi && any_of(Phi->incoming_values(), [&](Value *Next) {
+             return match(Next, m_c_Add(m_Specific(&Product), m_Value()));
+           });
+  });
+}
+
+/// An exclusive or, a step such as (h << 5) + h, or a product that looks like a
+/// hash's. An even factor, as when digits are parsed, would lose bits.
 static bool mixesBits(Instruction &I) {
-  constexpr unsigned LeastFactor = 31, LargeFactor = 1 << 14;
-  Value *Own = nullptr;
-  const APInt *Factor = nullptr;
-  if (match(&I, m_c_Mul(m_Value(Own), m_APInt(Factor))))
+  constexpr unsigned LeastFactor = 31, HugeFactor = 1 << 20;
+  if (const APInt *Factor = nullptr;
+      match(&I, m_c_Mul(m_Value(), m_APInt(Factor))))
     return (*Factor)[0] &&
-           Factor->abs().uge(isa<PHINode>(Own) ? LeastFactor : LargeFactor);
+           (foldsIntoItself(I) ||
+            Factor->abs().uge(isWidened(I) ? HugeFactor : LeastFactor));
+  if (I.getOpcode() == Instruction::Mul)
+    return foldsIntoItself(I);
   if (I.getOpcode() == Instruction::Shl)
     return isa<PHINode>(I.getOperand(0)) && !I.getOperand(0)->hasOneUse() &&
            any_of(I.users(), [&](User *Sum) {

@@ -5,6 +5,7 @@
 // gains a placeholder with %a and %b. After the optimiser, those that may fail
 // are tested together, before the next access or other effect.
 
+#include "common/Speculation.h"
 #include "device/checks/Checks.h"
 #include "device/checks/overflow/Intent.h"
 #include "device/core/Debug.h"
@@ -189,10 +190,10 @@ private:
           !(I.getType()->isIntegerTy(32) || I.getType()->isIntegerTy(64)) ||
           userLocation(At, Checks.Facts) != At)
         continue;
-      bool IsSigned =
-          I.getOpcode() == Instruction::SDiv ||
-          (isa<OverflowingBinaryOperator>(I) && I.hasNoSignedWrap() &&
-           I.getOpcode() != Instruction::Shl);
+      bool IsSigned = I.getOpcode() == Instruction::SDiv ||
+                      (isa<OverflowingBinaryOperator>(I) &&
+                       (I.hasNoSignedWrap() || I.hasMetadata(WasSigned)) &&
+                       I.getOpcode() != Instruction::Shl);
       bool IsProduct =
           I.getOpcode() == Instruction::Mul && I.getType()->isIntegerTy(32);
       if (!IsSigned && !IsProduct)

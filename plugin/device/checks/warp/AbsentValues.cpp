@@ -206,7 +206,13 @@ void checkAbsentValues(const PresentLanes &Shuffles, FunctionVersion &Version,
   DescriptorPool &Descriptors = Context.Descriptors;
   for (auto [I, Tag] : Tests) {
     IRBuilder<> B(I);
-    branchRarely(B, B.CreateIsNotNull(Tag));
+    Value *IsAbsent = defined(B, B.CreateIsNotNull(Tag));
+    // All lanes may store their partial results, for only one to be read.
+    if (accessesOnlyShared(*I))
+      IsAbsent = asOwnSync(B.CreateIntrinsic(
+          Intrinsic::nvvm_vote_all_sync,
+          {B.CreateIntrinsic(Intrinsic::nvvm_activemask, {}), IsAbsent}));
+    branchRarely(B, IsAbsent);
     Value *Wide = B.CreateZExt(Tag, B.getInt64Ty());
     Runtime.call(
         B, "report",
