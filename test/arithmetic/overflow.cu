@@ -91,6 +91,7 @@ __global__ void legal(int *Out, int Seed, unsigned Width) {
     State = State * 1103515245 + 12345;
   }
   Out[1] = Rolling;
+  Out[1] = (1 << (Width + 27) % 32) - 1;
   int Cell = Seed * 73856093 ^ Java * 19349663;
   Out[1] = Java ^ Bernstein ^ State ^ (Seed * Seed & 0xffff);
   Out[2 + (Seed * 2654435761U >> 31)] = Cell + Seed;

@@ -440,7 +440,7 @@ __global__ void addHalves(float *Total, int *Largest) {
     Expected = Seen;
     Seen = atomicCAS(Bits, Expected, __float_as_uint(__uint_as_float(Expected) + 0.5F));
   }
-  if (int Own = threadIdx.x; Own > *Largest)
+  if (int Own = threadIdx.x; Own == 31 && Own > *Largest)
     atomicMax(Largest, Own);
 }
 

@@ -65,7 +65,7 @@ __global__ void lastBlock(int *Out, bool Waits) {
   // CHECK-LABEL: scenario LastBlock
   // CHECK: of 'Value' races with {{.*}} [cucheck-shared-race]
   // CHECK: block (4999,0,0)
-  Out[blockIdx.x] = Seen;
+  atomicMax(Out + blockIdx.x, Seen);
 }
 SCENARIO(LastBlock) {
   Buffer<int> Out(5000);

@@ -264,7 +264,7 @@ __global__ void neighbour(const double *In, float *Out) {
 }
 SCENARIO(Shuffled) { runOn(neighbour, Extra); }
 
-__device__ int descend(int Value, int Depth) { return Depth ? 2 * descend(Value, Depth - 1) : Value + 1; }
+__device__ int descend(int Value, int Depth) { return Depth ? 2 ^ descend(Value, Depth - 1) : Value + 1; }
 // CHECK-LABEL: scenario Argument
 // CHECK: :[[@LINE-2]]:{{.*}} use of element 31 of 'In'{{.*}} [cucheck-uninitialized-read]
 __global__ void argument(const int *In, float *Out) { Out[threadIdx.x] = descend(In[threadIdx.x], threadIdx.x % 3); }

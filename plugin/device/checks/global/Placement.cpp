@@ -62,10 +62,19 @@ static StoreInst *storeAfter(Instruction &Read) {
   return nullptr;
 }
 
+/// The init check's placeholder must stay right before an atomic access, to be
+/// skipped with it if it is out of bounds.
+static Instruction *justBefore(Instruction &Access) {
+  Instruction *Previous = Access.getPrevNode();
+  std::optional<ShadowPlaceholder> N =
+      Previous ? asShadowPlaceholder(*Previous) : std::nullopt;
+  return N && N->What == ShadowEvent::Update ? Previous : &Access;
+}
+
 static void addSignals(const Access &A, const AccessPart &Part,
                        const SourceFacts &Facts) {
   auto Within = static_cast<uint8_t>(asScope(orderingScopeOf(*A.I, Facts)));
-  IRBuilder<> B(A.I);
+  IRBuilder<> B(justBefore(*A.I));
   if (A.Flags & abi::Writes && !Part.Locks &&
       kindOf(A, Part) != AccessKind::AtomicRead)
     ShadowPlaceholder{
@@ -119,7 +128,7 @@ void addGlobalPlaceholders(Function &F, const SourceFacts &Facts,
       continue;
     }
     // Whoever sees the effect of a flag's write must also find it recorded.
-    Places[&A] = Part.IsUncached ? A.I
+    Places[&A] = Part.IsUncached ? justBefore(*A.I)
                                  : placeOfAccess(*A.I, Dominators, Loops,
                                                  /*StopsAtFlags=*/true);
   }

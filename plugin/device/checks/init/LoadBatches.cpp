@@ -25,8 +25,11 @@ public:
         !(N->accessFlags() & abi::Writes))
       return;
     bool IsDerived = usesAny(I, Loaded);
-    if (N && N->isOfOneCheck() && !IsDerived && !UsesOlderValue)
+    // An unwritten operand must be reported as such, and not as an overflow.
+    if (N && N->isOfOneCheck() &&
+        !(N->What == ShadowEvent::Arithmetic && FollowsUse))
       return;
+    FollowsUse &= isa<CastInst>(I);
     // A bad index must be reported as unwritten, and not as out of bounds.
     if (I.isTerminator() || I.mayHaveSideEffects() ||
         (I.mayReadFromMemory() && (IsDerived || UsesOlderValue)))
@@ -66,6 +69,7 @@ private:
       return Open.Escapes.push_back(N.Call);
     Checked.insert(N.Operand);
     Open.Uses.push_back(N.Call);
+    FollowsUse = true;
     UsesOlderValue |= !Shadows.contains(N.Operand);
   }
 
@@ -87,6 +91,8 @@ private:
   Values Checked;
   uint64_t Pieces = 0;
   bool UsesOlderValue = false;
+  /// Only casts have come since the last use.
+  bool FollowsUse = false;
 };
 
 } // namespace

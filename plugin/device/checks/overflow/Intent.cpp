@@ -84,14 +84,16 @@ static bool feedsOnlyBits(Instruction &V, unsigned Depth) {
   return !Uses.empty() && all_of(Uses, [&](Use &U) {
     auto &By = *cast<Instruction>(U.getUser());
     return By.getOpcode() == Instruction::Xor ||
-           match(&By, m_c_And(m_Value(), m_NonNegative())) ||
+           By.getOpcode() == Instruction::And ||
            (Depth && isSumOrProduct(By) && feedsOnlyBits(By, Depth - 1));
   });
 }
 
 bool Intent::isToWrap(Instruction &Operation) const {
   constexpr unsigned MaxDepth = 4;
-  return Mixed.contains(&Operation) || feedsOnlyBits(Operation, MaxDepth);
+  // (1 << lane) - 1 is the usual mask of the lanes below.
+  return match(&Operation, m_Sub(m_Shl(m_Constant(), m_Value()), m_One())) ||
+         Mixed.contains(&Operation) || feedsOnlyBits(Operation, MaxDepth);
 }
 
 /// With \p PassesPhis, it gives the first address that it finds.
