@@ -10,7 +10,13 @@
 
 #include <cuda/atomic>
 
-enum Omits { Nothing, Fence, WideFence, Barrier, Wait, SecondFence, Order };
+enum Omits { Nothing,
+             Fence,
+             WideFence,
+             Barrier,
+             Wait,
+             SecondFence,
+             Order };
 
 __global__ void lastBlock(int *Parts, unsigned *Tickets, int *Sum, Omits What) {
   __shared__ bool IsLast;

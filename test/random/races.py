@@ -14,7 +14,8 @@ ELEMENTS = 1 << 16
 # Each is valid in CUDA and, with its variables set, in Python.
 INDICES = (
     "b * n + t", "b * p + t", "b * p + t * q", "t * p + b", "b * n + (t ^ 1)", "b * n + (t ^ 32)",
-    "(b * n + t) * 2 + 1", "(b * n + t) * 2", "b * p + t % 8 + t // 8 * q", "b", "p", "b * n + t + q",
+    "(b * n + t) * 2 + 1", "(b * n + t) * 2", "b * p + t % 8 + t // 8 * q", "b", "p",
+    "b * n + t + q",
 )  # fmt: skip
 GUARDS = ("1", "1", "1", "t == 0", "t < p", "b == 0", "t % 8 == 0")
 ACTIONS = {

@@ -63,6 +63,7 @@ Intent::Intent(Function &F) {
   for (Instruction &I : instructions(F))
     if (mixesBits(I))
       Mixed.insert(&I);
+  // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
   for (size_t Next = 0; Next < Mixed.size(); ++Next)
     for (User *U : Mixed[Next]->users())
       if (isSumOrProduct(*U) || isa<PHINode, SExtInst, TruncInst>(U) ||

@@ -69,6 +69,7 @@ public:
       : Shuffles(Shuffles), Descriptors(Context.Descriptors),
         Zero(ConstantInt::get(Type::getInt32Ty(Context.M.getContext()), 0)) {
     Dependent.insert_range(Shuffles.keys());
+    // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
     for (size_t Next = 0; Next < Dependent.size(); ++Next)
       for (User *U : Dependent[Next]->users())
         if (passesTag(*cast<Instruction>(U)))
