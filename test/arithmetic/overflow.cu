@@ -44,15 +44,17 @@ SCENARIO(InLoop) {
   EXPECT(Out.get() == 3LL << 61);
 }
 
-__global__ void rowOf(char *Table, int Row, int Width) {
+__global__ void rowOf(char *Table, int Row, int Width, int Skips) {
   // CHECK-LABEL: scenario Index
-  // CHECK: overflow.cu:[[@LINE+2]]:13: error: signed overflow: 65536 * 65536 does not fit in an int [cucheck-integer-overflow]
+  // CHECK: overflow.cu:[[@LINE+2]]:27: error: signed overflow: 65536 * 65536 does not fit in an int [cucheck-integer-overflow]
   // CHECK: hint: this index is computed as an int; cast one operand to long long
-  Table[Row * Width] = 1;
+  char *Cell = &Table[Row * Width];
+  if (!Skips)
+    *Cell = 1;
 }
 SCENARIO(Index) {
   Buffer<char> Table(8);
-  rowOf<<<1, 1>>>(Table, Extra << 16, 1 << 16);
+  rowOf<<<1, 1>>>(Table, Extra << 16, 1 << 16, Extra);
   EXPECT(Table.get() == 1);
 }
 

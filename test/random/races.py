@@ -94,7 +94,15 @@ def race(one, other):
     return thread // 32 != its_thread // 32 or time == its_time
 
 
-def has_race(steps, blocks, threads, p, q, second):
+def may_hide(one, other, neighbours):
+    """Whether `one` is a write that its thread later replaces with the value of `other`."""
+    return (one[0], other[0]) == ("write", "flag") and any(
+        later[:3] == ("flag", *one[1:3]) and later[3] > one[3] for later in neighbours
+    )
+
+
+def verdicts(steps, blocks, threads, p, q, second):
+    """Whether the launch must be reported, and whether it may be."""
     touches, time = defaultdict(list), (0, 0)
     for step in steps:
         if step in SYNCS:
@@ -105,8 +113,14 @@ def has_race(steps, blocks, threads, p, q, second):
             if eval(step.guard, names):
                 place = (step.buffer * second, eval(step.index, names))
                 touches[place].append((step.action, b, t, time))
-    pairs = (itertools.combinations(each, 2) for each in touches.values())
-    return any(itertools.starmap(race, itertools.chain.from_iterable(pairs)))
+    is_racy = False
+    for each in touches.values():
+        for one, other in itertools.combinations(each, 2):
+            if race(one, other):
+                is_racy = True
+                if not may_hide(one, other, each):
+                    return True, True
+    return False, is_racy
 
 
 def make_launch(rng):
@@ -134,12 +148,13 @@ def main():
         subprocess.run([*arguments.compiler, *flags], check=True)
         for (number, steps), _ in itertools.product(enumerate(kernels), range(arguments.launches)):
             launch = make_launch(rng)
-            is_racy = has_race(steps, *launch)
+            must_report, is_racy = verdicts(steps, *launch)
             command = [program, *map(str, (number, *launch))]
             done = subprocess.run(command, capture_output=True, text=True, timeout=120)
             counts[is_racy] += 1
             is_reported = done.returncode == 86 and "[cucheck-global-race]" in done.stderr
-            if not (is_reported if is_racy else done.returncode == 0 and not done.stderr):
+            is_silent = done.returncode == 0 and not done.stderr
+            if not (is_racy if is_reported else is_silent and not must_report):
                 failures += 1
                 print(f"{'missed' if is_racy else 'accused'}: blocks, threads, p, q, y is apart =")
                 print(launch, source_of(number, steps), done.stderr, sep="\n")
