@@ -199,12 +199,15 @@ private:
       if (!IsSigned && !IsProduct)
         continue;
       SmallVector<Instruction *> Addresses = Intent::addressesFrom(I);
-      if (IsSigned && (!Addresses.empty() || !Meant.isToWrap(I)))
-        mark(I, I, Addresses.empty() ? 0 : IsIndex);
-      // A guard may come between the product and the address.
-      for (Instruction *Address :
-           IsSigned ? ArrayRef<Instruction *>() : Addresses)
-        mark(I, *Address, IsIndex | IsUnsigned);
+      if (!IsSigned) {
+        // A guard may come between the product and the address.
+        for (Instruction *Address : Addresses)
+          mark(I, *Address, IsIndex | IsUnsigned);
+      } else if (!Addresses.empty()) {
+        mark(I, I, IsIndex);
+      } else if (!Meant.isToWrap(I)) {
+        mark(I, I, 0);
+      }
     }
   }
 
