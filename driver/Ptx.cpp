@@ -1,7 +1,8 @@
 // Reads a module's PTX, as LLVM prints it, to decide how to assemble it.
 
 #include "DeviceCode.h"
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
+#include "cucheck/abi/Kernels.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

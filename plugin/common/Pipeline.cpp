@@ -120,6 +120,7 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
     applyKernelAttributes(M);
     markManagedVariables(M);
     wrapHashes(M);
+    markRelaxedSwaps(M);
     expandSharedAddresses(M);
     alignLocalArrays(M);
   }));
@@ -131,6 +132,7 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
   if (!Facts.IsForCpu)
     Builder.registerOptimizerLastEPCallback(running([=](Module &M) {
       removeQuotesFromFileNames(M);
+      relaxSwaps(M);
       if (Optimized) {
         branchBackConditionally(M);
         spareLargeFunctions(M);

@@ -5,7 +5,7 @@
 #define CUCHECK_COMMON_SOURCEFACTS_H
 
 #include "Options.h"
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
@@ -99,7 +99,7 @@ struct SourceFacts : Options {
   std::map<std::tuple<unsigned, unsigned, std::string>, std::vector<CallFacts>>
       Calls;
   /// The accesses in device code, by file, line and column. Each is described
-  /// by the lines that Abi.h lists.
+  /// by the lines that abi/Device.h lists.
   std::map<std::tuple<std::string, unsigned, unsigned>, std::set<std::string>>
       Accesses;
   /// CUDA's functions that return an error code, and their parameter counts.

@@ -30,6 +30,10 @@ void wrapHashes(llvm::Module &Device);
 void markConversions(llvm::Module &M);
 void lowerConversions(llvm::Module &M);
 
+/// For atomicCAS: before inlining, and just before the backend.
+void markRelaxedSwaps(llvm::Module &Device);
+void relaxSwaps(llvm::Module &Device);
+
 /// For code that runs and compiles as fast as with nvcc. The first comes before
 /// the inliner, and the others just before the backend.
 void inlineBeforeOptimizing(llvm::Module &Device);

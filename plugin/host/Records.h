@@ -1,4 +1,4 @@
-// Emits what host code gives the runtime: the constant records that Abi.h
+// Emits what host code gives the runtime: the constant records that abi/Calls.h
 // defines, and calls.
 
 #ifndef CUCHECK_HOST_RECORDS_H

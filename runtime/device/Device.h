@@ -4,7 +4,7 @@
 #ifndef CUCHECK_DEVICE_DEVICE_H
 #define CUCHECK_DEVICE_DEVICE_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 #include "cucheck/abi/Holds.h"
 
 #define CUCHECK_INLINE __attribute__((device, always_inline)) inline

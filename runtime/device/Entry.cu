@@ -102,7 +102,14 @@ __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
 /// At the end of a thread of a fast clone, which \p HasWritten the last byte of
 /// a buffer or not.
 __attribute__((device)) void __cucheck_tail(bool HasWritten, uint64_t Origin) {
-  if (HasWritten && kindOf(Origin) == OriginKind::TailWatched)
+  // All threads may have written a counter, and the mailbox is slow to reach.
+  constexpr unsigned NumRecent = 16;
+  static __attribute__((device)) uint64_t Recent[NumRecent];
+  if (!HasWritten || kindOf(Origin) != OriginKind::TailWatched)
+    return;
+  uint64_t Key = gridId() * NumTailFlags + (Origin & PayloadMask) + 1;
+  if (__atomic_exchange_n(&Recent[Origin % NumRecent], Key, __ATOMIC_RELAXED) !=
+      Key)
     recordTailWrite(Origin);
 }
 
@@ -163,18 +170,17 @@ __cucheck_check_converged(const Descriptor *Site, uint64_t Address,
 
 /// The slow-path check of \p Count BatchEntries, at the offset \p First.
 /// Returns a bit for each access that it refuses, unless that \p EndsKernel.
-CUCHECK_OUTLINE uint32_t __cucheck_check_all(const LocalWord *Batch,
-                                             uint32_t First, uint32_t Count,
-                                             bool EndsKernel) {
+CUCHECK_OUTLINE uint32_t __cucheck_check_all(uint64_t Batch, uint32_t First,
+                                             uint32_t Count, bool EndsKernel) {
   Search A;
   volatile struct {
-    const LocalWord *Words;
+    uint64_t Words;
     uint32_t First, Count, Next, Refused;
     bool EndsKernel;
   } Own = {Batch, First, Count, 0, 0, EndsKernel};
 #pragma nounroll
   for (; Own.Next < Own.Count; Own.Next = Own.Next + 1) {
-    const LocalWord *Words = Own.Words;
+    const auto *Words = reinterpret_cast<const LocalWord *>(Own.Words);
     const BatchEntry &Each = global(
         reinterpret_cast<BatchEntry *>(Words[PoolWord] + Own.First))[Own.Next];
     prepare(A,

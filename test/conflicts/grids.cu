@@ -32,6 +32,47 @@ SCENARIO(GridSync) {
   EXPECT(Data.get(7) == 50);
 }
 
+__device__ void shift(int *To, const int *From, bool Syncs = true) {
+  int I = blockIdx.x * blockDim.x + threadIdx.x;
+  To[I] = From[(I + blockDim.x) % (gridDim.x * blockDim.x)] + 1;
+  if (Syncs)
+    cg::this_grid().sync();
+}
+
+// No phase reads the buffer that it writes, unless the two are one.
+// SameBuffer: global-race
+__global__ void pingPong(int *One, int *Other) {
+  for (int Round = 0; Round < 10; ++Round) {
+    shift(Other, One);
+    shift(One, Other);
+  }
+}
+SCENARIO(SameBuffer) {
+  Buffer<int> One(16 * 64), Other(16 * 64);
+  void *Arguments[] = {&One.Data, Extra ? &One.Data : &Other.Data};
+  cudaLaunchCooperativeKernel(pingPong, 16, 64, Arguments);
+  EXPECT(One.get(7) == 20);
+}
+
+// Blocks that have passed different calls of sync are in the same phase.
+// OtherCall: global-race: 'One'
+__global__ void inBranches(int *One, int *Other, int Reads) {
+  if (blockIdx.x % 2) {
+    cg::this_grid().sync();
+    One[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+  } else {
+    cg::this_grid().sync();
+    if (Reads)
+      shift(Other, One, /*Syncs=*/false);
+  }
+}
+SCENARIO(OtherCall) {
+  Buffer<int> One(16 * 64), Other(16 * 64);
+  void *Arguments[] = {&One.Data, &Other.Data, &Extra};
+  cudaLaunchCooperativeKernel(inBranches, 16, 64, Arguments);
+  EXPECT(One.get(64) == 1);
+}
+
 // OtherCluster: global-race: of block
 __global__ void __cluster_dims__(2) inCluster(int *Data, int *Out, int By) {
   Data[blockIdx.x * blockDim.x + threadIdx.x] = blockIdx.x;

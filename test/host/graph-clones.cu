@@ -10,6 +10,11 @@
 // RUN: %fails %t updated-and-freed | %only_these --check-prefix=FREED
 // RUN: %fails %t forked | %only_these --check-prefix=UPDATED
 // RUN: %fails %t forgotten | %only_these --check-prefix=FREED
+//
+// RUN: %cucheck -O2 --cucheck=race %s %t.o -o %t.race
+// RUN: env CUCHECK_OPTIONS=verbosity=1 %t.race 2>&1 | FileCheck %s --check-prefix=PROVED --implicit-check-not=cucheck-
+// RUN: %fails %t.race freed | %only_these --check-prefix=FREED
+// RUN: %fails %t.race updated | %only_these --check-prefix=UPDATED
 
 #include <cuda_runtime.h>
 

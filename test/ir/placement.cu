@@ -12,6 +12,8 @@
 // RUN: %{body} backwards__cucheck | FileCheck %s --check-prefix=COPIED
 // RUN: %{body} sparse__cucheck | FileCheck %s --check-prefix=COPIED
 // RUN: %{body} until__cucheck | FileCheck %s --check-prefix=COPIED
+// RUN: %{body} halves__cucheck | FileCheck %s --check-prefix=COPIED
+// RUN: %{body} accumulate__cucheck_fast | FileCheck %s --check-prefix=SUNK
 // RUN: %{body} squares__cucheck | FileCheck %s --check-prefix=ONCE
 // RUN: %{body} adjacent__cucheck | FileCheck %s --check-prefix=ADJACENT
 // RUN: %{body} wrapping__cucheck | FileCheck %s --check-prefix=WRAPPING
@@ -36,13 +38,14 @@
 // TWIN: call {{.*}} @llvm.fma.f32
 // TWIN-NEXT: store float
 
-// The only branch that is added tells the host of a write of the last byte.
+// The only branches that are added tell the host of a write of the last byte.
 // FAST: define {{.*}} @axpy__cucheck_fast(
 // FAST: br i1
 // FAST-NOT: br i1
 // FAST: store float
 // FAST: br i1
 // FAST-NOT: br i1
+// FAST: atomicrmw xchg
 // FAST: store i8 1,
 // FAST-NOT: br i1
 extern "C" __global__ void axpy(float *Y, const float *X, float A, int N) {
@@ -115,6 +118,28 @@ extern "C" __global__ void until(float *Out, const float *In, int N) {
   for (int I = 0; I < N && Sum < 100; ++I)
     Sum += In[I];
   *Out = Sum;
+}
+
+extern "C" __global__ void halves(float *Out, const short *In, int N) {
+  float Sum = 0;
+  for (int I = 0; I < N; ++I) {
+    float Wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(Wide) : "h"(In[I]));
+    Sum += Wide;
+  }
+  *Out = Sum;
+}
+
+// An argument cannot point to the shared array, so the sum is stored just once.
+// SUNK: fadd
+// SUNK-NOT: store
+// SUNK: br i1 {{.*}}, !llvm.loop
+extern "C" __global__ void accumulate(float *Out) {
+  __shared__ float Terms[100];
+  Terms[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  for (int I = 0; I < 100; ++I)
+    *Out += Terms[I];
 }
 
 // The ends of this loop say nothing about what lies between them.

@@ -71,3 +71,16 @@ __global__ void runsOnce(unsigned First) {
     Tile[First] = 1;
   while (++First < 64);
 }
+
+// An access is left to its test if its proof would fail at each launch.
+// CHECK: remark: byByte: 3 checked (2 of them provable at launch)
+__global__ void byByte(int *Out, const int *Table, const unsigned char *Keys) {
+  *Out = Table[Keys[threadIdx.x]];
+}
+// CHECK: remark: byFlag: 2 checked (1 of them provable at launch)
+__global__ void byFlag(int *Out, const int *Keys, int Mode) {
+  if (Mode == 0)
+    Out[Keys[threadIdx.x]] = 1;
+}
+// CHECK: remark: byData: 2 checked (1 of them provable at launch)
+__global__ void byData(const int *Keys) { Tile[Keys[threadIdx.x] & 127] = 1; }

@@ -6,7 +6,7 @@
 #include "FakeCuda.h"
 #include "checks/Checks.h"
 #include "core/copy/CopyRequest.h"
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 
 #include <gtest/gtest.h>
 

@@ -4,6 +4,7 @@
 #define CUCHECK_DEVICE_CORE_DESCRIPTORPOOL_H
 
 #include "common/SourceFacts.h"
+#include "cucheck/abi/Device.h"
 
 #include "llvm/IR/Module.h"
 

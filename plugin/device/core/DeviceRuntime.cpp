@@ -1,6 +1,7 @@
 #include "device/core/DeviceRuntime.h"
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
+#include "cucheck/abi/Kernels.h"
 #include "device/model/Target.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"

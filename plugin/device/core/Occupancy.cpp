@@ -78,9 +78,11 @@ static bool hasRowsOfThreads(Function &Kernel) {
 }
 
 std::optional<unsigned> registersToRunWell(Function &Kernel) {
-  // The kernel holds no values across these two.
-  if (all_of(instructions(Kernel), [](Instruction &I) {
-        return is_contained({"", "stop", "tail"}, runtimeCallName(I));
+  // No values are held across a stop, but unoptimised it needs many registers.
+  if (all_of(instructions(Kernel), [&](Instruction &I) {
+        StringRef Name = runtimeCallName(I);
+        return Name.empty() || Name == "tail" ||
+               (Name == "stop" && !Kernel.hasOptNone());
       }))
     return std::nullopt;
   // For up to so many values, so many registers. A block of 32 by 32 threads

@@ -16,7 +16,7 @@ namespace cucheck {
 void holdRegisters(llvm::Function &Kernel, unsigned Words);
 
 /// How many registers an instrumented kernel should be held to. Nothing if it
-/// has no slow path that returns, or holds too many values.
+/// has no slow path that costs any, or holds too many values.
 std::optional<unsigned> registersToRunWell(llvm::Function &Kernel);
 
 } // namespace cucheck

@@ -4,6 +4,8 @@
 #include "device/core/Convergence.h"
 #include "device/core/Debug.h"
 #include "device/core/Flatten.h"
+#include "device/core/Reductions.h"
+#include "device/core/UniformRegisters.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -142,18 +144,19 @@ PreservedAnalyses InstrumentPass::run(Module &M,
 
   for (Function *F : functionsToCheck(M))
     Context.Passes.run("dce", *F);
+  bool IsTunedForGpu = Context.Optimized && !Facts.IsForCpu;
+  if (IsTunedForGpu)
+    for_each(M, spellOutReductions);
   for (DeviceCheck &Check : *Checks)
     Check.finish(Context);
   Runtime.link(Context.Optimized);
   // These run rarely, and must not cost each kernel their registers. But in
   // code that is linked, no kernel's limit would then hold for them.
   if (Context.Optimized && !Facts.IsRelocatable && !Facts.IsLoadedModule &&
-      none_of(M, [](Function &F) { return F.hasFnAttribute(CallsDirectly); })) {
-    Runtime.callThroughPointers({"check", "unmet"});
-    // With Triton's 32-bit local pointers, ptxas refuses that call of a batch.
-    if (!Facts.IsGenerated)
-      Runtime.callThroughPointers({"check_all"});
-  }
+      none_of(M, [](Function &F) { return F.hasFnAttribute(CallsDirectly); }))
+    Runtime.callThroughPointers({"check", "check_all", "unmet"});
+  if (IsTunedForGpu)
+    for_each(M, convertSharedAddressesByLane);
   Descriptors.finish();
   if (PrintsStatistics)
     PrintStatistics(errs());

@@ -5,7 +5,7 @@
 #ifndef CUCHECK_DEVICE_MODEL_BOUNDSPLACEHOLDERS_H
 #define CUCHECK_DEVICE_MODEL_BOUNDSPLACEHOLDERS_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 
 #include "llvm/IR/IRBuilder.h"
 

@@ -125,4 +125,15 @@ Effects effectsOf(const Instruction &I) {
   return Found;
 }
 
+bool isPureAssembly(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || !Call->isInlineAsm() || !Call->doesNotAccessMemory() ||
+      cast<InlineAsm>(Call->getCalledOperand())->hasSideEffects())
+    return false;
+  Effects Does = effectsOf(I);
+  return Does.Accesses.empty() && Does.Barrier == Sync::None &&
+         !Does.IsOpaque && !Does.IsFragment && !Does.ReadsActiveMask &&
+         !Does.MayExit;
+}
+
 } // namespace cucheck

@@ -4,6 +4,7 @@
 #ifndef CUCHECK_DEVICE_MODEL_EFFECTS_H
 #define CUCHECK_DEVICE_MODEL_EFFECTS_H
 
+#include "cucheck/abi/Device.h"
 #include "cucheck/abi/Findings.h"
 
 #include "llvm/IR/InstrTypes.h"
@@ -274,6 +275,10 @@ Effects effectsOf(const llvm::Instruction &I);
 inline bool isFence(const llvm::Instruction &I) {
   return effectsOf(I).Fence != MemoryScope::None;
 }
+
+/// Whether \p I is inline PTX that only computes a value, as most functions of
+/// half and bfloat16 are. Clang calls it convergent, like all inline PTX.
+bool isPureAssembly(const llvm::Instruction &I);
 
 /// Whether \p I is inline PTX, or an intrinsic that stands for PTX.
 bool isPtx(const llvm::Instruction &I);

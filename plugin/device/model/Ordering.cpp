@@ -90,6 +90,25 @@ bool endsGridSync(const Function &F, const SourceFacts &Facts) {
          is_contained({"sync_grids", "sync_grids_wait"}, Source->getName());
 }
 
+/// Whether \p V is made from the address of the grid's barrier, and constants.
+static bool isOfGridBarrier(Value *V, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 10;
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I || Depth == MaxDepth)
+    return false;
+  if (!isa<CastInst, BinaryOperator, GetElementPtrInst>(I))
+    return effectsOf(*I).ReadsGridBarrier;
+  return all_of(I->operand_values(), [&](Value *Operand) {
+    return isa<ConstantInt>(Operand) || isOfGridBarrier(Operand, Depth + 1);
+  });
+}
+
+bool accessesGridBarrier(const Instruction &I, Value *Pointer,
+                         const SourceFacts &Facts) {
+  return isOfGridBarrier(Pointer) && comesFrom(I, {Library::CooperativeGroups},
+                                               Facts, /*StopsAtUser=*/true);
+}
+
 /// Whether \p I stores to memory other than a kernel argument's buffer. The
 /// thread or its block may then load the value again and loop on it.
 static bool mayComeBack(const Instruction &I) {

@@ -34,6 +34,11 @@ MemoryScope orderingScopeOf(const llvm::Instruction &I,
 /// whole grid has synced.
 bool endsGridSync(const llvm::Function &F, const SourceFacts &Facts);
 
+/// Whether \p I, by way of \p Pointer, is an access that cooperative groups
+/// make of the word with which a grid syncs.
+bool accessesGridBarrier(const llvm::Instruction &I, llvm::Value *Pointer,
+                         const SourceFacts &Facts);
+
 /// Whether a loop may go on until \p Read, which reads a flag, sees a change.
 bool maySpinOn(const llvm::Instruction &Read, const llvm::LoopInfo &Loops);
 

@@ -4,6 +4,7 @@
 #define CUCHECK_DEVICE_MODEL_VARIABLES_H
 
 #include "common/SourceFacts.h"
+#include "cucheck/abi/Device.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"

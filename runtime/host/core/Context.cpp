@@ -3,6 +3,7 @@
 #include "core/Events.h"
 #include "core/fault/Faults.h"
 #include "core/memory/BiasedPointers.h"
+#include "cucheck/abi/Kernels.h"
 #include "support/Options.h"
 
 #include <chrono>

@@ -3,7 +3,7 @@
 #ifndef CUCHECK_HOST_CORE_LIFECYCLE_H
 #define CUCHECK_HOST_CORE_LIFECYCLE_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 
 namespace cucheck {
 

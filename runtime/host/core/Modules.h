@@ -3,7 +3,7 @@
 #ifndef CUCHECK_HOST_CORE_MODULES_H
 #define CUCHECK_HOST_CORE_MODULES_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 #include "report/Sources.h"
 
 #include <atomic>

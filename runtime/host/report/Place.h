@@ -3,7 +3,7 @@
 #ifndef CUCHECK_HOST_REPORT_PLACE_H
 #define CUCHECK_HOST_REPORT_PLACE_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 #include "report/Framework.h"
 
 #include <string>

@@ -3,6 +3,7 @@
 // the bytes of other streams' work.
 
 #include "common/Speculation.h"
+#include "cucheck/abi/Kernels.h"
 #include "device/checks/Checks.h"
 #include "device/checks/async/Async.h"
 #include "device/core/Check.h"

@@ -64,8 +64,6 @@ struct CheckedFunction {
   size_t NumUnproved = 0;
   /// As abi::KernelInfo has it.
   bool IsLean = false;
-  /// As isTiny said before the checks were added.
-  bool IsTiny = false;
 };
 
 CheckedFunction instrumentFunction(llvm::Function &F, BoundsContext &Context);
@@ -83,21 +81,13 @@ CheckedFunction instrumentFastCopy(llvm::Function &Copy,
 /// another kernel or the host: in a grid sync, or by polling global memory.
 bool waitsForOtherBlocks(llvm::Function &F, const SourceFacts &Facts);
 
-/// Whether \p F, before it has its checks, does so little that it is sure to
-/// need few registers.
-bool isTiny(const llvm::Function &F);
-
 /// With separate compilation, a callee may have no more registers than its
 /// kernel. A tight launch bound becomes a number of registers, to which the
 /// driver holds the file's functions. One that another file's function could
 /// exceed is raised.
 void prepareForLinking(llvm::Function &Version, const SourceFacts &Facts);
 
-/// Holds a kernel or a clone to the registers with which a multiprocessor runs
-/// all the threads that it can, unless it has a limit of its own.
-void limitToFullOccupancy(llvm::Function &Version, const SourceFacts &Facts);
-
-/// Trades the registers of optimised clones for occupancy.
+/// Trades the registers of clones for occupancy.
 void limitClones(llvm::Module &M, const SourceFacts &Facts);
 
 /// Lets \p Kernel take the largest block that it can unchecked. If it \p Waits,

@@ -146,8 +146,7 @@ public:
   }
 
   void finish(DeviceContext &Common) override {
-    if (Checks.Optimized)
-      limitClones(Common.M, Facts);
+    limitClones(Common.M, Facts);
     Context->Bounded.publish();
     recordAsserts(Common.M, Common.Runtime);
     Context->Variables.defineGlobals(Common.M);

@@ -1,5 +1,6 @@
-// A kernel's clones and its description for the host, as Abi.h lays them out.
+// A kernel's clones and its description for the host; see abi/Kernels.h.
 
+#include "cucheck/abi/Kernels.h"
 #include "device/checks/bounds/Bounds.h"
 #include "device/model/CallSummary.h"
 #include "device/model/Cloning.h"
@@ -121,11 +122,6 @@ void publishKernel(const CheckedFunction &Kernel, const CheckedFunction &Fast,
   Function *Clone = &F;
   if (HasFastClone)
     Clone = createClone(Fast, F.getName() + abi::FastSuffix);
-  // Without a limit, ptxas would give a tiny kernel as many registers as the
-  // slow path can use, and so lower its occupancy.
-  if (HasFastClone && Kernel.IsTiny &&
-      (summarizeCalls(*Clone).LooksUp || (F.hasOptNone() && Fast.NumUnproved)))
-    limitToFullOccupancy(*Clone, Facts);
   bool HasResidentClone = HasFastClone && Waits;
   if (HasResidentClone)
     limitRegisters(*createClone(Fast, F.getName() + abi::ResidentSuffix), Waits,

@@ -1,5 +1,6 @@
 // Adds the bounds checks to one function.
 
+#include "cucheck/abi/Kernels.h"
 #include "device/checks/bounds/Bounds.h"
 #include "device/checks/bounds/guards/Steps.h"
 #include "device/core/Convergence.h"
@@ -180,14 +181,12 @@ private:
 
 CheckedFunction instrumentFunction(Function &F, BoundsContext &Context) {
   bool IsLean = shouldBeLean(F, Context);
-  bool IsTiny = isTiny(F);
   Coverage Count;
   Instrumenter Steps(F, F, IsLean, Context);
   Steps.collect(Count);
   if (IsLean)
     Steps.makeFatal();
   CheckedFunction Result = Steps.emit();
-  Result.IsTiny = IsTiny;
   Context.Counts[&F].add(Count);
   NumChecked += Count.Checked;
   NumProved += Count.Proved;

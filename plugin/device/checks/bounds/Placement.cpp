@@ -3,8 +3,10 @@
 #include "device/checks/bounds/Bounds.h"
 
 #include "common/Locations.h"
+#include "cucheck/abi/Kernels.h"
 #include "device/core/TensorMaps.h"
 #include "device/model/BoundsPlaceholders.h"
+#include "device/model/Ordering.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -105,19 +107,6 @@ static CheckedAccess checkTensor(const Access &Copy, TensorMaps &Maps,
   return {Start, Object};
 }
 
-/// Whether \p V is made from the address of the grid's barrier, and constants.
-static bool isOfGridBarrier(Value *V, unsigned Depth = 0) {
-  constexpr unsigned MaxDepth = 10;
-  auto *I = dyn_cast<Instruction>(V);
-  if (!I || Depth == MaxDepth)
-    return false;
-  if (!isa<CastInst, BinaryOperator, GetElementPtrInst>(I))
-    return effectsOf(*I).ReadsGridBarrier;
-  return all_of(I->operand_values(), [&](Value *Operand) {
-    return isa<ConstantInt>(Operand) || isOfGridBarrier(Operand, Depth + 1);
-  });
-}
-
 SmallVector<CheckedAccess, 0> findChecks(Function &F, Provenance &Pointers,
                                          BoundsContext &Context,
                                          Coverage &Count) {
@@ -144,9 +133,7 @@ SmallVector<CheckedAccess, 0> findChecks(Function &F, Provenance &Pointers,
       Maps.widenToBox(A);
     }
     // That memory is the driver's, and CUDA's own code keeps within it.
-    if (comesFrom(*A.I, {Library::CooperativeGroups}, Context.Facts,
-                  /*StopsAtUser=*/true) &&
-        isOfGridBarrier(A.Pointer)) {
+    if (accessesGridBarrier(*A.I, A.Pointer, Context.Facts)) {
       ++Count.Proved;
       continue;
     }

@@ -1,5 +1,6 @@
 #include "device/checks/bounds/Provenance.h"
 
+#include "cucheck/abi/Kernels.h"
 #include "device/checks/bounds/early/Early.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/Variables.h"

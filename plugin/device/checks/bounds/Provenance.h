@@ -42,7 +42,7 @@ struct BoundsContext : DeviceContext {
 struct Caller {
   /// The number of the launch that it runs in, or 0; an i32.
   llvm::Value *Launch;
-  /// The frame records that it can see, as Abi.h describes them; an i64.
+  /// The frame records that it can see, as abi/Device.h describes them; an i64.
   llvm::Value *Scope;
 };
 

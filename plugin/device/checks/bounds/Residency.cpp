@@ -6,6 +6,7 @@
 
 #include "device/checks/bounds/Bounds.h"
 
+#include "cucheck/abi/Kernels.h"
 #include "device/core/Occupancy.h"
 #include "device/model/CallSummary.h"
 #include "device/model/Effects.h"
@@ -77,19 +78,6 @@ bool waitsForOtherBlocks(Function &F, const SourceFacts &Facts) {
                   strengthOf(A, Loops) == Strength::Flag &&
                   maySpinOn(*A.I, Loops) && mayRevisit(A, Loops) &&
                   !isWithinLaunch(*A.I, Facts);
-         });
-}
-
-bool isTiny(const Function &F) {
-  constexpr unsigned MaxInstructions = 120;
-  constexpr int MaxLoads = 12;
-  auto IsCall = [](const Instruction &I) {
-    return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
-  };
-  return F.getInstructionCount() <= MaxInstructions &&
-         count_if(instructions(F), IsaPred<LoadInst>) <= MaxLoads &&
-         none_of(instructions(F), [&](const Instruction &I) {
-           return IsCall(I) || I.getType()->isStructTy();
          });
 }
 
@@ -190,11 +178,6 @@ static void setLimit(Function &Version, unsigned Registers,
   if (Registers < MostRegisters && !HasLowerFlag &&
       !Version.hasFnAttribute(RegisterLimit))
     Version.addFnAttr(RegisterLimit, utostr(Registers));
-}
-
-void limitToFullOccupancy(Function &Version, const SourceFacts &Facts) {
-  if (!boundOnThreads(Version) && !Facts.IsRelocatable)
-    setLimit(Version, FullOccupancyRegisters, Facts);
 }
 
 void limitClones(Module &M, const SourceFacts &Facts) {

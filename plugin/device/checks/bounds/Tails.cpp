@@ -5,6 +5,7 @@
 
 #include "device/checks/bounds/Bounds.h"
 
+#include "cucheck/abi/Kernels.h"
 #include "device/checks/bounds/guards/Steps.h"
 
 #include "llvm/IR/InstIterator.h"

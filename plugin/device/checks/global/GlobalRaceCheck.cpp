@@ -9,6 +9,7 @@
 #include "device/checks/Checks.h"
 #include "device/checks/global/GlobalRaces.h"
 #include "device/checks/shadow/ShadowMemory.h"
+#include "device/model/Ordering.h"
 
 #include "cucheck/abi/Shadow.h"
 
@@ -48,6 +49,7 @@ public:
       // In a library's kernel, only the user's functor is checked.
       if (Spaces In = spacesOf(N.Pointer);
           !(In.Global || In.Static) ||
+          accessesGridBarrier(*N.Call, N.Pointer, Checks.Facts) ||
           (IsLibrary && !isUsersCode(*N.Call, Checks.Facts))) {
         N.erase();
         Changed = true;

@@ -65,6 +65,14 @@ inline bool writesGlobal(const ShadowPlaceholder &N) {
          static_cast<AccessKind>(N.Detail & KindMask) >= AccessKind::Update;
 }
 
+//===-- GridPhases.cpp ----------------------------------------------------===//
+
+/// The placeholders of the accesses that may run between two syncs of the grid.
+using GridPhase = llvm::SmallPtrSet<const llvm::Instruction *, 8>;
+
+/// Two accesses of \p Kernel can race only if one of these has both.
+llvm::SmallVector<GridPhase, 1> findGridPhases(llvm::Function &Kernel);
+
 //===-- Plans.cpp ---------------------------------------------------------===//
 
 struct GlobalPlan {

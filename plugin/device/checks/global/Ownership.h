@@ -1,5 +1,6 @@
 // Proves that each thread of a launch keeps to its own bytes of an argument's
-// object, which then needs no cells.
+// object, which then needs no cells. Between two grid syncs with no write to
+// the object, a thread may read any of it.
 
 #ifndef CUCHECK_DEVICE_CHECKS_GLOBAL_OWNERSHIP_H
 #define CUCHECK_DEVICE_CHECKS_GLOBAL_OWNERSHIP_H

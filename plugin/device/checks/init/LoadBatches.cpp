@@ -2,7 +2,7 @@
 
 #include "device/checks/init/Init.h"
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 

@@ -5,7 +5,7 @@
 
 #include "device/checks/race/Race.h"
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 #include "device/model/Effects.h"
 #include "device/model/Roots.h"
 #include "device/model/ShadowPlaceholders.h"

@@ -1,5 +1,6 @@
 #include "device/checks/shadow/Room.h"
 
+#include "cucheck/abi/Kernels.h"
 #include "cucheck/abi/Shadow.h"
 #include "device/model/CallSummary.h"
 #include "device/model/Target.h"

@@ -1,5 +1,7 @@
 #include "device/checks/shadow/Samples.h"
 
+#include "device/model/ShadowPlaceholders.h"
+
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -13,8 +15,8 @@ namespace cucheck {
 using SampleShape = SmallDenseMap<Intrinsic::ID, uint64_t, 8>;
 
 /// A launch extends only along the axes whose index \p Kernel reads. Along
-/// those, a block has \p Side threads.
-static SampleShape sampleShape(Function &Kernel, uint64_t Side) {
+/// those, a block has \p Side threads. If it \p IsFlat, only x counts.
+static SampleShape sampleShape(Function &Kernel, uint64_t Side, bool IsFlat) {
   using namespace Intrinsic;
   static constexpr ID Axes[][2] = {
       {nvvm_read_ptx_sreg_tid_x, nvvm_read_ptx_sreg_ntid_x},
@@ -27,7 +29,7 @@ static SampleShape sampleShape(Function &Kernel, uint64_t Side) {
   for (Instruction &I : instructions(Kernel))
     if (auto *Call = dyn_cast<IntrinsicInst>(&I))
       for (auto [Number, Axis] : enumerate(Axes))
-        if (Call->getIntrinsicID() == Axis[0])
+        if (Call->getIntrinsicID() == Axis[0] && !(IsFlat && Number % 3))
           Extents[Axis[1]] = Number < 3 ? Side : 2;
   return Extents;
 }
@@ -59,12 +61,21 @@ bool holdsForSomeSample(Function &Kernel,
   BasicBlock *Scratch = BasicBlock::Create(Kernel.getContext(), "", &Kernel);
   IRBuilder<> B(Scratch);
   Value *Condition = Emit(B);
-  bool HasRows =
-      sampleShape(Kernel, 1).contains(Intrinsic::nvvm_read_ptx_sreg_ntid_y);
+  auto HoldsWith = [&](bool IsFlat) {
+    bool HasRows = sampleShape(Kernel, 1, IsFlat)
+                       .contains(Intrinsic::nvvm_read_ptx_sreg_ntid_y);
+    return any_of(std::array{HasRows ? 4 : 32, HasRows ? 8 : 256},
+                  [&](int Side) {
+                    return holdsFor(sampleShape(Kernel, Side, IsFlat), *Scratch,
+                                    Condition);
+                  });
+  };
+  // A grid sync reads all the indices, whatever the shape of the launch.
+  bool SyncsGrid = !shadowPlaceholdersOf(Kernel, ShadowEvent::GridSync,
+                                         ShadowEvent::GridSync)
+                        .empty();
   bool Holds =
-      any_of(std::array{HasRows ? 4 : 32, HasRows ? 8 : 256}, [&](int Side) {
-        return holdsFor(sampleShape(Kernel, Side), *Scratch, Condition);
-      });
+      HoldsWith(/*IsFlat=*/false) || (SyncsGrid && HoldsWith(/*IsFlat=*/true));
   Scratch->dropAllReferences();
   Scratch->eraseFromParent();
   return Holds;

@@ -147,17 +147,10 @@ static const std::string &writesOf(const Kernel &Code, const Context &Current) {
   if (Code.Writes)
     return *Code.Writes;
   RelaxedCapture Relaxed;
-  std::string &Bytes = Code.Writes.emplace();
-  CUdeviceptr Address = 0;
-  size_t Size = 0;
-  if (driver().cuModuleGetGlobal(&Address, &Size, Code.Module,
-                                 cat(Code.Name, WritesSuffix).c_str()) ==
-      CUDA_SUCCESS)
-    Bytes.resize(Size);
-  if (Size < sizeof(KernelWrites) + Code.Slots.size() ||
-      !Current.read(Bytes.data(), Address, Size))
-    Bytes.clear();
-  return Bytes;
+  auto Found = Code.readRecord(WritesSuffix, Current);
+  bool IsWhole =
+      Found && Found->Bytes.size() >= sizeof(KernelWrites) + Code.Slots.size();
+  return Code.Writes.emplace(IsWhole ? Found->Bytes : "");
 }
 
 static Demand demandOf(const Launch &L, const std::string &Writes) {

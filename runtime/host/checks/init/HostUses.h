@@ -5,7 +5,7 @@
 #ifndef CUCHECK_HOST_CHECKS_INIT_HOSTUSES_H
 #define CUCHECK_HOST_CHECKS_INIT_HOSTUSES_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 
 #include <cstddef>
 

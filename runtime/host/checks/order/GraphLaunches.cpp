@@ -3,6 +3,7 @@
 
 #include "checks/order/Order.h"
 #include "checks/order/Tracer.h"
+#include "core/graph/KernelNodes.h"
 
 #include <algorithm>
 #include <bitset>
@@ -166,8 +167,11 @@ void OrderCheck::before(const ApiCall &C, const op::LaunchGraph &Op) {
     if (S)
       Latest = S->End;
   }
-  if (Submitted)
-    Submitted->Tracing->begin();
+  if (!Submitted)
+    return;
+  if (StateLock Lock; Submitted->Tracing->hasTraces())
+    kernelNodes().suspend(Op.Exec);
+  Submitted->Tracing->begin();
 }
 
 void OrderCheck::after(const ApiCall &C, const op::LaunchGraph &) {

@@ -65,25 +65,14 @@ static bool parse(const std::string &Bytes, CUmodule Module, TracedKernel &K) {
 }
 
 static std::shared_ptr<TracedKernel> loadTraced(const Kernel &Code) {
-  const Driver &D = driver();
   RelaxedCapture Relaxed;
+  std::optional<KernelRecord> Info;
+  if (StateLock Lock; Context *Current = registry().currentContext())
+    Info = Code.readRecord(abi::order::InfoSuffix, *Current);
   auto K = std::make_shared<TracedKernel>();
-  CUmodule Module = nullptr;
-  size_t Size = 0;
-  if (D.cuFuncGetModule(&Module, Code.Entry) != CUDA_SUCCESS ||
-      D.cuModuleGetGlobal(&K->Info, &Size, Module,
-                          cat(Code.Name, abi::order::InfoSuffix).c_str()) !=
-          CUDA_SUCCESS)
+  if (!Info || !parse(Info->Bytes, Code.Module, *K))
     return nullptr;
-  std::string Bytes(Size, '\0');
-  {
-    StateLock Lock;
-    Context *Current = registry().currentContext();
-    if (!Current || !Current->read(Bytes.data(), K->Info, Size))
-      return nullptr;
-  }
-  if (!parse(Bytes, Module, *K))
-    return nullptr;
+  K->Info = Info->Address;
   if (K->has(abi::order::TraceInfo::HasClone))
     K->Tracing = Code.Tracing;
   return K;

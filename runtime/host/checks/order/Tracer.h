@@ -26,6 +26,8 @@ public:
   /// arguments.
   void traceByKey(Races &All, const std::vector<OperationRef> &Kernels);
 
+  bool hasTraces() const { return !Traces.empty(); }
+
   /// These go around the launch. Call them without a lock.
   void begin() const;
   void end() const;

@@ -51,10 +51,6 @@ readNodes(cudaGraph_t Graph, const std::vector<CUgraphNode> &Handles,
   return WantsAll ? All : Narrowed;
 }
 
-/// Only the kernel itself can record its accesses in a graph, which the race
-/// check needs.
-static bool wantsAllNodes() { return !hasRaceCheck(); }
-
 static bool isLaunchedByDevice(cudaGraphExec_t Exec) {
   cuuint64_t Flags = 0;
   driver().cuGraphExecGetFlags(Exec, &Flags);
@@ -71,7 +67,7 @@ void KernelNodes::instantiate(cudaGraphExec_t Exec, cudaGraph_t Graph,
     return;
   bool CanRefresh = AreSeen && Model->IsTopLevel;
   std::vector<CUgraphNode> Handles = nodesOf(Graph);
-  auto Nodes = readNodes(Graph, Handles, CanRefresh && wantsAllNodes());
+  auto Nodes = readNodes(Graph, Handles, CanRefresh);
   for (auto &[Handle, Node] : Nodes)
     Node.bind(Exec, *Current);
   if (CanRefresh && !Nodes.empty())
@@ -92,7 +88,7 @@ void KernelNodes::update(cudaGraphExec_t Exec, cudaGraph_t Graph) {
       !(Own.IsChain && Handles.size() == Own.Handles.size() &&
         isChain(Handles)))
     return;
-  auto Nodes = readNodes(Graph, Handles, wantsAllNodes());
+  auto Nodes = readNodes(Graph, Handles, /*WantsAll=*/true);
   for (size_t I = 0; I < Handles.size(); ++I)
     if (auto New = Nodes.extract(Handles[I])) {
       New.key() = New.mapped().Handle = Own.Handles[I];
@@ -109,7 +105,7 @@ void KernelNodes::change(cudaGraphExec_t Exec, CUgraphNode Node,
   Executable &Own = Found->second;
   // A node of a child graph may be destroyed with that graph's node, unseen.
   bool IsOwn = Own.Nodes.erase(Node) || std::ranges::count(Own.Handles, Node);
-  if (IsOwn && Given && wantsAllNodes())
+  if (IsOwn && Given)
     if (auto New = KernelNode::make(Node, *Given, Values))
       Own.Nodes.emplace(Node, std::move(*New));
 }
@@ -123,6 +119,12 @@ void KernelNodes::refresh(cudaGraphExec_t Exec) {
   for (auto &[Handle, Node] : Found->second.Nodes)
     if (Node.isStale())
       Node.bind(Exec, *Current);
+}
+
+void KernelNodes::suspend(cudaGraphExec_t Exec) {
+  if (auto Found = Execs.find(Exec); Found != Execs.end())
+    for (auto &[Handle, Node] : Found->second.Nodes)
+      Node.suspend(Exec);
 }
 
 bool KernelNodes::adopt(cudaGraph_t Graph) {

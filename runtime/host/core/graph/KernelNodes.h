@@ -34,6 +34,8 @@ public:
   void bind(cudaGraphExec_t Exec, Context &Current);
   /// Gives it the kernel itself.
   void unbind(cudaGraphExec_t Exec);
+  /// The same until it is next bound, unless the table would serve it badly.
+  void suspend(cudaGraphExec_t Exec);
 
   /// The launch that its clone names in a fault; null if it has no clone.
   const Launch *bound() const { return Bound ? &*Bound : nullptr; }
@@ -78,6 +80,9 @@ public:
               void *const *Values);
   /// Before a launch of \p Exec.
   void refresh(cudaGraphExec_t Exec);
+  /// After that, has this one launch run the kernels themselves. Only they can
+  /// record their accesses in a graph, for the race check.
+  void suspend(cudaGraphExec_t Exec);
 
   /// CUDA names the nodes of an executable graph by those of its source, which
   /// must then exist. Returns true if \p Graph is needed for that, in which

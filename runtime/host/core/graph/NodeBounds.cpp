@@ -30,13 +30,13 @@ KernelNode::make(CUgraphNode Handle, const Launch &Given, void *const *Values) {
   New.Handle = Handle;
   New.Given = Given;
   New.IsCooperative = hasAttribute(Handle, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
-  for (size_t I = 0, Offset = 0, Size = 0; I < Code.Info.NumParameters; ++I) {
-    if (driver().cuFuncGetParamInfo(Code.Entry, I, &Offset, &Size) !=
-        CUDA_SUCCESS)
-      return std::nullopt;
+  auto Places = Code.parameterPlaces();
+  if (!Places)
+    return std::nullopt;
+  for (auto [Offset, Size] : *Places) {
     New.Offsets.push_back(Offset);
     New.Bytes.resize(Offset + Size);
-    std::memcpy(New.Bytes.data() + Offset, Values[I], Size);
+    std::memcpy(New.Bytes.data() + Offset, *Values++, Size);
   }
   return New;
 }
@@ -189,6 +189,13 @@ void KernelNode::bind(cudaGraphExec_t Exec, Context &Current) {
 void KernelNode::unbind(cudaGraphExec_t Exec) {
   if (std::exchange(Bound, std::nullopt))
     setParameters(Exec, Given.Code->Entry, addressesOfValues().data());
+}
+
+void KernelNode::suspend(cudaGraphExec_t Exec) {
+  if (!Narrowed.empty())
+    return;
+  unbind(Exec);
+  Observed.reset();
 }
 
 } // namespace cucheck

@@ -4,8 +4,8 @@
 #define CUCHECK_HOST_CORE_LAUNCH_ASSUMPTIONS_H
 
 #include "core/Driver.h"
-#include "cucheck/abi/Abi.h"
 #include "cucheck/abi/Assumptions.h"
+#include "cucheck/abi/Device.h"
 
 #include <span>
 

@@ -8,6 +8,7 @@
 #include "core/Driver.h"
 #include "core/launch/Assumptions.h"
 #include "core/launch/LaunchProof.h"
+#include "cucheck/abi/Kernels.h"
 
 #include <any>
 #include <cstring>
@@ -78,6 +79,19 @@ struct Clone {
   bool HasMoreShared = false;
 };
 
+/// A variable that describes a kernel. It is empty if there is none.
+struct KernelRecord {
+  CUdeviceptr Address = 0;
+  std::string Bytes;
+};
+
+/// Where a parameter lies in the buffer that holds them all.
+struct ParameterPlace {
+  size_t Offset = 0, Size = 0;
+};
+
+class Context;
+
 /// A kernel as loaded into one context.
 struct Kernel {
   CUfunction Entry = nullptr;
@@ -114,7 +128,17 @@ struct Kernel {
   bool has(uint32_t Flag) const { return Info.Flags & Flag; }
   /// Those that exist.
   std::vector<CUfunction> clones() const;
+  /// The one whose name is the kernel's plus \p Suffix. Nothing if reading
+  /// fails.
+  std::optional<KernelRecord> readRecord(const char *Suffix,
+                                         const Context &Current) const;
+  /// Nothing if the driver cannot say.
+  std::optional<std::vector<ParameterPlace>> parameterPlaces() const;
 };
+
+/// What findKernel does the first time, for the function \p Entry.
+std::shared_ptr<Kernel> loadKernel(const void *Stub, CUfunction Entry,
+                                   Context &Current);
 
 /// Loads the kernel and all its clones into the current context, and binds its
 /// module. Null if it cannot run there. Call it without the state lock.

@@ -66,12 +66,9 @@ static std::vector<void *> unpackArguments(void **Extra, const Kernel &Code) {
     if (*Extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
       Buffer = static_cast<char *>(Extra[1]);
   std::vector<void *> Arguments;
-  for (size_t I = 0, Offset = 0, Size = 0; I < Code.Info.NumParameters; ++I) {
-    if (!Buffer || driver().cuFuncGetParamInfo(Code.Entry, I, &Offset, &Size) !=
-                       CUDA_SUCCESS)
-      return {};
-    Arguments.push_back(Buffer + Offset);
-  }
+  if (auto Places = Buffer ? Code.parameterPlaces() : std::nullopt)
+    for (const ParameterPlace &Each : *Places)
+      Arguments.push_back(Buffer + Each.Offset);
   return Arguments;
 }
 
@@ -181,12 +178,13 @@ static void provideResources(const Launch &L, Context &Current) {
 
 /// A graph gets the kernel itself, until it is instantiated (KernelNodes.h);
 /// but the bounds of a framework's buffers are those at the capture.
-/// A cooperative launch under the race check gets no clone either: the tracing
-/// clone might not fit, and the kernel can record its own accesses.
+/// Under the race check, a cooperative launch gets a clone only if its blocks
+/// wait for each other, and so are never traced. A tracing clone might not fit,
+/// while the kernel itself can record its accesses.
 static bool mayUseClone(const op::LaunchKernel &Op, const Launch &L) {
   return (!L.IsCaptured || (!Op.Request.IsNode && usesBuffers(L))) &&
-         !(Op.Request.IsCooperative && hasRaceCheck() &&
-           !L.Code->has(abi::KernelInfo::IsGenerated));
+         (!Op.Request.IsCooperative || !hasRaceCheck() ||
+          L.Code->has(abi::KernelInfo::IsGenerated | abi::KernelInfo::Waits));
 }
 
 static void findBounds(const ApiCall &C, op::LaunchKernel &Op, Launch &L,

@@ -3,6 +3,7 @@
 #ifndef CUCHECK_HOST_CORE_MEMORY_ALLOCATION_H
 #define CUCHECK_HOST_CORE_MEMORY_ALLOCATION_H
 
+#include "cucheck/abi/Device.h"
 #include "report/Place.h"
 
 #include <atomic>

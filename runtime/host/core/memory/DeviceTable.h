@@ -1,10 +1,11 @@
-// The host's original of the table in which kernels look pointers up. Abi.h
-// describes the format. Each context has a copy, brought up to date on demand.
+// The host's original of the table in which kernels look pointers up.
+// abi/Device.h describes the format. Each context has a copy, brought up to
+// date on demand.
 
 #ifndef CUCHECK_HOST_CORE_MEMORY_DEVICETABLE_H
 #define CUCHECK_HOST_CORE_MEMORY_DEVICETABLE_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 #include "support/Basics.h"
 
 #include <cstddef>

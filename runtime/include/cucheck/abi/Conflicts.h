@@ -5,7 +5,7 @@
 #ifndef CUCHECK_ABI_CONFLICTS_H
 #define CUCHECK_ABI_CONFLICTS_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 
 namespace cucheck::abi::conflicts {
 

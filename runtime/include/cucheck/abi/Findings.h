@@ -4,7 +4,7 @@
 #ifndef CUCHECK_ABI_FINDINGS_H
 #define CUCHECK_ABI_FINDINGS_H
 
-#include "cucheck/abi/Abi.h"
+#include <stdint.h> // NOLINT(modernize-deprecated-headers)
 
 namespace cucheck::abi {
 

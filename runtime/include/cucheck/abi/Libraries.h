@@ -8,7 +8,7 @@
 #ifndef CUCHECK_ABI_LIBRARIES_H
 #define CUCHECK_ABI_LIBRARIES_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Calls.h"
 
 namespace cucheck::abi {
 

@@ -9,7 +9,7 @@
 #ifndef CUCHECK_ABI_SHADOW_H
 #define CUCHECK_ABI_SHADOW_H
 
-#include "cucheck/abi/Abi.h"
+#include <stdint.h> // NOLINT(modernize-deprecated-headers)
 
 namespace cucheck::abi::shadow {
 

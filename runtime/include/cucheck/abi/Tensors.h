@@ -6,7 +6,7 @@
 #ifndef CUCHECK_ABI_TENSORS_H
 #define CUCHECK_ABI_TENSORS_H
 
-#include "cucheck/abi/Abi.h"
+#include "cucheck/abi/Device.h"
 
 namespace cucheck::abi::tensor {
 

@@ -14,6 +14,8 @@ using namespace llvm;
 
 namespace cucheck {
 
+static constexpr StringLiteral HolderName = "__cucheck.hold_shared";
+
 /// What indexes an array, or lets it decay, at \p U or after the conditional
 /// operators that it goes into. May be null.
 static GetElementPtrInst *indexingOf(User *U) {
@@ -105,17 +107,27 @@ static void withdrawPromises(Function &F) {
     F.addFnAttr(Attribute::NullPointerIsValid);
 }
 
+/// Adds a function that reads each, and that no check sees. To list them as
+/// used would take their addresses, and they could then alias any pointer.
+static void holdSharedVariables(Module &M, const SourceFacts &Facts) {
+  IRBuilder<> B(M.getContext());
+  Function *Holder =
+      Function::Create(FunctionType::get(B.getVoidTy(), false),
+                       GlobalValue::AvailableExternallyLinkage, HolderName, M);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Holder));
+  for (GlobalVariable &Global : M.globals())
+    if (isUsersShared(Global, Facts))
+      B.CreateLoad(B.getInt8Ty(), &Global, /*isVolatile=*/true);
+  B.CreateRetVoid();
+  appendToCompilerUsed(M, Holder);
+}
+
 void prepareForOptimizer(Module &M, const SourceFacts &Facts) {
   bindMembers(M, Facts);
   bindAnnotations(M);
   for_each(M, withdrawPromises);
 
-  SmallVector<GlobalValue *> Shared;
-  for (GlobalVariable &Global : M.globals())
-    if (isUsersShared(Global, Facts))
-      Shared.push_back(&Global);
-  if (!Shared.empty())
-    appendToCompilerUsed(M, Shared);
+  holdSharedVariables(M, Facts);
 
   for (StringRef Name : {"malloc", "free"})
     if (Function *F = M.getFunction(Name); F && F->isDeclaration()) {
@@ -128,15 +140,13 @@ void prepareForOptimizer(Module &M, const SourceFacts &Facts) {
 }
 
 void releaseSharedVariables(Module &M, const SourceFacts &Facts) {
-  removeFromUsedLists(M, [&](Constant *C) { return isUsersShared(*C, Facts); });
+  Function *Holder = M.getFunction(HolderName);
+  removeFromUsedLists(M, [&](Constant *C) { return C == Holder; });
+  Holder->removeDeadConstantUsers();
+  Holder->eraseFromParent();
   for (GlobalVariable &Global : make_early_inc_range(M.globals()))
     if (isUsersShared(Global, Facts)) {
-      // The old llvm.compiler.used still names the variable, through a cast
-      // that the code shares. That would look like an escape.
       Global.removeDeadConstantUsers();
-      for (User *U : Global.users())
-        if (auto *Cast = dyn_cast<ConstantExpr>(U))
-          Cast->removeDeadConstantUsers();
       if (Global.use_empty())
         Global.eraseFromParent();
     }

@@ -81,15 +81,18 @@ static abi::BatchEntry makeEntry(const CheckedAccess &C,
 
 Value *Batches::store(IRBuilder<> &B, ArrayRef<Value *> Words) {
   ArrayType *Needed = ArrayType::get(B.getInt64Ty(), Words.size());
-  if (!Room)
-    Room = IRBuilder<>(&B.GetInsertBlock()->getParent()->front().front())
+  if (!Slot)
+    Slot = IRBuilder<>(&B.GetInsertBlock()->getParent()->front().front())
                .CreateAlloca(Needed, nullptr, "batch");
-  else if (Room->getAllocatedType()->getArrayNumElements() < Words.size())
-    Room->setAllocatedType(Needed);
+  else if (Slot->getAllocatedType()->getArrayNumElements() < Words.size())
+    Slot->setAllocatedType(Needed);
   for (auto [Index, Word] : enumerate(Words))
     B.CreateStore(Word,
-                  B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Room, Index));
-  return B.CreateAddrSpaceCast(Room, B.getPtrTy(LocalSpace));
+                  B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Slot, Index));
+  // Triton's local pointers have 32 bits, which ptxas refuses in an indirect
+  // call.
+  return B.CreatePtrToInt(B.CreateAddrSpaceCast(Slot, B.getPtrTy(LocalSpace)),
+                          B.getInt64Ty());
 }
 
 SmallVector<Value *> Batches::ask(IRBuilder<> &B, const Segment &S,

@@ -27,7 +27,7 @@ private:
 
   const Caller &From;
   BoundsContext &Context;
-  llvm::AllocaInst *Room = nullptr;
+  llvm::AllocaInst *Slot = nullptr;
 };
 
 } // namespace cucheck

@@ -229,6 +229,10 @@ static SmallVector<Value *> askSingly(IRBuilder<> &B, const Segment &S,
 
 void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
                 BoundsContext &Context) {
+  if (Segments.empty())
+    return;
+  Function &F = *Segments.front().Checks.front().I->getFunction();
+  bool AsksTogether = Context.Optimized && isKernel(F) && !mustStayConverged(F);
   std::optional<Stop> Out;
   Batches Together(From, Context);
   // Copying a run replaces values that later checks name, so all calls are
@@ -236,7 +240,6 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
   SmallVector<Run, 0> Runs;
   for (const Segment &S : Segments) {
     Instruction *First = S.Checks.front().I;
-    Function &F = *First->getFunction();
     if (all_of(S.Checks, [](const CheckedAccess &C) { return C.IsFatal; })) {
       if (!Out)
         Out.emplace(F, From, Context.Runtime);
@@ -249,10 +252,8 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
     Runs.push_back({Block, S.Passes, {}});
     IRBuilder<> B(First);
     for (auto [C, Verdict] :
-         zip(S.Checks, Context.Optimized && !Context.Facts.IsGenerated &&
-                               isKernel(F) && !mustStayConverged(F)
-                           ? Together.ask(B, S, /*EndKernel=*/false)
-                           : askSingly(B, S, From, Context.Runtime)))
+         zip(S.Checks, AsksTogether ? Together.ask(B, S, /*EndKernel=*/false)
+                                    : askSingly(B, S, From, Context.Runtime)))
       Runs.back().Verdicts[C.I].push_back(Verdict);
   }
   for (const Run &R : Runs) {

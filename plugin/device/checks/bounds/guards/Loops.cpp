@@ -11,6 +11,7 @@
 #include "device/checks/bounds/guards/Steps.h"
 
 #include "device/checks/bounds/guards/Strides.h"
+#include "device/model/Effects.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
@@ -44,7 +45,8 @@ static bool canCopy(const Loop &L) {
     for (Instruction &I : *Block)
       if (auto *Call = dyn_cast<CallBase>(&I);
           ++Size > MaxLoopSize ||
-          (Call && Call->isConvergent() && runtimeCallName(I).empty()))
+          (Call && Call->isConvergent() && runtimeCallName(I).empty() &&
+           !isPureAssembly(I)))
         return false;
   return L.isLoopSimplifyForm() && L.isSafeToClone();
 }

@@ -23,6 +23,8 @@ static constexpr unsigned MaxHoistDepth = 24;
 
 /// Whether threads may run different copies of \p I.
 static bool canDuplicate(const Instruction &I) {
+  if (isPureAssembly(I))
+    return true;
   if (const auto *Call = dyn_cast<CallBase>(&I);
       Call && Call->isInlineAsm() && !Call->isConvergent()) {
     Effects Does = effectsOf(I);

@@ -24,6 +24,7 @@ static constexpr StringLiteral AtLaunchKind = "cucheck.proved-at-launch";
 static constexpr StringLiteral AlwaysKind = "cucheck.safe";
 /// Keeps the runtime's work at a launch small.
 static constexpr size_t MaxNodes = 3000;
+static constexpr int64_t UsualArgument = 64, TinyArgument = 2;
 
 Proved verdictOn(const Instruction &I) {
   return I.hasMetadata(AlwaysKind)     ? Proved::Always
@@ -39,12 +40,27 @@ static Range anyLaunch(const Node &Input) {
           Input.A >= static_cast<uint32_t>(Shape::BlockX) ? 1024 : INT32_MAX};
 }
 
-/// A small sample launch. An obligation that fails even for this one, as those
+/// Small sample launches. An obligation that fails even for these, as those
 /// that depend on loaded data do, is left out: it would make every proof fail.
-static Range sampleLaunch(const Node &Input) {
+template <int64_t Argument> static Range sampleLaunch(const Node &Input) {
   if (Input.What == Op::Shape)
     return Range::of(Input.A == static_cast<uint32_t>(Shape::BlockX) ? 4 : 2);
-  return Range::of(Input.Width == 1 ? -1 : Input.Width <= 8 ? 1 : 64);
+  return Range::of(Input.Width == 1 ? -1 : Input.Width <= 8 ? 1 : Argument);
+}
+
+/// The same as evaluate, but it expects the worst where a sample would mislead:
+/// all code is reached, and the limit of a narrow type says nothing of the
+/// array that it indexes.
+static Range evaluateInSample(const Node &N, const Node *Nodes,
+                              const Range *Earlier) {
+  if (N.What == Op::Given)
+    return Earlier[N.A];
+  if ((N.What == Op::ZExt || N.What == Op::Resize) &&
+      Nodes[N.A].Width < std::min<unsigned>(N.Width, 32) &&
+      !Earlier[N.A].isPoint() &&
+      Earlier[N.A].Max == Range::any(Nodes[N.A].Width).Max)
+    return Range::any(N.Width);
+  return evaluate(N, Nodes, Earlier);
 }
 
 static bool isCarried(const Value *Pointer) {
@@ -129,8 +145,9 @@ public:
     SmallVector<Obligation, 2> Needed;
     if (Builder.isExhausted() || !findObligations(I, Needed) || Needed.empty())
       return;
-    catchUp(Always, anyLaunch);
-    catchUp(Sample, sampleLaunch);
+    catchUp(Always, anyLaunch, evaluate);
+    catchUp(Usual, sampleLaunch<UsualArgument>, evaluateInSample);
+    catchUp(Tiny, sampleLaunch<TinyArgument>, evaluateInSample);
     erase_if(Needed, [&](const Obligation &C) {
       return C.Slot == Obligation::Variable &&
              holds(C, Always.data(), C.Length);
@@ -172,10 +189,10 @@ public:
                             First, RangeOf(Second), Bias);
     Obligation Fits{Exact, RangeOf(B.getInt64(1)), Obligation::Variable,
                     UINT32_MAX, 1};
-    catchUp(Sample, sampleLaunch);
-    if (Range Tried = Sample[Exact]; Tried.isEmpty() ||
-                                     Tried.Min < Bias - MaxInSample ||
-                                     Tried.Max > Bias + MaxInSample)
+    catchUp(Usual, sampleLaunch<UsualArgument>, evaluateInSample);
+    if (Range Tried = Usual[Exact]; Tried.isEmpty() ||
+                                    Tried.Min < Bias - MaxInSample ||
+                                    Tried.Max > Bias + MaxInSample)
       return;
     require(Fits);
     N.addFlags(ShadowPlaceholder::IsProvedAtLaunch);
@@ -268,20 +285,22 @@ private:
     return true;
   }
 
-  void catchUp(std::vector<Range> &Ranges, Range (*Inputs)(const Node &)) {
+  void catchUp(std::vector<Range> &Ranges, Range (*Inputs)(const Node &),
+               decltype(evaluate) Others) {
     for (const Node &N : Builder.nodes().drop_front(Ranges.size()))
-      Ranges.push_back(
-          isInput(N) ? Inputs(N)
-                     : evaluate(N, Builder.nodes().data(), Ranges.data()));
+      Ranges.push_back(isInput(N)
+                           ? Inputs(N)
+                           : Others(N, Builder.nodes().data(), Ranges.data()));
   }
 
-  /// The sample's arguments may be too large for an array of fixed size.
+  /// The usual arguments may be too large for an array of fixed size.
   bool isPromising(const Obligation &C) const {
     constexpr uint64_t Plenty = 1 << 28;
-    return holds(C, Sample.data(),
-                 C.Slot == Obligation::Variable
-                     ? std::max<uint64_t>(uint64_t{16} * C.Length, 1024)
-                     : Plenty);
+    if (C.Slot != Obligation::Variable)
+      return holds(C, Usual.data(), Plenty);
+    return holds(C, Usual.data(), C.Length) ||
+           (holds(C, Usual.data(), Plenty) && !Tiny[C.Offset].isEmpty() &&
+            holds(C, Tiny.data(), C.Length));
   }
 
   /// One obligation that fails costs a launch its fast clone, which hurts a
@@ -295,7 +314,7 @@ private:
                   [](auto &A) { return dependsOn(A.Address, isLoaded); }) ||
            any_of(Needed, [&](const Obligation &C) {
              return C.Slot == Obligation::DynamicShared &&
-                    !holds(C, Sample.data(), MostSharedBytes);
+                    !holds(C, Usual.data(), MostSharedBytes);
            });
   }
 
@@ -323,8 +342,8 @@ private:
   const DominatorTree &Dominators;
   RangeBuilder Builder;
   bool IsGenerated;
-  std::vector<Range> Always;
-  std::vector<Range> Sample;
+  /// Each node's range over all launches, and in two samples.
+  std::vector<Range> Always, Usual, Tiny;
   DenseMap<uint32_t, uint32_t> Kept;
   std::set<std::array<uint32_t, 5>> Seen;
 };

@@ -1,223 +1,14 @@
-// What the plugin, the host runtime and the device runtime agree on. Not for
-// users. It is also compiled as device code, so it is freestanding.
+// What checked device code, the device runtime and the host runtime agree on.
+// Not for users. It is also compiled as device code, so it is freestanding.
 
-#ifndef CUCHECK_ABI_ABI_H
-#define CUCHECK_ABI_ABI_H
+#ifndef CUCHECK_ABI_DEVICE_H
+#define CUCHECK_ABI_DEVICE_H
 
 #include "cucheck/abi/Bias.h"
 
 #include <stdint.h> // NOLINT(modernize-deprecated-headers)
 
 namespace cucheck::abi {
-
-/// How the bytes of an element are to be read.
-enum class TypeClass : uint32_t { Other, Byte, Signed, Unsigned, Floating };
-
-//===-- Host code to host runtime -----------------------------------------===//
-
-/// What the source says about one argument of a call.
-struct Argument {
-  enum : uint32_t {
-    /// The first argument of cudaMalloc or the like is not the address of a
-    /// pointer: it is an array, or it is not an address at all.
-    ArrayTarget = 1 << 0,
-    NonAddressTarget = 1 << 1,
-    /// It is written as `&name`.
-    AddressTaken = 1 << 2,
-    /// A number that is written as a floating-point one.
-    Floating = 1 << 3,
-    /// A number that is evidently in bytes, as one with a sizeof in it is.
-    InBytes = 1 << 4,
-  };
-  const char *Name;
-  /// The type that it points to; for cudaMalloc's `T **`, that is T.
-  const char *Type;
-  uint32_t TypeSize;
-  TypeClass Class;
-  uint32_t Flags;
-};
-
-/// A call in the source. The plugin emits one, writable, for each.
-struct Site {
-  enum : uint32_t {
-    ResultUsed = 1 << 0,
-    /// The call is in a library's header, so a report takes the user's line
-    /// from the call stack.
-    InLibrary = 1 << 1,
-    PerThreadStream = 1 << 2,
-    ChecksRaces = 1 << 3,
-    /// The runtime's own, for a caller that cucheck did not compile.
-    IsUnchecked = 1 << 4,
-  };
-  const char *File;
-  uint32_t Line;
-  uint32_t Column;
-  const char *Callee;
-  uint32_t Flags;
-  uint32_t NumArguments;
-  const Argument *Arguments;
-  /// A mistake that the compiler found in the call, for the runtime to report,
-  /// or null. It has three lines: the tag of a kind, a message and a hint. The
-  /// runtime clears it once reported.
-  const char *Mistake;
-  /// The runtime's own copy, which outlives an unloaded library.
-  void *Interned;
-};
-
-/// The functions of a module's own cudart that the runtime calls.
-#define CUCHECK_CUDART_FUNCTIONS(X)                                            \
-  X(cudaGetErrorName)                                                          \
-  X(cudaGetErrorString)                                                        \
-  X(cudaGetFuncBySymbol)                                                       \
-  X(cudaGetLastError)                                                          \
-  X(cudaGetSymbolSize)                                                         \
-  X(cudaPeekAtLastError)                                                       \
-  X(cudaGetSymbolAddress)
-
-enum class Cudart : uint32_t {
-#define CUCHECK_ENUMERATOR(Name) Name,
-  CUCHECK_CUDART_FUNCTIONS(CUCHECK_ENUMERATOR)
-#undef CUCHECK_ENUMERATOR
-      Count
-};
-
-/// A pointer argument, and the base pointer that it was computed from.
-struct PointerOrigin {
-  const void *Value;
-  const void *Base;
-};
-
-/// Describes the call to a wrapper, whose last argument it is.
-struct Call {
-  Site *Where;
-  void *Real;
-  /// Null for a call of the driver API.
-  void *const *CudartFunctions;
-  uint64_t NumOrigins;
-  const PointerOrigin *Origins;
-};
-
-/// A global or stack variable in host memory.
-struct HostVariable {
-  const char *Name;
-  const char *File;
-  uint32_t Line;
-  uint32_t Column;
-  uint64_t Size;
-};
-
-struct Global {
-  const void *Address;
-  const HostVariable *Variable;
-};
-
-/// A kernel's host stub, by whose address host code refers to the kernel.
-struct Stub {
-  const void *Address;
-  /// The kernel's name in device code, or failing that the stub's own.
-  const char *MangledName;
-};
-
-/// One translation unit.
-struct Module {
-  /// Folders whose files are not the user's, one a line.
-  const char *LibraryFolders;
-  /// Maps the relative paths in the debug line table to absolute ones. Each of
-  /// the user's files has two lines: the relative path, then the absolute one.
-  const char *RelativeFiles;
-  /// The GPU code that the kernels were compiled to, or null.
-  const void *Image;
-  /// The stub of a kernel whose address the program takes, or null.
-  const void *ExposedStub;
-  uint64_t NumGlobals;
-  const Global *Globals;
-  uint64_t NumStubs;
-  const Stub *Stubs;
-};
-
-//===-- Kernels to host runtime -------------------------------------------===//
-//
-// Beside kernel K, which keeps its signature and looks its bounds up, a device
-// module holds:
-//   K + InfoSuffix   a KernelInfo, its KernelSlots, its proof (see Proof.h),
-//                    two strings per slot (the name and the element type),
-//                    and then its AccessCounts
-//   K + CloneSuffix  the general clone: K with more parameters, a launch number
-//                    and then one Bounds (as three integers) per slot
-//   K + FastSuffix   the fast clone: the same without the checks that the proof
-//                    covers. Where a failed test is sure to be an error, its
-//                    slow path does not return, which saves registers.
-//   K + ResidentSuffix
-//                    for a kernel that waits for other blocks: the fast clone,
-//                    held to as few registers as K
-
-constexpr const char *InfoSuffix = "__cucheck_info";
-constexpr const char *CloneSuffix = "__cucheck";
-constexpr const char *FastSuffix = "__cucheck_fast";
-constexpr const char *ResidentSuffix = "__cucheck_resident";
-/// A device variable that holds the address of the DeviceState.
-constexpr const char *StateSymbol = "__cucheck_state";
-
-struct KernelInfo {
-  enum : uint32_t {
-    HasClone = 1 << 0,
-    /// The kernel loads pointers, so even its clone uses the allocation table.
-    UsesTable = 1 << 1,
-    HasFastClone = 1 << 2,
-    /// The fast clone ends at its first error, so it needs halt_on_error.
-    FastCloneStops = 1 << 3,
-    UsesHeap = 1 << 4,
-    /// It may recurse, so the runtime must raise the stack limit for it.
-    HasOpenStack = 1 << 5,
-    /// A lean kernel: a large one of CUB's or Thrust's. It has only a fast
-    /// clone, which treats any access outside its bounds as an error.
-    IsLean = 1 << 6,
-    /// It may wait for another block or kernel, which must then be running.
-    Waits = 1 << 7,
-    /// It is from Triton, whose programmers know of blocks and not of threads.
-    /// Only its clones have checks.
-    IsGenerated = 1 << 8,
-    HasResidentClone = 1 << 9,
-  };
-  uint32_t Flags;
-  uint32_t NumParameters;
-  uint32_t NumSlots;
-  uint32_t NumNodes;
-  uint32_t NumObligations;
-  /// With __block_size__, whose launches count clusters; else zeros.
-  uint32_t BlockSize[3] = {}, ClusterSize[3] = {};
-};
-
-/// Of a kernel and all that it calls.
-struct AccessCounts {
-  /// Those that are proved safe count as checked.
-  uint32_t Checked;
-  uint32_t Unchecked;
-};
-
-/// A pointer among a kernel's parameters.
-struct KernelSlot {
-  enum : uint32_t {
-    Reads = 1 << 0,
-    Writes = 1 << 1,
-    /// The kernel computes with the elements, and does not just move them.
-    Interprets = 1 << 2,
-    /// The fast clone treats any access outside these bounds as an error, so it
-    /// may run only if they are certain.
-    MustBeCertain = 1 << 3,
-    /// It is a parameter by itself, not a member of a struct parameter.
-    IsWhole = 1 << 4,
-    /// The fast clone can be given TailWatched bounds for it.
-    WatchesTail = 1 << 5,
-  };
-  uint32_t Parameter;
-  uint32_t Offset;
-  uint32_t Flags;
-  uint32_t TypeSize;
-  TypeClass Class;
-};
-
-//===-- Device code -------------------------------------------------------===//
 
 /// How a pointer's Bounds were found, which decides whether an access outside
 /// them is an error. It is the top byte of Bounds::Origin; the rest is a
@@ -387,7 +178,10 @@ constexpr uint32_t fanOut(unsigned Level) {
 /// without flags. A pool's slices are recorded only here.
 constexpr uint32_t NumShortcuts = 1 << 12;
 constexpr uint32_t shortcut(uint64_t Address) {
-  auto Key = static_cast<uint32_t>(Address >> 8 ^ Address << 24);
+  // Written with a rotation, the arithmetic is not widened to 64 bits.
+  auto Low = static_cast<uint32_t>(Address);
+  uint32_t Key = (Low >> 8 | Low << 24) ^ static_cast<uint32_t>(Address >> 32)
+                                              << 24;
   return fanOut(0) + 4 * (Key * 0x9e3779b1U >> 20);
 }
 /// Then come the entries that Tensors.h describes.
