@@ -103,14 +103,16 @@ __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
 /// a buffer or not.
 __attribute__((device)) void __cucheck_tail(bool HasWritten, uint64_t Origin) {
   // All threads may have written a counter, and the mailbox is slow to reach.
+  // A stale read of this only repeats the write.
   constexpr unsigned NumRecent = 16;
   static __attribute__((device)) uint64_t Recent[NumRecent];
   if (!HasWritten || kindOf(Origin) != OriginKind::TailWatched)
     return;
   uint64_t Key = gridId() * NumTailFlags + (Origin & PayloadMask) + 1;
-  if (__atomic_exchange_n(&Recent[Origin % NumRecent], Key, __ATOMIC_RELAXED) !=
-      Key)
+  if (uint64_t &Last = Recent[Origin % NumRecent]; Last != Key) {
+    Last = Key;
     recordTailWrite(Origin);
+  }
 }
 
 /// Reports an access that is certainly an error, and ends the kernel.

@@ -12,7 +12,7 @@
 // RUN: %{body} backwards__cucheck | FileCheck %s --check-prefix=COPIED
 // RUN: %{body} sparse__cucheck | FileCheck %s --check-prefix=COPIED
 // RUN: %{body} until__cucheck | FileCheck %s --check-prefix=COPIED
-// RUN: %{body} halves__cucheck | FileCheck %s --check-prefix=COPIED
+// RUN: %{body} halves__cucheck_fast | FileCheck %s --check-prefix=COPIED
 // RUN: %{body} accumulate__cucheck_fast | FileCheck %s --check-prefix=SUNK
 // RUN: %{body} squares__cucheck | FileCheck %s --check-prefix=ONCE
 // RUN: %{body} adjacent__cucheck | FileCheck %s --check-prefix=ADJACENT
@@ -45,7 +45,8 @@
 // FAST: store float
 // FAST: br i1
 // FAST-NOT: br i1
-// FAST: atomicrmw xchg
+// FAST: br i1
+// FAST-NOT: br i1
 // FAST: store i8 1,
 // FAST-NOT: br i1
 extern "C" __global__ void axpy(float *Y, const float *X, float A, int N) {
@@ -120,9 +121,9 @@ extern "C" __global__ void until(float *Out, const float *In, int N) {
   *Out = Sum;
 }
 
-extern "C" __global__ void halves(float *Out, const short *In, int N) {
+extern "C" __global__ void halves(float *Out, const short *In, const int *Ends) {
   float Sum = 0;
-  for (int I = 0; I < N; ++I) {
+  for (int I = Ends[0], End = Ends[1]; I < End; I += 32) {
     float Wide;
     asm("cvt.f32.f16 %0, %1;" : "=f"(Wide) : "h"(In[I]));
     Sum += Wide;

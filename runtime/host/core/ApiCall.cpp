@@ -86,7 +86,7 @@ cudaStream_t ApiCall::resolve(cudaStream_t Stream) const {
 
 void ApiCall::begin() const {
   if (!isOfDriver())
-    requireSameDevice(cudaGetErrorName(cudaSuccess));
+    requireSameDevice([&] { return cudaGetErrorName(cudaSuccess); });
   reportFaults();
   events::callBegins(*this);
 }

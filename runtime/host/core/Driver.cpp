@@ -70,8 +70,8 @@ void useCpuDevice(const char *SuccessName) {
     refuseTwoDevices();
 }
 
-void requireSameDevice(const char *SuccessName) {
-  if (CpuSuccessName && CpuSuccessName != SuccessName)
+void requireSameDevice(FunctionRef<const char *()> SuccessName) {
+  if (CpuSuccessName && CpuSuccessName != SuccessName())
     refuseTwoDevices();
 }
 

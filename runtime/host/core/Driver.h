@@ -107,7 +107,7 @@ const Driver &driver();
 /// returns for cudaSuccess, a string that tells each cudart from the others.
 void useCpuDevice(const char *SuccessName);
 /// Ends the process, with a message, if a cudart is not the driver's.
-void requireSameDevice(const char *SuccessName);
+void requireSameDevice(FunctionRef<const char *()> SuccessName);
 
 /// Ends the process, with a message, if the driver cannot serve the checks.
 void requireSupportedDriver(CUcontext Current);

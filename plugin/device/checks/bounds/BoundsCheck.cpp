@@ -13,7 +13,9 @@
 #include "device/core/Debug.h"
 #include "device/model/BoundsPlaceholders.h"
 #include "device/model/CallSummary.h"
+#include "device/model/Effects.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -39,6 +41,13 @@ static void recordAsserts(Module &M, DeviceRuntime &Runtime) {
       Runtime.call(B, "assert",
                    {Call->getArgOperand(1), Call->getArgOperand(2)});
     }
+}
+
+/// LLVM cannot count the trips of a loop that has a call which may not return.
+static void letPureAssemblyReturn(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (isPureAssembly(I))
+      cast<CallInst>(I).addFnAttr(Attribute::WillReturn);
 }
 
 namespace {
@@ -97,6 +106,7 @@ public:
     for (Function *F : functionsToCheck(M)) {
       EliminateUnreachableBlocks(*F);
       markRemainingMembers(*F, Facts);
+      letPureAssemblyReturn(*F);
       if (Checks.Optimized)
         Checks.Passes.run("loop-simplify,lcssa", *F);
     }

@@ -2,8 +2,7 @@
 
 #include <array>
 #include <cstring>
-#include <optional>
-#include <vector>
+#include <utility>
 
 namespace cucheck {
 
@@ -60,26 +59,28 @@ static std::optional<uint64_t> applyOperator(abi::assumptions::Op What,
   }
 }
 
-bool assumptionsHold(std::span<const Step> Steps, const dim3 &Grid,
-                     const dim3 &Block, void *const *Arguments,
-                     std::span<const abi::Bounds> Bounds) {
-  std::vector<uint64_t> Values;
-  Values.reserve(Steps.size());
-  auto Evaluate = [&](const Step &S) -> std::optional<uint64_t> {
+static bool isInput(const Step &S) {
+  using enum abi::assumptions::Op;
+  return S.What == Parameter || S.What == Shape || S.What == Bound;
+}
+
+static uint64_t truncated(uint64_t Bits, unsigned Width) {
+  return Bits & ~uint64_t{0} >> (64 - Width);
+}
+
+LaunchAssumptions::LaunchAssumptions(std::vector<Step> Given)
+    : Steps(std::move(Given)), Values(Steps.size()) {
+  for (size_t I = 0; I < Steps.size(); ++I)
+    if (isInput(Steps[I]))
+      Inputs.push_back(I);
+}
+
+bool LaunchAssumptions::evaluate() {
+  auto Compute = [&](const Step &S) -> std::optional<uint64_t> {
     using enum abi::assumptions::Op;
-    uint64_t Bytes = 0;
     switch (S.What) {
     case Constant:
       return uint64_t{S.B} << 32 | S.A;
-    case Parameter:
-      std::memcpy(&Bytes, static_cast<const char *>(Arguments[S.A]) + S.B,
-                  (S.Width + 7) / 8);
-      return Bytes;
-    case Shape:
-      return std::array{Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z}[S.A];
-    case Bound:
-      return std::array{Bounds[S.A].Lo, Bounds[S.A].Length,
-                        Bounds[S.A].Origin}[S.B];
     case Resize:
       return Values[S.A];
     case SExt:
@@ -90,13 +91,38 @@ bool assumptionsHold(std::span<const Step> Steps, const dim3 &Grid,
       return applyOperator(S.What, Values[S.A], Values[S.B], Steps[S.A].Width);
     }
   };
-  for (const Step &Each : Steps) {
-    std::optional<uint64_t> Result = Evaluate(Each);
+  for (size_t I = 0; I < Steps.size(); ++I) {
+    std::optional<uint64_t> Result =
+        isInput(Steps[I]) ? Values[I] : Compute(Steps[I]);
     if (!Result)
       return false;
-    Values.push_back(*Result & ~uint64_t{0} >> (64 - Each.Width));
+    Values[I] = truncated(*Result, Steps[I].Width);
   }
   return Values.empty() || Values.back();
+}
+
+bool LaunchAssumptions::hold(const dim3 &Grid, const dim3 &Block,
+                             void *const *Arguments,
+                             std::span<const abi::Bounds> Bounds) {
+  using enum abi::assumptions::Op;
+  for (size_t I : Inputs) {
+    const Step &S = Steps[I];
+    uint64_t Now = 0;
+    if (S.What == Parameter)
+      std::memcpy(&Now, static_cast<const char *>(Arguments[S.A]) + S.B,
+                  (S.Width + 7) / 8);
+    else if (S.What == Shape)
+      Now = std::array{Grid.x, Grid.y, Grid.z, Block.x, Block.y, Block.z}[S.A];
+    else
+      Now = std::array{Bounds[S.A].Lo, Bounds[S.A].Length,
+                       Bounds[S.A].Origin}[S.B];
+    Now = truncated(Now, S.Width);
+    if (std::exchange(Values[I], Now) != Now)
+      Verdict.reset();
+  }
+  if (!Verdict)
+    Verdict = evaluate();
+  return *Verdict;
 }
 
 } // namespace cucheck

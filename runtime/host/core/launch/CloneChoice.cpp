@@ -45,7 +45,7 @@ static bool canUseFastClone(const Launch &L, void *const *Arguments,
         !Reached->Slots[I].fits(L.Arguments[I].Value, Bounds[I].Lo,
                                 Bounds[I].Length))
       return false;
-  return assumptionsHold(Code.Assumptions, L.Grid, L.Block, Arguments,
+  return Code.Assumptions.hold(L.Grid, L.Block, Arguments,
                          {Bounds.data(), Bounds.size()});
 }
 

@@ -111,9 +111,9 @@ struct Kernel {
   abi::KernelInfo Info{};
   abi::AccessCounts Accesses{};
   std::vector<KernelSlot> Slots;
-  std::vector<abi::assumptions::Step> Assumptions;
   /// These change under the state lock.
   mutable LaunchProof Proof;
+  mutable LaunchAssumptions Assumptions;
   mutable std::map<const abi::Site *, unsigned> TailTrackedLaunches;
   mutable bool WasProved = false;
   mutable bool WasCounted = false;
