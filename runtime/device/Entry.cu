@@ -101,14 +101,15 @@ __attribute__((device)) void __cucheck_escape(uint64_t Pointer, uint64_t Lo,
 
 /// At the end of a thread of a fast clone, which \p HasWritten the last byte of
 /// a buffer or not.
-__attribute__((device)) void __cucheck_tail(bool HasWritten, uint64_t Origin) {
+__attribute__((device)) void __cucheck_tail(bool HasWritten, uint64_t Origin,
+                                            uint32_t Launch) {
   // All threads may have written a counter, and the mailbox is slow to reach.
   // A stale read of this only repeats the write.
   constexpr unsigned NumRecent = 16;
   static __attribute__((device)) uint64_t Recent[NumRecent];
   if (!HasWritten || kindOf(Origin) != OriginKind::TailWatched)
     return;
-  uint64_t Key = gridId() * NumTailFlags + (Origin & PayloadMask) + 1;
+  uint64_t Key = uint64_t{Launch} * NumTailFlags + (Origin & PayloadMask) + 1;
   if (uint64_t &Last = Recent[Origin % NumRecent]; Last != Key) {
     Last = Key;
     recordTailWrite(Origin);

@@ -7,6 +7,7 @@
 
 #include "Inputs/Async.h"
 
+#include <cooperative_groups.h>
 #include <cuda.h>
 
 __global__ void fill(int *Out) { Out[threadIdx.x] = 1; }
@@ -63,6 +64,26 @@ SCENARIO(cooperativeLaunch) {
     cudaDeviceSynchronize();
   Sink = Data[3];
   // CHECK: hardware.cu:[[@LINE-1]]:{{.*}} kernel 'together' may still be writing it [cucheck-async-race]
+}
+
+__global__ void __launch_bounds__(256, 2) everywhere(int *Out) {
+  cooperative_groups::this_grid().sync();
+  if (blockIdx.x == 0 && threadIdx.x < 32)
+    Out[threadIdx.x] = 2;
+}
+
+// The grid leaves no room for a clone that needs more registers.
+SCENARIO(fullCooperativeLaunch) {
+  Pinned<int> Data(32);
+  int Multiprocessors = 0, BlocksEach = 0;
+  cudaDeviceGetAttribute(&Multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&BlocksEach, everywhere, 256, 0);
+  void *Arguments[] = {&Data.Data};
+  cudaLaunchCooperativeKernel((void *)everywhere, Multiprocessors * BlocksEach, 256, Arguments);
+  if (!Extra)
+    cudaDeviceSynchronize();
+  Sink = Data[3];
+  // CHECK: hardware.cu:[[@LINE-1]]:{{.*}} kernel 'everywhere' may still be writing it [cucheck-async-race]
 }
 
 SCENARIO(eventOfALaunch) {

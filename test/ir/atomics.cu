@@ -25,6 +25,13 @@ extern "C" __global__ void adds(float *Sums, int *Keys) {
   atomicMin(Keys + 1, int(threadIdx.x));
 }
 
+// CHECKED-LABEL: .entry addsInShared(
+// CHECKED-NOT: red.global
+// CHECKED: atom.shared.add.u32
+extern "C" __global__ void addsInShared(unsigned long Address) {
+  __atomic_fetch_add((__attribute__((address_space(3))) int *)Address, 1, __ATOMIC_RELAXED);
+}
+
 // A reduction would not be ordered by the fence.
 // CHECKED-LABEL: .entry addsAndFences(
 // CHECKED-NOT: red.global

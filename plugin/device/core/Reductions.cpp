@@ -29,11 +29,13 @@ static StringRef spellOperation(const AtomicRMWInst &Update) {
 }
 
 static bool isOfGlobalMemory(Value *Pointer) {
-  return all_of(findRoots(Pointer), [](Value *Root) {
-    return asParameterWord(Root) ||
-           (isa<GlobalVariable>(Root) &&
-            Root->getType()->getPointerAddressSpace() == GlobalSpace);
-  });
+  unsigned Space = Pointer->getType()->getPointerAddressSpace();
+  return (Space == GenericSpace || Space == GlobalSpace) &&
+         all_of(findRoots(Pointer), [](Value *Root) {
+           return asParameterWord(Root) ||
+                  (isa<GlobalVariable>(Root) &&
+                   Root->getType()->getPointerAddressSpace() == GlobalSpace);
+         });
 }
 
 static void reduce(AtomicRMWInst &Update, StringRef Operation) {

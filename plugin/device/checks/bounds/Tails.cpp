@@ -32,7 +32,7 @@ struct SlotWrites {
 
 /// Returns the flag, as a variable.
 static AllocaInst *emitComparisons(Function &F, const SlotWrites &Writes,
-                                   DeviceRuntime &Runtime) {
+                                   Value *Launch, DeviceRuntime &Runtime) {
   IRBuilder<> B(&F.getEntryBlock().front());
   AllocaInst *Hit = B.CreateAlloca(B.getInt1Ty());
   B.SetInsertPoint(F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
@@ -52,7 +52,7 @@ static AllocaInst *emitComparisons(Function &F, const SlotWrites &Writes,
       B.SetInsertPoint(Block.getTerminator());
       ensureLocation(B);
       Runtime.call(B, "tail",
-                   {B.CreateLoad(B.getInt1Ty(), Hit), Object.Origin});
+                   {B.CreateLoad(B.getInt1Ty(), Hit), Object.Origin, Launch});
     }
   return Hit;
 }
@@ -100,7 +100,8 @@ void watchTails(Function &F, ArrayRef<CheckedAccess> Checks,
   SmallVector<AllocaInst *> Flags;
   for (const auto &[Lo, Writes] : BySlot)
     if (Writes.Count <= MaxComparisons) {
-      Flags.push_back(emitComparisons(F, Writes, Runtime));
+      Flags.push_back(
+          emitComparisons(F, Writes, Pointers.caller().Launch, Runtime));
       Pointers.markSlots(Writes.Ranges.front().second.front().Leader->Pointer,
                          abi::KernelSlot::WatchesTail);
     }

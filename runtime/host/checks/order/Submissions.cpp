@@ -85,8 +85,8 @@ void OrderCheck::after(const ApiCall &C, const op::Copy &Op) {
 }
 
 /// Whether the tracing clone \p T can take the place of the chosen one. It may
-/// fit fewer blocks at once. That is safe, since a kernel whose blocks wait for
-/// each other is never traced.
+/// fit fewer blocks at once. That is safe, since a kernel that polls is never
+/// traced, and a cooperative launch has a clone only if \p T fits it.
 static bool canRunClone(const Clone &T, const op::LaunchKernel &Op) {
   return Op.Clone.Function && T.Function &&
          static_cast<int>(volume(Op.Request.Block)) <= T.MaxThreads;

@@ -46,7 +46,7 @@ static bool canUseFastClone(const Launch &L, void *const *Arguments,
                                 Bounds[I].Length))
       return false;
   return Code.Assumptions.hold(L.Grid, L.Block, Arguments,
-                         {Bounds.data(), Bounds.size()});
+                               {Bounds.data(), Bounds.size()});
 }
 
 /// A lean clone reports every access outside its bounds, so it gets bounds only

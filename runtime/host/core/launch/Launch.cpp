@@ -178,13 +178,17 @@ static void provideResources(const Launch &L, Context &Current) {
 
 /// A graph gets the kernel itself, until it is instantiated (KernelNodes.h);
 /// but the bounds of a framework's buffers are those at the capture.
-/// Under the race check, a cooperative launch gets a clone only if its blocks
-/// wait for each other, and so are never traced. A tracing clone might not fit,
-/// while the kernel itself can record its accesses.
-static bool mayUseClone(const op::LaunchKernel &Op, const Launch &L) {
-  return (!L.IsCaptured || (!Op.Request.IsNode && usesBuffers(L))) &&
-         (!Op.Request.IsCooperative || !hasRaceCheck() ||
-          L.Code->has(abi::KernelInfo::IsGenerated | abi::KernelInfo::Waits));
+/// The race check may swap a clone for the tracing one. A cooperative launch
+/// that this would not fit runs the kernel itself, which can also be traced.
+static bool mayUseClone(const op::LaunchKernel &Op, const Launch &L,
+                        CUdevice Device) {
+  const Kernel &Code = *L.Code;
+  if (L.IsCaptured && (Op.Request.IsNode || !usesBuffers(L)))
+    return false;
+  return !Op.Request.IsCooperative || !hasRaceCheck() ||
+         Code.has(abi::KernelInfo::IsGenerated) ||
+         (Code.Tracing.Function &&
+          keepsResidency(L, Code.Tracing, /*IsCooperative=*/true, Device));
 }
 
 static void findBounds(const ApiCall &C, op::LaunchKernel &Op, Launch &L,
@@ -192,11 +196,12 @@ static void findBounds(const ApiCall &C, op::LaunchKernel &Op, Launch &L,
   const LaunchRequest &Request = Op.Request;
   // A launch that is proved safe reports nothing, so a stale record does no
   // harm. If the last one was, try first without asking the driver.
-  for (bool Confirm = L.IsCaptured || !mayUseClone(Op, L) || !L.Code->WasProved;
+  for (bool Confirm = L.IsCaptured || !mayUseClone(Op, L, Current.Device) ||
+                      !L.Code->WasProved;
        ; Confirm = true) {
     resolveArguments(C, Request.Arguments, L, Current, Confirm);
     prepareSuppressions(L);
-    if (mayUseClone(Op, L)) {
+    if (mayUseClone(Op, L, Current.Device)) {
       catchUpWithAttributes(*L.Code, L.SharedBytes);
       chooseClone(Op.Clone, L, Request.Arguments,
                   Request.IsCooperative && !Op.DropsCooperation, Current);

@@ -82,7 +82,8 @@ static bool readAssumptions(Kernel &K, const Context &Current) {
   using abi::assumptions::Step;
   auto Found = K.readRecord(abi::assumptions::Suffix, Current);
   if (Found)
-    K.Assumptions = LaunchAssumptions(readArray<Step>(Found->Bytes.data(), Found->Bytes.size() / sizeof(Step)));
+    K.Assumptions = LaunchAssumptions(readArray<Step>(
+        Found->Bytes.data(), Found->Bytes.size() / sizeof(Step)));
   return Found.has_value();
 }
 
