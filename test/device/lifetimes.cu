@@ -108,6 +108,22 @@ __global__ void heapOverrun(int Count) {
 }
 SCENARIO(HeapOverrun) { heapOverrun<<<1, 32>>>(5 + Extra); }
 
+// The start of a block is not taken for the end of the one before.
+__global__ void heapUnderrun(int *Out, int Back) {
+  auto *Block = static_cast<int *>(malloc(256));
+  Block[0] = Block[63] = 1;
+  __syncthreads();
+  Out[threadIdx.x] = Block[threadIdx.x == 5 ? -Back : 0];
+  // CHECK-LABEL: scenario HeapUnderrun
+  // CHECK: :[[@LINE-2]]:{{.*}} start of a block of the device heap [cucheck-out-of-bounds]
+  __syncthreads();
+  free(Block);
+}
+SCENARIO(HeapUnderrun) {
+  Buffer<int> Out(8);
+  heapUnderrun<<<1, 8>>>(Out, 12 * Extra);
+}
+
 __global__ void heapStale(int *Out, int Stale) {
   auto *Old = static_cast<int *>(malloc(16));
   free(Old);

@@ -24,7 +24,8 @@ public:
     }
     if (Size > memory().totalBytes())
       return 0;
-    Size = alignUp(std::max<uint64_t>(Size, 1), Alignment);
+    // With no gap, a block's start would also be the end of the one before.
+    Size = alignUp(Size + 1, Alignment);
     uint64_t Address = Free->take(Size, std::max(Wanted, Alignment));
     if (Address)
       Sizes[Address] = Size;
