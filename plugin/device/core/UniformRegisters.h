@@ -1,4 +1,4 @@
-// Works around a fault of ptxas, which CUDA 13.0 to 13.5 all have.
+// Works around a fault of ptxas, seen in CUDA 13.0 and 13.5.
 //
 // A value that is the same in all lanes lives in a uniform register, of which a
 // warp has only one set. To make a shared address generic, ptxas needs a pair,
