@@ -3,18 +3,15 @@
 // but __cucheck_state and __cucheck_globals.
 
 #include "Assert.h"
+#include "Batches.h"
 #include "Findings.h"
 #include "Record.h"
 #include "SlowPath.h"
 #include "Suppression.h"
 #include "Tensors.h"
 #include "Trace.h"
-#include "cucheck/abi/Batches.h"
 
 using namespace cucheck::device;
-
-using LocalQuery = __attribute__((address_space(5))) Query;
-using LocalWord = __attribute__((address_space(5))) uint64_t;
 
 /// Returns whether the access may be carried out.
 CUCHECK_INLINE bool decide(Search &A) {
@@ -116,14 +113,22 @@ __attribute__((device)) void __cucheck_tail(bool HasWritten, uint64_t Origin,
   }
 }
 
-/// Reports an access that is certainly an error, and ends the kernel.
-[[noreturn]] CUCHECK_OUTLINE void __cucheck_stop(LocalQuery *Asked) {
-  Access &A = *(Access *)Asked;
-  A.Allocated = A.Freed = nullptr;
-  record(holds(A.Object.Lo, A.Object.Length, A.Address, A.Size)
-             ? Problem::Misaligned
-             : Problem::OutOfBounds,
-         A);
+/// Reports the first access of a batch that is outside its bounds or
+/// misaligned, which is certainly an error, and ends the kernel. \p First is
+/// the offset of its first BatchEntry.
+[[noreturn]] CUCHECK_OUTLINE void __cucheck_stop(uint64_t Batch,
+                                                 uint32_t First) {
+  Access A;
+  bool IsInside = false;
+#pragma nounroll
+  for (uint32_t Next = First;; Next += sizeof(BatchEntry)) {
+    const BatchEntry &Each = entryOf(Batch, Next);
+    prepare(A, Batch, Each);
+    IsInside = holds(A.Object.Lo, A.Object.Length, A.Address, A.Size);
+    if (Each.IsLast || (A.Size && !(IsInside && isAligned(A.Site, A.Address))))
+      break;
+  }
+  record(IsInside ? Problem::Misaligned : Problem::OutOfBounds, A);
   __builtin_trap();
 }
 
@@ -159,7 +164,7 @@ __attribute__((device)) bool
 __cucheck_check_converged(const Descriptor *Site, uint64_t Address,
                           uint64_t Size, uint64_t Lo, uint64_t Length,
                           uint64_t Origin, uint32_t Launch, uint64_t Scope) {
-  bool IsAligned = !(Address % (1U << (*global(Site) & AlignmentMask)));
+  bool IsAligned = isAligned(Site, Address);
   if (IsAligned && holds(Lo, Length, Address, Size))
     return true;
   if (IsAligned && kindOf(Origin) == OriginKind::TailTracked &&
@@ -171,37 +176,25 @@ __cucheck_check_converged(const Descriptor *Site, uint64_t Address,
                          Scope);
 }
 
-/// The slow-path check of \p Count BatchEntries, at the offset \p First.
-/// Returns a bit for each access that it refuses, unless that \p EndsKernel.
-CUCHECK_OUTLINE uint32_t __cucheck_check_all(uint64_t Batch, uint32_t First,
-                                             uint32_t Count, bool EndsKernel) {
+/// The slow-path check of a batch, whose first BatchEntry is at the offset
+/// \p First. Returns a bit for each access that it refuses.
+CUCHECK_OUTLINE uint32_t __cucheck_check_all(uint64_t Batch, uint32_t First) {
   Search A;
   volatile struct {
-    uint64_t Words;
-    uint32_t First, Count, Next, Refused;
-    bool EndsKernel;
-  } Own = {Batch, First, Count, 0, 0, EndsKernel};
+    uint64_t Batch;
+    uint32_t Next, Bit, Refused;
+  } Own = {Batch, First, 1, 0};
 #pragma nounroll
-  for (; Own.Next < Own.Count; Own.Next = Own.Next + 1) {
-    const auto *Words = reinterpret_cast<const LocalWord *>(Own.Words);
-    const BatchEntry &Each = global(
-        reinterpret_cast<BatchEntry *>(Words[PoolWord] + Own.First))[Own.Next];
-    prepare(A,
-            reinterpret_cast<const Descriptor *>(
-                Words[Each.Site ? PoolWord : Each.SiteWord] + Each.Site),
-            Words[Each.AddressWord] + Each.Offset, Words[LaunchWord],
-            Words[ScopeWord]);
-    A.Size = Each.Size ? Each.Size : Words[Each.SizeWord];
-    A.Object.Lo = Words[Each.BoundsWord];
-    A.Object.Length = Words[Each.BoundsWord + 1];
-    A.Object.Origin = Words[Each.BoundsWord + 2];
-    if (decide(A))
-      continue;
-    if (Own.EndsKernel)
-      __builtin_trap();
-    Own.Refused = Own.Refused | 1U << Own.Next;
+  for (;; Own.Next = Own.Next + sizeof(BatchEntry), Own.Bit = Own.Bit << 1) {
+    prepare(A, Own.Batch, entryOf(Own.Batch, Own.Next));
+    if (!decide(A)) {
+      if (entryOf(Own.Batch, Own.Next).EndsKernel)
+        __builtin_trap();
+      Own.Refused = Own.Refused | Own.Bit;
+    }
+    if (entryOf(Own.Batch, Own.Next).IsLast)
+      return Own.Refused;
   }
-  return Own.Refused;
 }
 
 CUCHECK_OUTLINE void *__cucheck_malloc(uint64_t Length,

@@ -190,13 +190,16 @@ CUCHECK_INLINE Problem checkBounds(Search &A) {
   }
 }
 
+CUCHECK_INLINE bool isAligned(const Descriptor *Site, uint64_t Address) {
+  return !(Address & ((uint64_t{1} << (*global(Site) & AlignmentMask)) - 1));
+}
+
 CUCHECK_INLINE Problem checkAccess(Search &A) {
   if (!A.Size)
     return Problem::None;
   Problem What = checkBounds(A);
-  uint64_t Alignment = uint64_t{1} << (*global(A.Site) & AlignmentMask);
   if ((What == Problem::None || What == Problem::Unknown) &&
-      A.Address & (Alignment - 1))
+      !isAligned(A.Site, A.Address))
     return Problem::Misaligned;
   return What;
 }

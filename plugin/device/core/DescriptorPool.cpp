@@ -128,12 +128,15 @@ Constant *DescriptorPool::origin(const VariableFacts &Variable,
                                  abi::Space Space) {
   Constant *Descriptor = variable(Variable, Space);
   Type *Word = Type::getInt64Ty(Pool->getContext());
-  return ConstantExpr::getAdd(
+  Constant *Origin = ConstantExpr::getAdd(
       ConstantExpr::getPtrToInt(Descriptor, Word),
       ConstantInt::get(Word, abi::makeOrigin(abi::OriginKind::Variable, 0)));
+  VariableOffsets[Origin] = offsetOf(Descriptor);
+  return Origin;
 }
 
 void DescriptorPool::finish() {
+  VariableOffsets.clear();
   Pool->removeDeadConstantUsers();
   if (Pool->use_empty())
     Pool->eraseFromParent();

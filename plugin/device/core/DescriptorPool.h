@@ -7,6 +7,7 @@
 #include "cucheck/abi/Device.h"
 
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ValueMap.h"
 
 namespace cucheck {
 
@@ -46,6 +47,10 @@ public:
   }
   /// The distance of a descriptor from at(0). It is never 0.
   uint32_t offsetOf(const llvm::Constant *Descriptor) const;
+  /// That of the variable whose origin() is \p Origin; 0 for any other value.
+  uint32_t offsetOfVariable(const llvm::Value &Origin) const {
+    return VariableOffsets.lookup(&Origin);
+  }
   llvm::Constant *at(uint64_t Offset) const;
 
   /// Gives the array its contents.
@@ -57,6 +62,7 @@ private:
   std::string Bytes;
   llvm::StringMap<int32_t> StringOffsets;
   std::map<std::vector<int32_t>, uint64_t> DescriptorOffsets;
+  llvm::ValueMap<const llvm::Value *, uint32_t> VariableOffsets;
 };
 
 } // namespace cucheck

@@ -22,14 +22,19 @@ struct BatchEntry {
   uint32_t Site;
   /// From the address in AddressWord.
   int32_t Offset;
+  /// The offset of the Descriptor of a variable of \p Length bytes, in which
+  /// the address is an offset; or 0 for the Bounds from BoundsWord on.
+  uint32_t Variable;
+  uint32_t Length;
   /// 0 for the size in SizeWord.
-  uint32_t Size;
-  uint8_t SiteWord, AddressWord, SizeWord;
-  /// The first of the three fields of the Bounds.
-  uint8_t BoundsWord;
+  uint16_t Size;
+  uint8_t SiteWord, AddressWord, SizeWord, BoundsWord;
+  bool IsLast;
+  /// Whether the kernel ends, rather than going on without a refused access.
+  bool EndsKernel;
 };
 
-/// The result has a bit for each.
+/// The most whose verdicts the slow-path check can return.
 constexpr unsigned MaxBatchEntries = 32;
 
 } // namespace cucheck::abi

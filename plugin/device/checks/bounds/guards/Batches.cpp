@@ -4,27 +4,56 @@
 #include "device/model/Target.h"
 #include "device/model/Variables.h"
 
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
 using namespace llvm;
 
 namespace cucheck {
 
-/// A batch takes no more accesses once it has this many words.
+/// A batch takes no more accesses once it has this many words of its own.
 static constexpr size_t MaxWords = 24;
+/// With so many slow paths that return, a function stores the words that they
+/// have in common once, at its start. It then has so much else to do that this
+/// hardly slows it, and takes far less time to assemble.
+static constexpr size_t ManySlowPaths = 16;
+static constexpr size_t MaxCommonWords = 48;
+
+/// If the variable is aligned well enough, the check can use offsets from 0,
+/// and need not take its address.
+static bool isAskedByOffset(const CheckedAccess &C) {
+  std::optional<Variable> Info =
+      C.Object.Variable ? asVariable(*C.Object.Variable) : std::nullopt;
+  return C.isRelative() || (Info && Info->Alignment >= C.Alignment);
+}
+
+/// The Bounds of the query about \p C.
+static std::array<Value *, BoundsWords> boundsAsked(const CheckedAccess &C) {
+  auto Words = C.Object.words();
+  if (isAskedByOffset(C))
+    Words.front() = Constant::getNullValue(Words.front()->getType());
+  return Words;
+}
 
 SmallVector<Value *, 8> emitQuery(IRBuilder<> &B, const CheckedAccess &C) {
   ensureLocation(B);
-  // If the variable is aligned well enough, the check can use offsets from 0,
-  // and need not take its address.
-  std::optional<Variable> Info =
-      C.Object.Variable ? asVariable(*C.Object.Variable) : std::nullopt;
-  bool Relative = C.isRelative() || (Info && Info->Alignment >= C.Alignment);
+  auto [Lo, Length, Origin] = boundsAsked(C);
   return {C.Site,
-          Relative ? emitOffset(B, C.Pointer, C.Object)
-                   : addressOf(B, C.Pointer),
+          isAskedByOffset(C) ? emitOffset(B, C.Pointer, C.Object)
+                             : addressOf(B, C.Pointer),
           B.CreateZExt(C.Size, B.getInt64Ty()),
-          Relative ? B.getInt64(0) : C.Object.Lo,
-          C.Object.Length,
-          C.Object.Origin};
+          Lo,
+          Length,
+          Origin};
+}
+
+/// The access whose query stands for all of \p R.
+static CheckedAccess alignedLeaderOf(const Range &R) {
+  // The others may have to be aligned better than the leader.
+  CheckedAccess Leader = *R.Leader;
+  for (auto [C, Offset] : R.Members)
+    Leader.Alignment = std::max(Leader.Alignment, C->Alignment);
+  return Leader;
 }
 
 namespace {
@@ -42,15 +71,26 @@ static SmallVector<RangeMember, 0> emitMembers(IRBuilder<> &B,
                                                const Segment &S) {
   SmallVector<RangeMember, 0> Members(S.Checks.size());
   for (const Range &R : S.Ranges) {
-    // The others may have to be aligned better than the leader.
-    CheckedAccess Leader = *R.Leader;
-    for (auto [C, Offset] : R.Members)
-      Leader.Alignment = std::max(Leader.Alignment, C->Alignment);
-    SmallVector<Value *, 8> Query = emitQuery(B, Leader);
+    SmallVector<Value *, 8> Query = emitQuery(B, alignedLeaderOf(R));
     for (auto [C, Offset] : R.Members)
       Members[C - S.Checks.data()] = {Query, Offset};
   }
   return Members;
+}
+
+/// An entry that holds \p Bounds by itself, if they are a variable's constants.
+static std::optional<abi::BatchEntry>
+entryHolding(ArrayRef<Value *> Bounds, const DescriptorPool &Descriptors) {
+  using namespace PatternMatch;
+  uint64_t Length = 0;
+  uint32_t Variable = Descriptors.offsetOfVariable(*Bounds[2]);
+  if (!Variable || !match(Bounds[0], m_Zero()) ||
+      !match(Bounds[1], m_ConstantInt(Length)) || !isUInt<32>(Length))
+    return std::nullopt;
+  abi::BatchEntry Entry{};
+  Entry.Variable = Variable;
+  Entry.Length = Length;
+  return Entry;
 }
 
 /// Adds what is not constant about \p C to \p Words, unless it is there.
@@ -64,31 +104,72 @@ static abi::BatchEntry makeEntry(const CheckedAccess &C,
       append_range(Words, Values);
     return At;
   };
-  abi::BatchEntry Entry{};
+  ArrayRef<Value *> Bounds = ArrayRef(Member.Query).take_back(BoundsWords);
+  abi::BatchEntry Entry =
+      entryHolding(Bounds, Descriptors).value_or(abi::BatchEntry{});
+  if (!Entry.Variable)
+    Entry.BoundsWord = Place(Bounds);
   if (auto *Site = dyn_cast<Constant>(C.Site))
     Entry.Site = Descriptors.offsetOf(Site);
   else
     Entry.SiteWord = Place(C.Site);
   Entry.Offset = static_cast<int32_t>(Member.Offset);
   Entry.AddressWord = Place(Member.Query[1]);
-  if (uint64_t Size = C.constantSize(); Size && isUInt<32>(Size))
+  if (uint64_t Size = C.constantSize(); Size && isUInt<16>(Size))
     Entry.Size = Size;
   else
     Entry.SizeWord = Place(Member.Query[2]);
-  Entry.BoundsWord = Place(ArrayRef(Member.Query).take_back(BoundsWords));
   return Entry;
 }
 
-Value *Batches::store(IRBuilder<> &B, ArrayRef<Value *> Words) {
-  ArrayType *Needed = ArrayType::get(B.getInt64Ty(), Words.size());
+Batches::Batches(ArrayRef<Segment> Segments, const Caller &From,
+                 BoundsContext &Context)
+    : Context(Context),
+      Common{Context.Descriptors.at(0), From.Launch, From.Scope} {
+  if (Context.Optimized &&
+      Segments.size() - count_if(Segments, std::mem_fn(&Segment::isFatal)) >=
+          ManySlowPaths)
+    storeCommonWords(Segments);
+}
+
+void Batches::storeCommonWords(ArrayRef<Segment> Segments) {
+  constexpr unsigned MinUses = 3;
+  BasicBlock &Entry = Segments.front().Checks.front().I->getFunction()->front();
+  auto *Start = dyn_cast<Instruction>(Common[abi::LaunchWord]);
+  auto IsReady = [&](Value *Word) {
+    auto *I = dyn_cast<Instruction>(Word);
+    return !I || (Start && I->getParent() == &Entry && !Start->comesBefore(I));
+  };
+  if (!all_of(Common, IsReady))
+    return;
+  std::map<std::array<Value *, BoundsWords>, unsigned> Uses;
+  for (const Segment &S :
+       make_filter_range(Segments, std::not_fn(&Segment::isFatal)))
+    for (const Range &R : S.Ranges)
+      if (auto Bounds = boundsAsked(alignedLeaderOf(R));
+          ++Uses[Bounds] == MinUses && Common.size() < MaxCommonWords &&
+          all_of(Bounds, IsReady) && !entryHolding(Bounds, Context.Descriptors))
+        append_range(Common, Bounds);
+  IRBuilder<> B(&Entry, Start ? std::next(Start->getIterator())
+                              : Entry.getFirstNonPHIOrDbgOrAlloca());
+  store(B, Common, 0);
+  NumStored = Common.size();
+}
+
+void Batches::store(IRBuilder<> &B, ArrayRef<Value *> All, size_t First) {
+  ArrayType *Needed = ArrayType::get(B.getInt64Ty(), All.size());
   if (!Slot)
     Slot = IRBuilder<>(&B.GetInsertBlock()->getParent()->front().front())
                .CreateAlloca(Needed, nullptr, "batch");
-  else if (Slot->getAllocatedType()->getArrayNumElements() < Words.size())
+  else if (Slot->getAllocatedType()->getArrayNumElements() < All.size())
     Slot->setAllocatedType(Needed);
-  for (auto [Index, Word] : enumerate(Words))
+  // The launch's number fills only the low half of its word.
+  for (auto [Index, Word] : drop_begin(enumerate(All), First))
     B.CreateStore(Word,
                   B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Slot, Index));
+}
+
+Value *Batches::addressOfWords(IRBuilder<> &B) const {
   // Triton's local pointers have 32 bits, which ptxas refuses in an indirect
   // call.
   return B.CreatePtrToInt(B.CreateAddrSpaceCast(Slot, B.getPtrTy(LocalSpace)),
@@ -101,23 +182,50 @@ SmallVector<Value *> Batches::ask(IRBuilder<> &B, const Segment &S,
   DescriptorPool &Descriptors = Context.Descriptors;
   SmallVector<Value *> Verdicts;
   for (size_t Next = 0; Next < Members.size();) {
-    SmallVector<Value *, 32> Words{Descriptors.at(0),
-                                   B.CreateZExt(From.Launch, B.getInt64Ty()),
-                                   From.Scope};
+    Words All = Common;
     SmallVector<abi::BatchEntry> Entries;
-    for (; Next < Members.size() && Words.size() < MaxWords &&
-           Entries.size() < abi::MaxBatchEntries;
-         ++Next)
+    for (; Next < Members.size() && All.size() - NumStored < MaxWords &&
+           (EndKernel || Entries.size() < abi::MaxBatchEntries);
+         ++Next) {
       Entries.push_back(
-          makeEntry(S.Checks[Next], Members[Next], Words, Descriptors));
+          makeEntry(S.Checks[Next], Members[Next], All, Descriptors));
+      Entries.back().EndsKernel = EndKernel;
+    }
+    Entries.back().IsLast = true;
+    store(B, All, NumStored);
     Value *Refused = Context.Runtime.call(
         B, "check_all",
-        {store(B, Words), B.getInt32(Descriptors.addRecords(ArrayRef(Entries))),
-         B.getInt32(Entries.size()), B.getInt1(EndKernel)});
+        {addressOfWords(B),
+         B.getInt32(Descriptors.addRecords(ArrayRef(Entries)))});
     for (size_t Bit = 0; Bit < Entries.size() && !EndKernel; ++Bit)
       Verdicts.push_back(B.CreateIsNull(B.CreateAnd(Refused, 1U << Bit)));
   }
   return Verdicts;
+}
+
+void Batches::stop(Instruction &End, const Segment &S) {
+  IRBuilder<> B(&End);
+  Words All = Common;
+  SmallVector<abi::BatchEntry> Entries;
+  for (auto [C, Member] : zip(S.Checks, emitMembers(B, S)))
+    Entries.push_back(makeEntry(C, Member, All, Context.Descriptors));
+  Entries.back().IsLast = true;
+  store(B, All, NumStored);
+
+  // Each segment gets a call of its own, unless that is to be inlined. ptxas
+  // takes a block that they share for the place where a warp's lanes meet
+  // again, and so lets them run apart after any loop with a test.
+  if (!Stopping || !Context.Runtime.mayInline("stop")) {
+    B.SetInsertPoint(
+        BasicBlock::Create(B.getContext(), "stop", End.getFunction()));
+    Stopping = B.CreatePHI(B.getInt32Ty(), 1);
+    Context.Runtime.call(B, "stop", {addressOfWords(B), Stopping});
+    B.CreateUnreachable();
+  }
+  Stopping->addIncoming(
+      B.getInt32(Context.Descriptors.addRecords(ArrayRef(Entries))),
+      End.getParent());
+  ReplaceInstWithInst(&End, BranchInst::Create(Stopping->getParent()));
 }
 
 } // namespace cucheck

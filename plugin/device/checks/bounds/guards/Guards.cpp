@@ -33,56 +33,6 @@ void branchLikely(BasicBlock &Head, Value *Passes, BasicBlock *Fast,
   ReplaceInstWithInst(Head.getTerminator(), Branch);
 }
 
-namespace {
-
-/// The way out of a kernel for its fatal checks.
-class Stop {
-public:
-  Stop(Function &F, const Caller &From, DeviceRuntime &Runtime)
-      : From(From), Runtime(Runtime) {
-    IRBuilder<> B(&F.getEntryBlock().front());
-    Query =
-        B.CreateAlloca(ArrayType::get(B.getInt64Ty(), sizeof(abi::Query) / 8),
-                       nullptr, "query");
-  }
-
-  /// Each segment gets a call of its own, unless that is to be inlined. ptxas
-  /// takes a block that they share for the place where a warp's lanes meet
-  /// again, and so lets them run apart after any loop with a test.
-  void beginSegment() {
-    if (Block && Runtime.mayInline("stop"))
-      return;
-    Function *F = Query->getFunction();
-    IRBuilder<> B(Block = BasicBlock::Create(F->getContext(), "stop", F));
-    store(B, offsetof(abi::Query, Launch) / 8, From.Launch);
-    Runtime.call(B, "stop",
-                 B.CreateAddrSpaceCast(Query, B.getPtrTy(LocalSpace)));
-    B.CreateUnreachable();
-  }
-
-  /// Replaces \p End.
-  void reach(Instruction *End, ArrayRef<Value *> Fields) const {
-    IRBuilder<> B(End);
-    for (auto [Index, Field] : enumerate(Fields))
-      store(B, Index, Field);
-    ReplaceInstWithInst(End, BranchInst::Create(Block));
-  }
-
-private:
-  void store(IRBuilder<> &B, unsigned Index, Value *Field) const {
-    B.CreateStore(Field,
-                  B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Query, Index),
-                  /*isVolatile=*/true);
-  }
-
-  const Caller &From;
-  DeviceRuntime &Runtime;
-  AllocaInst *Query;
-  BasicBlock *Block = nullptr;
-};
-
-} // namespace
-
 /// What a refused access yields. A compare-and-swap seems to succeed, so that
 /// the loop around it ends.
 static Value *resultIfSkipped(Instruction &I, IRBuilder<> &B) {
@@ -180,9 +130,8 @@ static Instruction *insertFailureByWarp(Value *Passes, Instruction &Next) {
   return End;
 }
 
-/// Leads a failed test to a search for the access at fault, and from there out
-/// of the kernel.
-static void guardFatally(const Segment &S, const Stop &Out) {
+/// Leads a failed test out of the kernel.
+static void guardFatally(const Segment &S, Batches &Together) {
   Instruction *First = S.Checks.front().I;
   Instruction *End =
       First->getFunction()->hasFnAttribute(BranchesByWarp) ||
@@ -192,26 +141,7 @@ static void guardFatally(const Segment &S, const Stop &Out) {
                                       /*Unreachable=*/true,
                                       likely(First->getContext()));
   End->getParent()->setName("fatal");
-  IRBuilder<> B(End);
-  for (const CheckedAccess &C : S.Checks) {
-    B.SetInsertPoint(End);
-    SmallVector<Value *, 8> Fields = emitQuery(B, C);
-    if (&C == &S.Checks.back())
-      return Out.reach(End, Fields);
-    Value *Address = Fields[1];
-    Value *Size = Fields[2];
-    Value *Offset = B.CreateSub(Address, Fields[3]);
-    Value *Length = C.Object.Length;
-    Value *IsBad = B.CreateAnd(
-        B.CreateIsNotNull(Size),
-        B.CreateOr({B.CreateICmpUGT(Offset, Length),
-                    B.CreateICmpUGT(Size, B.CreateSub(Length, Offset)),
-                    B.CreateIsNotNull(
-                        B.CreateAnd(Address, C.Alignment.value() - 1))}));
-    Out.reach(SplitBlockAndInsertIfThen(IsBad, End->getIterator(),
-                                        /*Unreachable=*/true),
-              Fields);
-  }
+  Together.stop(*End, S);
 }
 
 /// A call for each check of \p S. It suits code that must stay converged, and
@@ -233,18 +163,14 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
     return;
   Function &F = *Segments.front().Checks.front().I->getFunction();
   bool AsksTogether = Context.Optimized && isKernel(F) && !mustStayConverged(F);
-  std::optional<Stop> Out;
-  Batches Together(From, Context);
+  Batches Together(Segments, From, Context);
   // Copying a run replaces values that later checks name, so all calls are
   // emitted first.
   SmallVector<Run, 0> Runs;
   for (const Segment &S : Segments) {
     Instruction *First = S.Checks.front().I;
-    if (all_of(S.Checks, [](const CheckedAccess &C) { return C.IsFatal; })) {
-      if (!Out)
-        Out.emplace(F, From, Context.Runtime);
-      Out->beginSegment();
-      guardFatally(S, *Out);
+    if (S.isFatal()) {
+      guardFatally(S, Together);
       continue;
     }
     BasicBlock *Block = First->getParent()->splitBasicBlock(First, "slow");
@@ -266,18 +192,19 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
 
 void emitBatchedGuards(ArrayRef<Segment> Segments, const Caller &From,
                        BoundsContext &Context) {
-  Batches Together(From, Context);
+  Batches Together(Segments, From, Context);
   for (const Segment &S : Segments) {
+    if (S.isFatal()) {
+      guardFatally(S, Together);
+      continue;
+    }
     Instruction *First = S.Checks.front().I;
     BasicBlock *Head = First->getParent();
     IRBuilder<> B(SplitBlockAndInsertIfElse(S.Passes, First->getIterator(),
-                                            S.Checks.front().IsFatal,
+                                            /*Unreachable=*/false,
                                             likely(First->getContext())));
     Together.ask(B, S, /*EndKernel=*/true);
-    if (S.Checks.front().IsFatal)
-      B.CreateIntrinsic(Intrinsic::trap, {});
-    else
-      rejoinLanes(*Head->getTerminator(), *First->getParent());
+    rejoinLanes(*Head->getTerminator(), *First->getParent());
   }
 }
 

@@ -16,6 +16,8 @@ namespace cucheck {
 static constexpr size_t MaxChecks = 64;
 /// The addresses of a batch's ranges are all held in registers at its test.
 static constexpr size_t MaxBatchedRanges = 16;
+/// All the words of a fatal segment must fit one batch.
+static constexpr size_t MaxFatalRanges = 24;
 /// How many instructions may lie between two accesses of a segment.
 static constexpr unsigned MaxGap = 96;
 static constexpr unsigned UncopiedFactor = 8;
@@ -182,10 +184,13 @@ SmallVector<Segment, 0> formSegments(MutableArrayRef<CheckedAccess> Checks,
         addToRanges(C, Ranges, Evolution);
       Count += Next.size();
     };
+    size_t MostRanges = !WillBeCopied       ? MaxBatchedRanges
+                        : Checks[0].IsFatal ? MaxFatalRanges
+                                            : MaxChecks;
     Take(Checks.take_front(sameInstruction(Checks)));
     moveToFence(Checks.take_front(Count));
     while (Count < std::min(Checks.size(), Most) &&
-           (WillBeCopied || Ranges.size() < MaxBatchedRanges)) {
+           Ranges.size() < MostRanges) {
       ArrayRef<CheckedAccess> Next = Checks.drop_front(Count);
       Next = Next.take_front(sameInstruction(Next));
       if (!all_of(Next, [&](const CheckedAccess &C) {

@@ -56,6 +56,10 @@ struct Segment {
   /// aligned and within their bounds.
   llvm::Value *Passes;
   llvm::SmallVector<Range, 2> Ranges;
+
+  bool isFatal() const {
+    return llvm::all_of(Checks, std::mem_fn(&CheckedAccess::IsFatal));
+  }
 };
 
 enum class Grouping {
