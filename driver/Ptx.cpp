@@ -13,8 +13,8 @@ using namespace llvm;
 namespace cucheck::driver {
 
 static constexpr int MinClones = 4;
-static constexpr StringLiteral ColdFunctions[] = {"__cucheck_check",
-                                                  "__cucheck_check_all"};
+static constexpr StringLiteral ColdFunctions[] = {
+    "__cucheck_check", "__cucheck_check_all", "__cucheck_stop"};
 static constexpr StringLiteral ColdSuffix = "_cold";
 
 namespace {
@@ -38,8 +38,13 @@ struct PtxFunction {
   /// All of it.
   StringRef Text;
 
+  bool returns() const {
+    return !Text.drop_back(Body.size()).contains(".noreturn");
+  }
   std::string signature(StringRef Suffix = "") const {
-    return (Head + Name + Suffix + "(" + Parameters + ")\n").str();
+    return (Head + Name + Suffix + "(" + Parameters + ")\n" +
+            (returns() ? "" : ".noreturn\n"))
+        .str();
   }
 };
 
@@ -101,7 +106,7 @@ static std::string forwardingBody(const PtxFunction &F, StringRef Target) {
     return (Body + ".reg " + Type + " %result; call (%result), " + Call +
             "st.param" + Type + " [func_retval0], %result;\nret;\n}\n")
         .str();
-  return Body + "call " + Call + "ret;\n}\n";
+  return Body + "call " + Call + (F.returns() ? "ret" : "trap") + ";\n}\n";
 }
 
 static bool isGeneralClone(const Directive &D) {
@@ -138,10 +143,9 @@ selfContained(const PtxFunction &F, const StringMap<PtxFunction> &Functions,
 
 static bool isWorthMoving(const PtxFunction &F) {
   constexpr size_t MinLines = 100;
-  StringRef Signature = F.Text.drop_back(F.Body.size());
   return F.Name.starts_with("__cucheck_") && F.Body.count('\n') >= MinLines &&
          resultOf(F) && !F.Parameters.trim().empty() &&
-         !F.Parameters.contains('[') && !Signature.contains(".noreturn");
+         !F.Parameters.contains('[');
 }
 
 std::optional<SplitPtx> splitOffColdCode(StringRef Ptx, bool IsCached) {

@@ -39,15 +39,6 @@ CUCHECK_INLINE Object recordAt(Word *Start) {
   return {Record.x, Record.y};
 }
 
-/// The length of the live allocation that starts at \p Address, if the table
-/// has a shortcut for it; else 0.
-CUCHECK_INLINE uint64_t lengthByShortcut(uint64_t Address) {
-  if (!__cucheck_state)
-    return 0;
-  Object Found = recordAt(allocationTable() + table::shortcut(Address));
-  return Found.Lo == Address ? Found.LengthAndFlags : 0;
-}
-
 /// The allocation that \p Address lies in, or in whose padding it lies.
 CUCHECK_INLINE Object findAllocation(uint64_t Address) {
   if (!__cucheck_state)
@@ -72,9 +63,11 @@ CUCHECK_INLINE Object findAllocation(uint64_t Address) {
 /// gives.
 template <typename Fallback>
 CUCHECK_INLINE Bounds boundsFromTable(uint64_t Pointer, Fallback Otherwise) {
-  if (uint64_t Length = lengthByShortcut(Pointer);
-      __builtin_expect(Length != 0, 1))
-    return {Pointer, Length, Pointer};
+  // An empty shortcut gives a null pointer its bounds.
+  if (__builtin_expect(__cucheck_state != nullptr, 1))
+    if (Object Found = recordAt(allocationTable() + table::shortcut(Pointer));
+        __builtin_expect(Found.Lo == Pointer, 1))
+      return {Pointer, Found.LengthAndFlags, Pointer};
   if (Object Found = findAllocation(Pointer))
     return {Found.Lo, Found.usableLength(), Pointer};
   return Otherwise();

@@ -16,6 +16,8 @@ WARM_UP = 5
 ERROR_STATUS = 86
 PLAIN_CHECKS = "-fplugin-arg-cucheck-plain-checks"
 ALL_CHECKS = "--cucheck=memory,init,race"
+# Those checks may change which multiplies and adds are fused.
+NO_FUSION = "-ffp-contract=off"
 TIMEOUT_SECONDS = 60
 HEADLINE = re.compile(r"^(?:.*?:(\d+):(?:\d+:)? )?.*\[cucheck-([a-z-]+)\]$", re.MULTILINE)
 
@@ -147,6 +149,10 @@ class Trial:
             if program and unchecked:
                 self.compare_results(program, unchecked)
                 self.expect_reports(program)
-        if with_all_checks and unchecked and (thorough := self.build(".all", ALL_CHECKS)):
-            self.compare_results(thorough, unchecked)
+        if not with_all_checks:
+            return
+        thorough = self.build(".all", ALL_CHECKS, NO_FUSION)
+        unfused = self.build(".unfused", "--cucheck=none", NO_FUSION)
+        if thorough and unfused:
+            self.compare_results(thorough, unfused)
             self.try_all_checks(thorough)

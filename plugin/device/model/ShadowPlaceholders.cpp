@@ -104,6 +104,11 @@ shadowPlaceholdersOf(Function &F, ShadowEvent First, ShadowEvent Last) {
   return Found;
 }
 
+bool syncsGrid(Function &F) {
+  return !shadowPlaceholdersOf(F, ShadowEvent::GridSync, ShadowEvent::GridSync)
+              .empty();
+}
+
 void unwrapLoads(Function &F) {
   for (ShadowPlaceholder N : shadowPlaceholdersOf(F)) {
     if (!N.Call->getType()->isVectorTy())

@@ -123,6 +123,8 @@ std::optional<ShadowPlaceholder> asShadowPlaceholder(llvm::Value &V);
 llvm::SmallVector<ShadowPlaceholder, 0>
 shadowPlaceholdersOf(llvm::Function &F, ShadowEvent First = ShadowEvent::Load,
                      ShadowEvent Last = ShadowEvent::Poll);
+/// Whether \p F itself has a GridSync.
+bool syncsGrid(llvm::Function &F);
 /// Makes the operand and the result of each Load an integer.
 void unwrapLoads(llvm::Function &F);
 

@@ -144,10 +144,7 @@ private:
     MayCheck = IsShared && Plan.CalleesSync ? IsShared : B.getTrue();
     Salt = Shifts->salt(B);
     // A later sync of the grid would begin again.
-    if (!isa<Constant>(Needs) &&
-        none_of(Placeholders, [](const ShadowPlaceholder &N) {
-          return N.What == ShadowEvent::GridSync;
-        }))
+    if (!isa<Constant>(Needs) && !syncsGrid(State.F))
       B.SetInsertPoint(
           SplitBlockAndInsertIfThen(Needs, Start, /*Unreachable=*/false));
     begin(B, /*IsFirst=*/true);

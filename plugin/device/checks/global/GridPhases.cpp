@@ -39,11 +39,8 @@ static PhaseStarts followPhase(const PhaseStarts &Starts, GridPhase &Phase) {
 static bool mayCallGridSync(Function &Kernel) {
   CallSummary Calls = summarizeCalls(Kernel);
   return Calls.CallsUnknown ||
-         any_of(drop_begin(Calls.Functions), [](Function *F) {
-           return !shadowPlaceholdersOf(*F, ShadowEvent::GridSync,
-                                        ShadowEvent::GridSync)
-                       .empty();
-         });
+         any_of(drop_begin(Calls.Functions),
+                [](Function *F) { return syncsGrid(*F); });
 }
 
 SmallVector<GridPhase, 1> findGridPhases(Function &Kernel) {

@@ -71,11 +71,8 @@ bool holdsForSomeSample(Function &Kernel,
                   });
   };
   // A grid sync reads all the indices, whatever the shape of the launch.
-  bool SyncsGrid = !shadowPlaceholdersOf(Kernel, ShadowEvent::GridSync,
-                                         ShadowEvent::GridSync)
-                        .empty();
-  bool Holds =
-      HoldsWith(/*IsFlat=*/false) || (SyncsGrid && HoldsWith(/*IsFlat=*/true));
+  bool Holds = HoldsWith(/*IsFlat=*/false) ||
+               (syncsGrid(Kernel) && HoldsWith(/*IsFlat=*/true));
   Scratch->dropAllReferences();
   Scratch->eraseFromParent();
   return Holds;

@@ -196,9 +196,7 @@ static void findBounds(const ApiCall &C, op::LaunchKernel &Op, Launch &L,
   const LaunchRequest &Request = Op.Request;
   // A launch that is proved safe reports nothing, so a stale record does no
   // harm. If the last one was, try first without asking the driver.
-  for (bool Confirm = L.IsCaptured || !mayUseClone(Op, L, Current.Device) ||
-                      !L.Code->WasProved;
-       ; Confirm = true) {
+  for (bool Confirm = L.IsCaptured || !L.Code->WasProved;; Confirm = true) {
     resolveArguments(C, Request.Arguments, L, Current, Confirm);
     prepareSuppressions(L);
     if (mayUseClone(Op, L, Current.Device)) {

@@ -130,9 +130,20 @@ static Instruction *insertFailureByWarp(Value *Passes, Instruction &Next) {
   return End;
 }
 
+/// A load is started early so that it overlaps with others. LLVM's backend
+/// would move it down to its first use, past a test that waits for those.
+static void keepLoadsIn(BasicBlock &Block) {
+  IRBuilder<> B(Block.getTerminator());
+  for (Instruction &I : Block)
+    if (isa<LoadInst>(I) && I.isUsedOutsideOfBlock(&Block))
+      B.CreateIntrinsic(Intrinsic::fake_use, {&I});
+}
+
 /// Leads a failed test out of the kernel.
-static void guardFatally(const Segment &S, Batches &Together) {
+static void guardFatally(const Segment &S, Batches &Together,
+                         const BoundsContext &Context) {
   Instruction *First = S.Checks.front().I;
+  BasicBlock *Head = First->getParent();
   Instruction *End =
       First->getFunction()->hasFnAttribute(BranchesByWarp) ||
               effectsOf(*First).IsWarpGroupMma
@@ -142,6 +153,8 @@ static void guardFatally(const Segment &S, Batches &Together) {
                                       likely(First->getContext()));
   End->getParent()->setName("fatal");
   Together.stop(*End, S);
+  if (Context.Optimized && !Context.Facts.IsForCpu)
+    keepLoadsIn(*Head);
 }
 
 /// A call for each check of \p S. It suits code that must stay converged, and
@@ -157,12 +170,18 @@ static SmallVector<Value *> askSingly(IRBuilder<> &B, const Segment &S,
   });
 }
 
+/// Only an error fails the test of a variable, so its warp need not stay
+/// converged.
+static bool mayAskTogether(const Segment &S) {
+  const Function &F = *S.Checks.front().I->getFunction();
+  return isKernel(F) &&
+         (!mustStayConverged(F) || all_of(S.Checks, [](const CheckedAccess &C) {
+           return C.Object.Variable;
+         }));
+}
+
 void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
                 BoundsContext &Context) {
-  if (Segments.empty())
-    return;
-  Function &F = *Segments.front().Checks.front().I->getFunction();
-  bool AsksTogether = Context.Optimized && isKernel(F) && !mustStayConverged(F);
   Batches Together(Segments, From, Context);
   // Copying a run replaces values that later checks name, so all calls are
   // emitted first.
@@ -170,7 +189,7 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
   for (const Segment &S : Segments) {
     Instruction *First = S.Checks.front().I;
     if (S.isFatal()) {
-      guardFatally(S, Together);
+      guardFatally(S, Together, Context);
       continue;
     }
     BasicBlock *Block = First->getParent()->splitBasicBlock(First, "slow");
@@ -178,8 +197,9 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
     Runs.push_back({Block, S.Passes, {}});
     IRBuilder<> B(First);
     for (auto [C, Verdict] :
-         zip(S.Checks, AsksTogether ? Together.ask(B, S, /*EndKernel=*/false)
-                                    : askSingly(B, S, From, Context.Runtime)))
+         zip(S.Checks, Context.Optimized && mayAskTogether(S)
+                           ? Together.ask(B, S, /*EndKernel=*/false)
+                           : askSingly(B, S, From, Context.Runtime)))
       Runs.back().Verdicts[C.I].push_back(Verdict);
   }
   for (const Run &R : Runs) {
@@ -195,7 +215,7 @@ void emitBatchedGuards(ArrayRef<Segment> Segments, const Caller &From,
   Batches Together(Segments, From, Context);
   for (const Segment &S : Segments) {
     if (S.isFatal()) {
-      guardFatally(S, Together);
+      guardFatally(S, Together, Context);
       continue;
     }
     Instruction *First = S.Checks.front().I;

@@ -103,7 +103,8 @@ static bool tryToJoin(const CheckedAccess &First, const CheckedAccess &Last,
   auto Suits = [&](Instruction &I) {
     if (!WillBeCopied || (First.IsFatal && isInTensorPipeline(I)))
       return canTestAcross(I);
-    return canDuplicate(I) && !(IsConverged && accessesOnlyShared(I));
+    return canDuplicate(I) &&
+           !(IsConverged && isa<StoreInst>(I) && accessesOnlyShared(I));
   };
   if (Next.I->getParent() != First.I->getParent() || !Suits(*Next.I) ||
       Next.IsFatal != First.IsFatal || isSeparateStep(*First.I, *Next.I))
