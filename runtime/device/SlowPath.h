@@ -140,6 +140,10 @@ CUCHECK_INLINE Problem checkByAddress(Search &A) {
                    mayBelongToFound(A, IsRootKnown && !isLocalOrShared(A.Root))
                ? Problem::None
                : Verdict;
+  // A biased pointer has overrun its owner, or that has been freed.
+  if (Kind == OriginKind::Pointer && A.FoundLo &&
+      isRecorded(A.Root, bias::SomeOwner) && isRecorded(A.Root, A.FoundLo))
+    return blameFound(A);
   // The root may point to the end of a variable that no Frame lists.
   if (A.Scope & IncompleteScope && isLocalOrShared(A.Address) &&
       A.Address < B.Lo && !A.FoundLo)

@@ -185,6 +185,23 @@ SCENARIO(Freed) {
   afterFree<<<1, 1>>>(V, 1L << 32);
 }
 
+__global__ void storeBiased(int **Table, int *Data, long Bias) { *Table = Data + Bias; }
+__global__ void pastOwner(int **Table, long Index) {
+  Table[0][Index] = 1;
+  // CHECK-LABEL: scenario OnFreedBuffer
+  // CHECK: :[[@LINE-2]]:{{.*}} [cucheck-out-of-bounds]
+  // CHECK: this is element 26
+}
+// The overrun is of the owner, whatever else the pointer points to.
+SCENARIO(OnFreedBuffer) {
+  Buffer<int> Own(26), Other(26);
+  Buffer<int *> Table(1);
+  long Bias = distance(Own, Other);
+  cudaFree(std::exchange(Other.Data, nullptr));
+  storeBiased<<<1, 1>>>(Table, Own, Bias);
+  pastOwner<<<1, 1>>>(Table, 25 + Extra - Bias);
+}
+
 __global__ void stale(View V, long Index) {
   V.Data[Index] = 1;
   // CHECK-LABEL: scenario Stale
