@@ -4,7 +4,8 @@
 // RUN: %gpu_cucheck -O2 -c --keep --keep-dir %t %s -o %t/object.o 2>&1 | count 0
 // RUN: llvm-readelf --sections --wide %t/*.cubin | FileCheck %s
 
-// CHECK: .text.__cucheck_check_all_cold
+// CHECK-DAG: .text.__cucheck_check_all_cold
+// CHECK-DAG: .text.__cucheck_stop_cold
 
 // It is not if a kernel may recurse, or may have fewer registers than the check.
 //

@@ -30,6 +30,18 @@ extern "C" __global__ void exchanges(int *__restrict__ Out, const int *__restric
   Out[threadIdx.x] = Row[31 - threadIdx.x % 32];
 }
 
+// Reads of shared memory may share a test, since their order does not matter.
+// CHECK-LABEL: define {{.*}} @gathers(
+// CHECK: load float, {{.*}}
+// CHECK-NOT: br
+// CHECK: load float, {{.*}}
+// CHECK: {{^}}}
+extern "C" __global__ void gathers(int I, int J) {
+  __shared__ float Row[64];
+  Row[threadIdx.x % 32] = 1;
+  Row[threadIdx.x % 32 + 32] = Row[I] + Row[J];
+}
+
 // Nor is there anything volatile, for which the assembler would let them part.
 // CHECK-LABEL: define {{.*}} @indifferent(
 // CHECK-NOT: {{activemask|warp\.sync|load volatile}}

@@ -84,3 +84,9 @@ __global__ void byFlag(int *Out, const int *Keys, int Mode) {
 }
 // CHECK: remark: byData: 2 checked (1 of them provable at launch)
 __global__ void byData(const int *Keys) { Tile[Keys[threadIdx.x] & 127] = 1; }
+
+// A mask with as many bits as an argument says is known at the launch.
+// CHECK: remark: byDigit: 2 checked (2 of them provable at launch)
+__global__ void byDigit(const unsigned *Keys, int Bits) {
+  Tile[Keys[threadIdx.x] & ((1u << Bits) - 1)] = 1;
+}

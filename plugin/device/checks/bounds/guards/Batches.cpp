@@ -13,10 +13,10 @@ namespace cucheck {
 
 /// A batch takes no more accesses once it has this many words of its own.
 static constexpr size_t MaxWords = 24;
-/// With so many slow paths that return, a function stores the words that they
-/// have in common once, at its start. It then has so much else to do that this
-/// hardly slows it, and takes far less time to assemble.
-static constexpr size_t ManySlowPaths = 16;
+/// With so many slow paths, a function stores the words that they have in
+/// common once, at its start. ptxas lays slow paths out among the code that
+/// runs, so the shorter they are the better.
+static constexpr size_t ManySlowPaths = 24;
 static constexpr size_t MaxCommonWords = 48;
 
 /// If the variable is aligned well enough, the check can use offsets from 0,
@@ -126,9 +126,7 @@ Batches::Batches(ArrayRef<Segment> Segments, const Caller &From,
                  BoundsContext &Context)
     : Context(Context),
       Common{Context.Descriptors.at(0), From.Launch, From.Scope} {
-  if (Context.Optimized &&
-      Segments.size() - count_if(Segments, std::mem_fn(&Segment::isFatal)) >=
-          ManySlowPaths)
+  if (Context.Optimized && Segments.size() >= ManySlowPaths)
     storeCommonWords(Segments);
 }
 
@@ -143,8 +141,7 @@ void Batches::storeCommonWords(ArrayRef<Segment> Segments) {
   if (!all_of(Common, IsReady))
     return;
   std::map<std::array<Value *, BoundsWords>, unsigned> Uses;
-  for (const Segment &S :
-       make_filter_range(Segments, std::not_fn(&Segment::isFatal)))
+  for (const Segment &S : Segments)
     for (const Range &R : S.Ranges)
       if (auto Bounds = boundsAsked(alignedLeaderOf(R));
           ++Uses[Bounds] == MinUses && Common.size() < MaxCommonWords &&

@@ -55,6 +55,10 @@ static Range evaluateInSample(const Node &N, const Node *Nodes,
                               const Range *Earlier) {
   if (N.What == Op::Given)
     return Earlier[N.A];
+  // An argument that counts the bits of a mask is never as large as usual.
+  if (N.What == Op::Shl && Earlier[N.A].isPoint() && Earlier[N.A].Min == -1 &&
+      Earlier[N.B].isPoint() && Earlier[N.B].Min == UsualArgument)
+    return Range::of(-UsualArgument);
   if ((N.What == Op::ZExt || N.What == Op::Resize) &&
       Nodes[N.A].Width < std::min<unsigned>(N.Width, 32) &&
       !Earlier[N.A].isPoint() &&
