@@ -165,6 +165,9 @@ std::optional<SplitPtx> splitOffColdCode(StringRef Ptx, bool IsCached) {
                ? &Functions[Name]
                : F;
   };
+  // ptxas ignores setmaxnreg in a kernel that calls into another file.
+  if (Ptx.contains("setmaxnreg"))
+    Functions.erase("__cucheck_stop");
   // What they call is copied. It stays too, for other callers.
   SetVector<const PtxFunction *> Stubs, Callees;
   for (const Directive &D : Directives)

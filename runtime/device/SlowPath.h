@@ -142,8 +142,11 @@ CUCHECK_INLINE Problem checkByAddress(Search &A) {
                : Verdict;
   // A biased pointer has overrun its owner, or that has been freed.
   if (Kind == OriginKind::Pointer && A.FoundLo &&
-      isRecorded(A.Root, bias::SomeOwner) && isRecorded(A.Root, A.FoundLo))
+      isRecorded(A.Root, bias::SomeOwner) && isRecorded(A.Root, A.FoundLo)) {
+    B.Origin = makeOrigin(Kind, A.Root);
+    A.Allocated = A.Freed = nullptr;
     return blameFound(A);
+  }
   // The root may point to the end of a variable that no Frame lists.
   if (A.Scope & IncompleteScope && isLocalOrShared(A.Address) &&
       A.Address < B.Lo && !A.FoundLo)

@@ -2,11 +2,12 @@
 // object. So it does in a kernel with so many tests that they share their bounds.
 //
 // RUN: %cucheck -O2 -Xarch_host -O0 -fverify-intermediate-code %s -o %t
-// RUN: env CUCHECK_OPTIONS=verbosity=1 %silent %t | FileCheck %s --check-prefix=FAST --implicit-check-not='all its checks'
-// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s --check-prefixes=LAST,VARIABLE,ODD,MANY --implicit-check-not='[cucheck-'
+// RUN: env CUCHECK_OPTIONS=verbosity=1 %silent %t | FileCheck %s --check-prefix=FAST
+// RUN: env CUCHECK_OPTIONS=halt_on_error=0 %fails %t bugs | FileCheck %s --check-prefixes=LAST,VARIABLE,ODD,LARGE,MANY --implicit-check-not='[cucheck-'
 // RUN: %fails %t Last | FileCheck %s --check-prefix=LAST --implicit-check-not='[cucheck-'
 // RUN: %fails %t Variable | FileCheck %s --check-prefix=VARIABLE --implicit-check-not='[cucheck-'
 // RUN: %fails %t Odd | FileCheck %s --check-prefix=ODD --implicit-check-not='[cucheck-'
+// RUN: %fails %t Large | FileCheck %s --check-prefix=LARGE --implicit-check-not='[cucheck-'
 // RUN: %fails %t Many | FileCheck %s --check-prefix=MANY --implicit-check-not='[cucheck-'
 
 // FAST-COUNT-4: runs with its proof
@@ -59,6 +60,20 @@ SCENARIO(Odd) {
   Index.set(0, 4 + Extra);
   unpack<<<1, 1>>>(Out, Bytes, Index);
   EXPECT(Out.get() == 3);
+}
+
+__global__ void clear(char *Bytes, const int *Index) {
+  char *Start = Bytes + *Index;
+  Start[0] = 1;
+  __builtin_memset(Start + 16, 0, 1 << 16);
+  // LARGE: :[[@LINE-1]]:{{.*}} write of 65536 bytes {{.*}} [cucheck-out-of-bounds]
+}
+SCENARIO(Large) {
+  Buffer<char> Bytes(16 + (1 << 16));
+  Buffer<int> Index(1);
+  Index.set(0, Extra);
+  clear<<<1, 1>>>(Bytes, Index);
+  EXPECT(Bytes.get() == 1);
 }
 
 __global__ void chase(int *Out, const int *Even, const int *Odd) {

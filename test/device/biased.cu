@@ -202,6 +202,24 @@ SCENARIO(OnFreedBuffer) {
   pastOwner<<<1, 1>>>(Table, 25 + Extra - Bias);
 }
 
+__device__ int Bystander[64];
+__global__ void fromVariable(int **Table, int *Own, int Index) {
+  long Bias = (reinterpret_cast<intptr_t>(Bystander) - reinterpret_cast<intptr_t>(Own)) / 4;
+  if (Index < 0)
+    *Table = Own + Bias;
+  else
+    Table[0][Index - Bias] = 1;
+  // CHECK-LABEL: scenario OnVariable
+  // CHECK: :[[@LINE-2]]:{{.*}} past the end of 'Own' [cucheck-out-of-bounds]
+  // CHECK-NOT: Bystander
+}
+SCENARIO(OnVariable) {
+  Buffer<int> Own(26);
+  Buffer<int *> Table(1);
+  fromVariable<<<1, 1>>>(Table, Own, -1);
+  fromVariable<<<1, 1>>>(Table, Own, 25 + Extra);
+}
+
 __global__ void stale(View V, long Index) {
   V.Data[Index] = 1;
   // CHECK-LABEL: scenario Stale

@@ -18,6 +18,20 @@
 // WHOLE: .text._Z7scatter
 // WHOLE-NOT: _cold
 
+// A fast clone keeps its setmaxnreg, which a call into the other part would cost it.
+//
+// RUN: rm %t/*.cubin && %driver -arch=sm_90a -O2 -c --keep --keep-dir %t -DRESIZE %s -o %t/object.o
+// RUN: llvm-readelf --sections --wide %t/*.cubin | FileCheck %s --check-prefix=RESIZE --implicit-check-not=stop_cold
+
+// RESIZE: .text.__cucheck_check_all_cold
+
+#ifdef RESIZE
+__global__ void __launch_bounds__(384, 1) resize(int *Data) {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 64;");
+  Data[Data[threadIdx.x]] = 1;
+}
+#endif
+
 #ifdef RECURSE
 __device__ int paths(int N) { return N < 2 ? 1 : paths(N - 1) ^ paths(N / 2) * N; }
 __global__ void recurse(int *Data) { *Data = paths(*Data); }

@@ -30,6 +30,17 @@ extern "C" __global__ void exchanges(int *__restrict__ Out, const int *__restric
   Out[threadIdx.x] = Row[31 - threadIdx.x % 32];
 }
 
+// So they do an atomic update, and the read of its result.
+// CHECK-LABEL: define {{.*}} @counts(
+// CHECK: atomicrmw add
+// CHECK-NOT: atomicrmw add
+// CHECK: {{^}}}
+extern "C" __global__ void counts(int *Out, const int *In) {
+  __shared__ int Bins[32];
+  atomicAdd(&Bins[In[threadIdx.x] & 31], 1);
+  Out[threadIdx.x] = static_cast<volatile int *>(Bins)[threadIdx.x % 32];
+}
+
 // Reads of shared memory may share a test, since their order does not matter.
 // CHECK-LABEL: define {{.*}} @gathers(
 // CHECK: load float, {{.*}}

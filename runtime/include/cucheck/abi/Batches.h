@@ -27,8 +27,8 @@ struct BatchEntry {
   uint32_t Variable;
   uint32_t Length;
   /// 0 for the size in SizeWord.
-  uint16_t Size;
-  uint8_t SiteWord, AddressWord, SizeWord, BoundsWord;
+  uint32_t Size;
+  uint16_t SiteWord, AddressWord, SizeWord, BoundsWord;
   bool IsLast;
   /// Whether the kernel ends, rather than going on without a refused access.
   bool EndsKernel;

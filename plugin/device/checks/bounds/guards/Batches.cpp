@@ -115,7 +115,7 @@ static abi::BatchEntry makeEntry(const CheckedAccess &C,
     Entry.SiteWord = Place(C.Site);
   Entry.Offset = static_cast<int32_t>(Member.Offset);
   Entry.AddressWord = Place(Member.Query[1]);
-  if (uint64_t Size = C.constantSize(); Size && isUInt<16>(Size))
+  if (uint64_t Size = C.constantSize(); Size && isUInt<32>(Size))
     Entry.Size = Size;
   else
     Entry.SizeWord = Place(Member.Query[2]);

@@ -16,8 +16,6 @@ namespace cucheck {
 static constexpr size_t MaxChecks = 64;
 /// The addresses of a batch's ranges are all held in registers at its test.
 static constexpr size_t MaxBatchedRanges = 16;
-/// All the words of a fatal segment must fit one batch.
-static constexpr size_t MaxFatalRanges = 24;
 /// How many instructions may lie between two accesses of a segment.
 static constexpr unsigned MaxGap = 96;
 static constexpr unsigned UncopiedFactor = 8;
@@ -96,15 +94,25 @@ static bool isInTensorPipeline(const Instruction &I) {
          (!Does.Accesses.empty() && Does.Accesses[0].Role == AccessRole::Copy);
 }
 
+static bool mayWriteShared(Instruction &I) {
+  auto *Store = dyn_cast<StoreInst>(&I);
+  return Store ? spacesOf(Store->getPointerOperand()).Shared
+               : I.mayWriteToMemory() && !isa<LoadInst>(I);
+}
+
+/// Whether lanes may pass values through shared memory from \p First to \p
+/// Last.
+static bool mayExchange(Instruction &First, Instruction &Last) {
+  auto Run = make_range(First.getIterator(), std::next(Last.getIterator()));
+  return any_of(Run, accessesOnlyShared) && any_of(Run, mayWriteShared);
+}
+
 static bool tryToJoin(const CheckedAccess &First, const CheckedAccess &Last,
                       const CheckedAccess &Next, bool WillBeCopied) {
-  // Lanes in different copies of a run would not see each other's writes.
-  bool IsConverged = mustStayConverged(*First.I->getFunction());
   auto Suits = [&](Instruction &I) {
-    if (!WillBeCopied || (First.IsFatal && isInTensorPipeline(I)))
-      return canTestAcross(I);
-    return canDuplicate(I) &&
-           !(IsConverged && isa<StoreInst>(I) && accessesOnlyShared(I));
+    return !WillBeCopied || (First.IsFatal && isInTensorPipeline(I))
+               ? canTestAcross(I)
+               : canDuplicate(I);
   };
   if (Next.I->getParent() != First.I->getParent() || !Suits(*Next.I) ||
       Next.IsFatal != First.IsFatal || isSeparateStep(*First.I, *Next.I))
@@ -115,6 +123,11 @@ static bool tryToJoin(const CheckedAccess &First, const CheckedAccess &Last,
   for (Instruction *I = Last.I; I != Next.I; I = I->getNextNode())
     if (!Room-- || !Suits(*I))
       return false;
+  // Lanes in different copies of a run would not see each other's writes.
+  if (WillBeCopied && !First.IsFatal &&
+      mustStayConverged(*First.I->getFunction()) &&
+      mayExchange(*First.I, *Next.I))
+    return false;
   return hoistOperands(Next, *First.I);
 }
 
@@ -185,13 +198,12 @@ SmallVector<Segment, 0> formSegments(MutableArrayRef<CheckedAccess> Checks,
         addToRanges(C, Ranges, Evolution);
       Count += Next.size();
     };
-    size_t MostRanges = !WillBeCopied       ? MaxBatchedRanges
-                        : Checks[0].IsFatal ? MaxFatalRanges
-                                            : MaxChecks;
     Take(Checks.take_front(sameInstruction(Checks)));
     moveToFence(Checks.take_front(Count));
-    while (Count < std::min(Checks.size(), Most) &&
-           Ranges.size() < MostRanges) {
+    bool IsUniform = all_equal(map_range(Checks.take_front(Count),
+                                         std::mem_fn(&CheckedAccess::IsFatal)));
+    while (IsUniform && Count < std::min(Checks.size(), Most) &&
+           (WillBeCopied || Ranges.size() < MaxBatchedRanges)) {
       ArrayRef<CheckedAccess> Next = Checks.drop_front(Count);
       Next = Next.take_front(sameInstruction(Next));
       if (!all_of(Next, [&](const CheckedAccess &C) {
