@@ -16,7 +16,9 @@ CUCHECK_INLINE const BatchEntry &entryOf(uint64_t Batch, uint32_t Offset) {
       reinterpret_cast<const LocalWord *>(Batch)[PoolWord] + Offset);
 }
 
-CUCHECK_INLINE void prepare(Access &A, uint64_t Batch, const BatchEntry &Each) {
+template <typename AnyQuery>
+CUCHECK_INLINE void prepare(AnyQuery &A, uint64_t Batch,
+                            const BatchEntry &Each) {
   const auto *Words = reinterpret_cast<const LocalWord *>(Batch);
   prepare(A,
           reinterpret_cast<const Descriptor *>(

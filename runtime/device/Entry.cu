@@ -25,6 +25,15 @@ CUCHECK_INLINE bool decide(Search &A) {
   return What == Problem::Unknown;
 }
 
+/// Whether the access is within the bounds that \p Batch gives, and aligned.
+CUCHECK_INLINE bool isAllowed(uint64_t Batch, const BatchEntry &Each) {
+  Query Asked;
+  prepare(Asked, Batch, Each);
+  return !Asked.Size || (holds(Asked.Object.Lo, Asked.Object.Length,
+                               Asked.Address, Asked.Size) &&
+                         isAligned(Asked.Site, Asked.Address));
+}
+
 extern "C" {
 
 CUCHECK_OUTLINE void __cucheck_assert(const char *File, uint32_t Line) {
@@ -119,16 +128,15 @@ __attribute__((device)) void __cucheck_tail(bool HasWritten, uint64_t Origin,
 [[noreturn]] CUCHECK_OUTLINE void __cucheck_stop(uint64_t Batch,
                                                  uint32_t First) {
   Access A;
-  bool IsInside = false;
+  uint32_t Next = First;
 #pragma nounroll
-  for (uint32_t Next = First;; Next += sizeof(BatchEntry)) {
-    const BatchEntry &Each = entryOf(Batch, Next);
-    prepare(A, Batch, Each);
-    IsInside = holds(A.Object.Lo, A.Object.Length, A.Address, A.Size);
-    if (Each.IsLast || (A.Size && !(IsInside && isAligned(A.Site, A.Address))))
-      break;
-  }
-  record(IsInside ? Problem::Misaligned : Problem::OutOfBounds, A);
+  while (!entryOf(Batch, Next).IsLast && isAllowed(Batch, entryOf(Batch, Next)))
+    Next += sizeof(BatchEntry);
+  prepare(A, Batch, entryOf(Batch, Next));
+  record(holds(A.Object.Lo, A.Object.Length, A.Address, A.Size)
+             ? Problem::Misaligned
+             : Problem::OutOfBounds,
+         A);
   __builtin_trap();
 }
 

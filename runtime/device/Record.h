@@ -22,8 +22,9 @@ CUCHECK_INLINE char *appendDescriptor(char *To, const Descriptor *From) {
   return To;
 }
 
-CUCHECK_INLINE void prepare(Access &A, const Descriptor *Site, uint64_t Address,
-                            uint32_t Launch, uint64_t Scope) {
+template <typename AnyQuery>
+CUCHECK_INLINE void prepare(AnyQuery &A, const Descriptor *Site,
+                            uint64_t Address, uint32_t Launch, uint64_t Scope) {
   A.Site = Site;
   A.Address = Address;
   A.Launch = Launch;
