@@ -95,6 +95,9 @@ def provide(array: Array, number: int, parts: dict[str, list[str]]) -> None:
         case Space.SHARED_MEMBER | Space.LOCAL_MEMBER:
             shared = "__shared__ " * (array.space == Space.SHARED_MEMBER)
             parts["before"].append(f"{shared}{holder} {name};")
+            # An overrun of the member reads these, and is to get no second report for that.
+            fill = "fillTogether" if shared else "fillAlone"
+            parts["before"] += [f"{fill}(&{name}.{side}, 1);" for side in ("Before", "After")]
         case Space.DYNAMIC:
             count = f"Count{number}"
             parameter(f"int {count}", f"L.Counts[{number}]")

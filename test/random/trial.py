@@ -9,7 +9,6 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from cases import Bug, Case
-from model import Space
 from source import command
 
 # After this many launches, a kernel's fast version may run.
@@ -19,7 +18,6 @@ PLAIN_CHECKS = "-fplugin-arg-cucheck-plain-checks"
 ALL_CHECKS = "--cucheck=memory,init,race"
 # Those checks may change which multiplies and adds are fused.
 NO_FUSION = "-ffp-contract=off"
-UNWRITTEN_NEIGHBOURS = (Space.SHARED_MEMBER, Space.LOCAL_MEMBER)
 TIMEOUT_SECONDS = 60
 HEADLINE = re.compile(r"^(?:.*?:(\d+):(?:\d+:)? )?.*\[cucheck-([a-z-]+)\]$", re.MULTILINE)
 
@@ -80,9 +78,6 @@ class Trial:
             return ""
         expected = {(self.lines[bug.site.name], bug.array.report_kind) for bug in bugs}
         found = {(int(line or 0), kind) for line, kind in HEADLINE.findall(result.stderr)}
-        # The overrun of a member reads its neighbour, which nothing may have written.
-        if any(bug.array.space in UNWRITTEN_NEIGHBOURS for bug in bugs):
-            found = {report for report in found if report[1] != "uninitialized-read"}
         if found != expected or result.returncode != (ERROR_STATUS if bugs else 0):
             self.fail(
                 program,
