@@ -3,8 +3,8 @@
 // RUN: %device_ir -O2 -fverify-intermediate-code %s | FileCheck %s
 
 // CHECK-LABEL: define {{.*}} @asks(
-// CHECK: [[LANES:%[0-9]+]] = call i32 @llvm.nvvm.activemask()
-// CHECK: call void @llvm.nvvm.bar.warp.sync(i32 [[LANES]])
+// CHECK: call i32 @llvm.nvvm.activemask()
+// CHECK: call void @llvm.nvvm.bar.warp.sync(
 // CHECK: {{^}}}
 extern "C" __global__ void asks(unsigned *Data) { Data[threadIdx.x] = __activemask(); }
 

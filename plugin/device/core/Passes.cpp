@@ -157,6 +157,7 @@ PreservedAnalyses InstrumentPass::run(Module &M,
     Runtime.callThroughPointers({"check", "check_all", "unmet"});
   if (IsTunedForGpu)
     for_each(M, convertSharedAddressesByLane);
+  for_each(M, keepActiveMasksByLane);
   Descriptors.finish();
   if (PrintsStatistics)
     PrintStatistics(errs());

@@ -1,5 +1,6 @@
 #include "device/core/UniformRegisters.h"
 
+#include "device/core/Convergence.h"
 #include "device/model/Roots.h"
 #include "device/model/Target.h"
 
@@ -64,6 +65,20 @@ void convertSharedAddressesByLane(Function &F) {
         Operands.push_back(&Operand);
   for (Use *Operand : Operands)
     convertByLane(*Operand);
+}
+
+void keepActiveMasksByLane(Function &F) {
+  if (!mustStayConverged(F))
+    return;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!I.getType()->isIntegerTy(32) || !effectsOf(I).IsActiveMask)
+      continue;
+    // A mask already has its reader's bit, but ptxas does not know that.
+    IRBuilder<> B(I.getNextNode());
+    Value *Own = B.CreateOr(
+        &I, B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_lanemask_eq, {}));
+    I.replaceUsesWithIf(Own, [&](Use &U) { return U.getUser() != Own; });
+  }
 }
 
 } // namespace cucheck

@@ -158,6 +158,7 @@ Effects effectsOfAssembly(const CallBase &Call) {
   if (Only.is({"shfl"}) && Only.has({"sync"}) && !Only.Operands.empty())
     readShuffle(Call, Only, Found);
   Found.IsExit = Only.is({"exit"});
+  Found.IsActiveMask = Found.ReadsActiveMask;
   if (Only.is({"bar", "barrier"}) && Only.has({"sync"}) &&
       !Only.has({"warp"}) &&
       ArrayRef(Only.Operands) == ArrayRef<StringRef>("0"))

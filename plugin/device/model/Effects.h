@@ -254,6 +254,8 @@ struct Effects {
   bool StartsLaterGrid = false;
 
   bool ReadsActiveMask = false;
+  /// It yields that mask, and does nothing else.
+  bool IsActiveMask = false;
   /// It reads the address of the grid's barrier, which a cooperative launch
   /// passes in special registers.
   bool ReadsGridBarrier = false;

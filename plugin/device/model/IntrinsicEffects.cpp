@@ -152,6 +152,7 @@ Effects effectsOfIntrinsic(const CallBase &Call) {
   Found.Computes = !movesOperands(S) && !S.is({"prmt", "lohi"}) &&
                    !(S.is({"d2i"}) && S.has({"lo", "hi"}));
   Found.IsExit = Found.MayExit;
+  Found.IsActiveMask = Found.ReadsActiveMask;
   if (S.is({"read"})) {
     // read.ptx.sreg.REGISTER
     Found.IsBlockUniform = S.has({"ctaid", "nctaid", "ntid", "warpsize"});
