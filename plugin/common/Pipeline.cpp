@@ -129,6 +129,8 @@ void addDevicePasses(PassBuilder &Builder, const SourceFacts &Facts,
         running(inlineBeforeOptimizing));
   if (Facts.isChecked())
     addDeviceChecks(Builder, Facts, Optimized);
+  if (Optimized)
+    Builder.registerOptimizerLastEPCallback(running(expandVideoInstructions));
   if (!Facts.IsForCpu)
     Builder.registerOptimizerLastEPCallback(running([=](Module &M) {
       removeQuotesFromFileNames(M);

@@ -37,6 +37,7 @@ void relaxSwaps(llvm::Module &Device);
 /// For code that runs and compiles as fast as with nvcc. The first comes before
 /// the inliner, and the others just before the backend.
 void inlineBeforeOptimizing(llvm::Module &Device);
+void expandVideoInstructions(llvm::Module &Device);
 void branchBackConditionally(llvm::Module &Device);
 void spareLargeFunctions(llvm::Module &Device);
 
