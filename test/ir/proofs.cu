@@ -72,6 +72,59 @@ __global__ void runsOnce(unsigned First) {
   while (++First < 64);
 }
 
+// A test of a flat index limits its row.
+// CHECK: remark: firstRows: 0 checked {{.*}} 1 proved safe
+__global__ void firstRows() {
+  if (threadIdx.y * 24 + threadIdx.x < 64 * 24)
+    Tile[threadIdx.y] = 1;
+}
+// CHECK: remark: oneRowMore: 1 checked {{.*}} 0 proved safe
+__global__ void oneRowMore() {
+  if (threadIdx.y * 24 + threadIdx.x <= 64 * 24)
+    Tile[threadIdx.y] = 1;
+}
+// CHECK: remark: shiftedRows: 0 checked {{.*}} 1 proved safe
+__global__ void shiftedRows() {
+  if (threadIdx.y * 16 + threadIdx.x < 64 * 16)
+    Tile[threadIdx.y] = 1;
+}
+// CHECK: remark: wrappedRows: 1 checked {{.*}} 0 proved safe
+__global__ void wrappedRows() {
+  if (blockIdx.x * 16 + threadIdx.x < 64 * 16)
+    Tile[blockIdx.x] = 1;
+}
+
+// CHECK: remark: everyFourth: 0 checked {{.*}} 1 proved safe
+__global__ void everyFourth(unsigned I) {
+  if (I < 64 && I % 4 == 0)
+    Tile[I + 3] = 1;
+}
+// CHECK: remark: everyFourthButOne: 1 checked {{.*}} 0 proved safe
+__global__ void everyFourthButOne(unsigned I) {
+  if (I < 64 && I % 4 == 1)
+    Tile[I + 3] = 1;
+}
+
+// The optimiser widens the index once in each arm of the first branch.
+// CHECK: remark: afterJoin: 5 checked {{.*}} 1 proved safe
+__global__ void afterJoin(int *Out, const int *In, int Mode) {
+  int Row = threadIdx.y, Flat = 16 * Row + threadIdx.x;
+  if (Mode)
+    Out[Row] = In[Flat];
+  Out[Row] += In[Flat];
+  __syncthreads();
+  if (Row < 64)
+    Tile[Row] = 1;
+}
+
+// CHECK: remark: roundedDown: 1 checked {{.*}} 1 proved safe
+__global__ void roundedDown(int *Out, unsigned I, unsigned Mask) {
+  if (I < 64) {
+    *Out = I & Mask;
+    Tile[I - (I & Mask)] = 1;
+  }
+}
+
 // An access is left to its test if its proof would fail at each launch.
 // CHECK: remark: byByte: 3 checked (2 of them provable at launch)
 __global__ void byByte(int *Out, const int *Table, const unsigned char *Keys) {

@@ -73,10 +73,24 @@ RangeBuilder::Node RangeBuilder::rangeOf(Value *V, Context Where) {
   return Layers.back().Ranges[{V, Where}] = Range;
 }
 
+/// The optimiser moves a computation up into both arms of a branch if one has
+/// it already. This returns one of the copies that \p Phi joins, or null.
+static Instruction *copyJoinedBy(PHINode &Phi) {
+  auto *First = dyn_cast<Instruction>(Phi.getIncomingValue(0));
+  auto IsCopy = [&](Value *V) {
+    return isa<CastInst, BinaryOperator>(V) &&
+           cast<Instruction>(V)->isIdenticalToWhenDefined(First);
+  };
+  return First && all_of(Phi.incoming_values(), IsCopy) ? First : nullptr;
+}
+
 RangeBuilder::Node RangeBuilder::compute(Value *V, Context Where) {
   unsigned Width = widthOf(V);
-  if (auto *Phi = dyn_cast<PHINode>(V))
+  if (auto *Phi = dyn_cast<PHINode>(V)) {
+    if (Instruction *Copy = copyJoinedBy(*Phi))
+      return compute(Copy, Where);
     return Where ? rangeOf(V, 0) : ofPhi(*Phi);
+  }
   if (auto *Select = dyn_cast<SelectInst>(V)) {
     Value *Condition = Select->getCondition();
     Node Yes =

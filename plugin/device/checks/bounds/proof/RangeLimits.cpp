@@ -49,6 +49,14 @@ RangeBuilder::Node RangeBuilder::satisfying(Context Test, unsigned Side) {
                  rangeOf(Sides[1 - Side], Outer));
 }
 
+/// The constant by which \p I multiplies its first operand, or 0.
+static int64_t factorOf(Instruction &I) {
+  const APInt *By = nullptr;
+  if (match(&I, m_Shl(m_Value(), m_APInt(By))))
+    return APInt(By->getBitWidth(), 1).shl(*By).getSExtValue();
+  return match(&I, m_Mul(m_Value(), m_APInt(By))) ? By->getSExtValue() : 0;
+}
+
 /// What follows for \p V, if it is a part of \p Whole and that is in \p Range.
 std::optional<RangeBuilder::Node>
 RangeBuilder::implied(Value *V, Value *Whole, function_ref<Node()> Range,
@@ -60,9 +68,30 @@ RangeBuilder::implied(Value *V, Value *Whole, function_ref<Node()> Range,
     return std::nullopt;
   if (isa<ZExtInst, SExtInst, FreezeInst>(I) && I->getType()->isIntegerTy()) {
     Value *Inner = I->getOperand(0);
-    unsigned Width = Inner->getType()->getIntegerBitWidth();
     return implied(
-        V, Inner, [&] { return resize(Range(), Width); }, Where, Depth + 1);
+        V, Inner, [&] { return resize(Range(), widthOf(Inner)); }, Where,
+        Depth + 1);
+  }
+
+  unsigned Width = widthOf(I);
+  if (int64_t Factor = factorOf(*I); Factor > 0) {
+    // The product says nothing of values for which it overflows.
+    auto Quotient = [&] {
+      Node Exact = combine(Op::SGreaterOrEqual, Range(), constant(0, Width));
+      Node Large = combine(Op::UGreater, rangeOf(I->getOperand(0), Where),
+                           constant(maxIntN(Width) / Factor, Width));
+      return combine(Op::Either, Large,
+                     combine(Op::UDiv, Exact, constant(Factor, Width)));
+    };
+    return implied(V, I->getOperand(0), Quotient, Where, Depth + 1);
+  }
+  // A number is the sum of its bits inside a mask and those outside.
+  if (const APInt *Mask = nullptr;
+      match(I, m_And(m_Specific(V), m_APInt(Mask)))) {
+    Node Inside = Range();
+    return combine(Op::Add, Inside,
+                   combine(Op::And, rangeOf(V, Where),
+                           constant(~Mask->getSExtValue(), Width)));
   }
 
   bool Adds = match(I, m_AddLike(m_Value(), m_Value()));
@@ -94,6 +123,13 @@ RangeBuilder::Node RangeBuilder::ofDifference(Instruction &Sub, Context Where) {
   Node A = rangeOf(Left, Where);
   Node B = rangeOf(Right, Where);
   Node Plain = combine(Op::Sub, A, B);
+  // a - (a & mask) is a & ~mask.
+  if (Value *Mask = nullptr;
+      match(Right, m_c_And(m_Specific(Left), m_Value(Mask)))) {
+    Node Others =
+        combine(Op::Sub, constant(-1, widthOf(&Sub)), rangeOf(Mask, Where));
+    return combine(Op::Both, Plain, combine(Op::And, A, Others));
+  }
   for (Context Test = Where; Test; Test = Known[Test].Outer, ++Work) {
     auto [Outer, Holds, Sides] = Known[Test];
     if (Sides[0] == Right && Sides[1] == Left)
