@@ -56,15 +56,12 @@ static CheckedAccess alignedLeaderOf(const Range &R) {
   return Leader;
 }
 
-namespace {
-
 /// An access, as the query about its range's leader and the distance from that.
 struct RangeMember {
+  const CheckedAccess *Access;
   SmallVector<Value *, 8> Query;
   int64_t Offset;
 };
-
-} // namespace
 
 /// One for each check of \p S, in their order.
 static SmallVector<RangeMember, 0> emitMembers(IRBuilder<> &B,
@@ -73,7 +70,7 @@ static SmallVector<RangeMember, 0> emitMembers(IRBuilder<> &B,
   for (const Range &R : S.Ranges) {
     SmallVector<Value *, 8> Query = emitQuery(B, alignedLeaderOf(R));
     for (auto [C, Offset] : R.Members)
-      Members[C - S.Checks.data()] = {Query, Offset};
+      Members[C - S.Checks.data()] = {C, Query, Offset};
   }
   return Members;
 }
@@ -93,11 +90,11 @@ entryHolding(ArrayRef<Value *> Bounds, const DescriptorPool &Descriptors) {
   return Entry;
 }
 
-/// Adds what is not constant about \p C to \p Words, unless it is there.
-static abi::BatchEntry makeEntry(const CheckedAccess &C,
-                                 const RangeMember &Member,
+/// Adds what is not constant about \p Member to \p Words, unless it is there.
+static abi::BatchEntry makeEntry(const RangeMember &Member,
                                  SmallVectorImpl<Value *> &Words,
                                  const DescriptorPool &Descriptors) {
+  const CheckedAccess &C = *Member.Access;
   auto Place = [&](ArrayRef<Value *> Values) {
     size_t At = std::ranges::search(Words, Values).begin() - Words.begin();
     if (At == Words.size())
@@ -173,28 +170,35 @@ Value *Batches::addressOfWords(IRBuilder<> &B) const {
                           B.getInt64Ty());
 }
 
+Batches::Stored Batches::storeBatch(IRBuilder<> &B,
+                                    ArrayRef<RangeMember> Members,
+                                    size_t WordLimit, bool EndsKernel) {
+  Words All = Common;
+  SmallVector<abi::BatchEntry> Entries;
+  for (const RangeMember &Member : Members) {
+    if (All.size() - NumStored >= WordLimit)
+      break;
+    Entries.push_back(makeEntry(Member, All, Context.Descriptors));
+    Entries.back().EndsKernel = EndsKernel;
+  }
+  Entries.back().IsLast = true;
+  store(B, All, NumStored);
+  return {B.getInt32(Context.Descriptors.addRecords(ArrayRef(Entries))),
+          Entries.size()};
+}
+
 SmallVector<Value *> Batches::ask(IRBuilder<> &B, const Segment &S,
                                   bool EndKernel) {
   SmallVector<RangeMember, 0> Members = emitMembers(B, S);
-  DescriptorPool &Descriptors = Context.Descriptors;
   SmallVector<Value *> Verdicts;
-  for (size_t Next = 0; Next < Members.size();) {
-    Words All = Common;
-    SmallVector<abi::BatchEntry> Entries;
-    for (; Next < Members.size() && All.size() - NumStored < MaxWords &&
-           (EndKernel || Entries.size() < abi::MaxBatchEntries);
-         ++Next) {
-      Entries.push_back(
-          makeEntry(S.Checks[Next], Members[Next], All, Descriptors));
-      Entries.back().EndsKernel = EndKernel;
-    }
-    Entries.back().IsLast = true;
-    store(B, All, NumStored);
-    Value *Refused = Context.Runtime.call(
-        B, "check_all",
-        {addressOfWords(B),
-         B.getInt32(Descriptors.addRecords(ArrayRef(Entries)))});
-    for (size_t Bit = 0; Bit < Entries.size() && !EndKernel; ++Bit)
+  for (ArrayRef Left = Members; !Left.empty();) {
+    auto [First, Count] =
+        storeBatch(B, EndKernel ? Left : Left.take_front(abi::MaxBatchEntries),
+                   MaxWords, EndKernel);
+    Left = Left.drop_front(Count);
+    Value *Refused =
+        Context.Runtime.call(B, "check_all", {addressOfWords(B), First});
+    for (size_t Bit = 0; Bit < Count && !EndKernel; ++Bit)
       Verdicts.push_back(B.CreateIsNull(B.CreateAnd(Refused, 1U << Bit)));
   }
   return Verdicts;
@@ -202,12 +206,8 @@ SmallVector<Value *> Batches::ask(IRBuilder<> &B, const Segment &S,
 
 void Batches::stop(Instruction &End, const Segment &S) {
   IRBuilder<> B(&End);
-  Words All = Common;
-  SmallVector<abi::BatchEntry> Entries;
-  for (auto [C, Member] : zip(S.Checks, emitMembers(B, S)))
-    Entries.push_back(makeEntry(C, Member, All, Context.Descriptors));
-  Entries.back().IsLast = true;
-  store(B, All, NumStored);
+  Value *First =
+      storeBatch(B, emitMembers(B, S), SIZE_MAX, /*EndsKernel=*/true).First;
 
   // Each segment gets a call of its own, unless that is to be inlined. ptxas
   // takes a block that they share for the place where a warp's lanes meet
@@ -219,9 +219,7 @@ void Batches::stop(Instruction &End, const Segment &S) {
     Context.Runtime.call(B, "stop", {addressOfWords(B), Stopping});
     B.CreateUnreachable();
   }
-  Stopping->addIncoming(
-      B.getInt32(Context.Descriptors.addRecords(ArrayRef(Entries))),
-      End.getParent());
+  Stopping->addIncoming(First, End.getParent());
   ReplaceInstWithInst(&End, BranchInst::Create(Stopping->getParent()));
 }
 

@@ -11,6 +11,8 @@ namespace cucheck {
 llvm::SmallVector<llvm::Value *, 8> emitQuery(llvm::IRBuilder<> &B,
                                               const CheckedAccess &C);
 
+struct RangeMember;
+
 /// The batches of one function, which share their place on the stack.
 class Batches {
 public:
@@ -30,6 +32,15 @@ public:
 private:
   using Words = llvm::SmallVector<llvm::Value *, 32>;
 
+  struct Stored {
+    /// The offset of the batch's first entry.
+    llvm::Value *First;
+    size_t NumEntries;
+  };
+
+  /// Takes \p Members into a batch until it has \p WordLimit words of its own.
+  Stored storeBatch(llvm::IRBuilder<> &B, llvm::ArrayRef<RangeMember> Members,
+                    size_t WordLimit, bool EndsKernel);
   void storeCommonWords(llvm::ArrayRef<Segment> Segments);
   void store(llvm::IRBuilder<> &B, llvm::ArrayRef<llvm::Value *> All,
              size_t First);
