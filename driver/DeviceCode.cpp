@@ -101,7 +101,7 @@ static std::optional<std::string> assembleCold(Job &J, StringRef Text,
 
 /// The kernels are assembled as a whole program that leaves some calls open, so
 /// that their code is what it would be in one piece. False if the parts cannot
-/// be linked.
+/// be assembled or linked.
 static bool assembleInParts(Job &J, const SplitPtx &Parts, StringRef Machine,
                             const std::string &Cubin) {
   std::optional<std::string> Cold = assembleCold(J, Parts.Cold, Machine);
@@ -112,7 +112,9 @@ static bool assembleInParts(Job &J, const SplitPtx &Parts, StringRef Machine,
   J.Steps.write(KernelsPtx, Parts.Kernels);
   Command Cmd = assembly(J, KernelsPtx, Machine, Kernels);
   add(Cmd, {"--extensible-whole-program"});
-  J.Steps.runTool(Cmd);
+  // In this mode, ptxas 13.0 crashes on a few files that it can assemble whole.
+  if (!J.Steps.runUnlessItCrashes(Cmd))
+    return false;
   Cmd = nvlinkFor(J, Machine);
   add(Cmd, {Kernels, *Cold, "-o", Cubin});
   return J.Steps.tryTool(Cmd);

@@ -67,17 +67,20 @@ static std::string commandLine(ArrayRef<std::string> Words, bool Quote) {
   return Line + "\n";
 }
 
-static void execute(const Command &Cmd, StringRef Note = "") {
+/// Ends this process if \p Cmd fails. Returns false if it has crashed instead,
+/// and \p MayCrash.
+static bool execute(const Command &Cmd, StringRef Note = "",
+                    bool MayCrash = false) {
   ErrorOr<std::string> Program = sys::findProgramByName(Cmd.front());
   if (!Program || !sys::fs::can_execute(*Program))
     fail("cannot run '" + Cmd.front() + "'", "install it");
   std::string Reason;
   int Status = sys::ExecuteAndWait(*Program, to_vector_of<StringRef>(Cmd),
                                    std::nullopt, {}, 0, 0, &Reason);
-  if (Status < 0)
+  if (Status < 0 && !MayCrash)
     fail("'" + *Program + "' did not finish: " + Reason);
-  if (Status == 0)
-    return;
+  if (Status <= 0)
+    return Status == 0;
   if (!Note.empty())
     WithColor::note(errs(), "cucheck++") << Note << '\n';
   std::exit(Status);
@@ -93,8 +96,10 @@ void Runner::runClang(const Command &Cmd, StringRef Note) const {
   if (DryRun && !ShowsJobs)
     return;
   if (sys::commandLineFitsWithinSystemLimits(Cmd.front(),
-                                             to_vector_of<StringRef>(Cmd)))
-    return execute(Cmd, Note);
+                                             to_vector_of<StringRef>(Cmd))) {
+    execute(Cmd, Note);
+    return;
+  }
   std::string Path = temporaryFile("cucheck", "rsp");
   std::string Text = commandLine(ArrayRef(Cmd).drop_front(), /*Quote=*/true);
   checkFile(Path, sys::writeFileWithEncoding(Path, Text));
@@ -105,6 +110,11 @@ void Runner::runTool(const Command &Cmd) const {
   show(Cmd);
   if (!DryRun)
     execute(Cmd);
+}
+
+bool Runner::runUnlessItCrashes(const Command &Cmd) const {
+  show(Cmd);
+  return DryRun || execute(Cmd, "", /*MayCrash=*/true);
 }
 
 bool Runner::tryTool(const Command &Cmd) const {

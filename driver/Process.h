@@ -34,6 +34,8 @@ public:
   /// \p Note is printed if clang fails.
   void runClang(const Command &Cmd, llvm::StringRef Note = "") const;
   void runTool(const Command &Cmd) const;
+  /// Like runTool, but returns false if a signal ends the tool.
+  bool runUnlessItCrashes(const Command &Cmd) const;
   /// For a step that there is another way round. Its output is dropped.
   bool tryTool(const Command &Cmd) const;
 

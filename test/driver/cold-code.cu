@@ -18,6 +18,12 @@
 // WHOLE: .text._Z7scatter
 // WHOLE-NOT: _cold
 
+// Nor is it if ptxas crashes on the other part.
+//
+// RUN: rm %t/*.cubin && bash %S/Inputs/crashing-toolkit.sh %t/cuda --extensible-whole-program
+// RUN: env CUDA_PATH=%t/cuda %gpu_cucheck -O2 -c --keep --keep-dir %t %s -o %t/object.o 2>&1 | count 0
+// RUN: llvm-readelf --sections --wide %t/*.cubin | FileCheck %s --check-prefix=WHOLE
+
 // A fast clone keeps its setmaxnreg, which a call into the other part would cost it.
 //
 // RUN: rm %t/*.cubin && %driver -arch=sm_90a -O2 -c --keep --keep-dir %t -DRESIZE %s -o %t/object.o
