@@ -53,7 +53,20 @@ extern "C" __global__ void gathers(int I, int J) {
   Row[threadIdx.x % 32 + 32] = Row[I] + Row[J];
 }
 
-// Nor is there anything volatile, for which the assembler would let them part.
+// A lane whose wait is over must not wait for the others, which may need it.
+// CHECK-LABEL: define {{.*}} @waits(
+// CHECK: call {{.*}} @llvm.nvvm.activemask()
+// CHECK-NOT: warp.sync
+// CHECK: {{^}}}
+extern "C" __global__ void waits(int Which) {
+  __shared__ long Gates[32];
+  unsigned Gate = __cvta_generic_to_shared(Gates + Which);
+  asm volatile("{ .reg .pred p; Again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra Again; }" ::"r"(Gate),
+               "r"(__activemask() & 1)
+               : "memory");
+}
+
+// No sync, and nothing volatile, for which the assembler would let the lanes part.
 // CHECK-LABEL: define {{.*}} @indifferent(
 // CHECK-NOT: {{activemask|warp\.sync|load volatile}}
 // CHECK: {{^}}}

@@ -120,10 +120,15 @@ Effects effectsOfAssembly(const CallBase &Call) {
   PtxReader Reader(Call.getContext(), ptx::initialOperands(Call), Found);
   SmallVector<const ptx::Statement *> Code;
   bool HasOpaqueLoad = false;
+  SmallVector<StringRef> Labels;
   for (const ptx::Statement &S : Parsed.Statements) {
     bool IsOpaque = !Reader.read(S);
+    if (S.What == ptx::Statement::Label)
+      Labels.push_back(S.Opcode);
     if (S.What != ptx::Statement::Instruction)
       continue;
+    Found.HasLoop |= S.is({"bra"}) && !S.Operands.empty() &&
+                     is_contained(Labels, S.Operands.front());
     Code.push_back(&S);
     addOpcodeEffects(S, IsOpaque, Found);
     HasOpaqueLoad |= IsOpaque && S.is({"ld"}) && !S.has({"shared"});

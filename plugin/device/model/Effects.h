@@ -225,6 +225,8 @@ struct Effects {
   /// It is inline PTX whose scopes or branches reach into other asm statements,
   /// so that the IR does not show the real control flow.
   bool IsFragment = false;
+  /// It is inline PTX with a loop, in which a thread may wait for another.
+  bool HasLoop = false;
 
   /// For inline PTX and intrinsics: it computes with its operands, and does not
   /// merely move their bits.

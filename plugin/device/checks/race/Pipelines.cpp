@@ -74,7 +74,12 @@ public:
       Value *Happens = Step.Guard ? emitPredicate(at(I), *Step.Guard) : nullptr;
       Value *Index =
           Step.isOnMbarrier() ? indexOf(Accesses[Step.Object]) : nullptr;
-      enter(I, Happens);
+      // A lane that waits must not hold back the others, which it may need.
+      if (Happens && Step.Blocks)
+        at(*SplitBlockAndInsertIfThen(Happens, I.getIterator(),
+                                      /*Unreachable=*/false));
+      else
+        enter(I, Happens);
       Value *Phase = release(Step, Index);
       if (!Step.acquires())
         continue;

@@ -206,7 +206,9 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
     BasicBlock *Head = R.Block->getSinglePredecessor();
     BasicBlock *Tail = R.Block->getSingleSuccessor();
     (R.Verdicts.size() == 1 ? guardInstruction : guardRun)(R);
-    rejoinLanes(*Head->getTerminator(), *Tail);
+    // A lane may be waiting there for one that has got through.
+    if (!effectsOf(*R.Verdicts.front().first).HasLoop)
+      rejoinLanes(*Head->getTerminator(), *Tail);
   }
 }
 
