@@ -21,7 +21,7 @@ template <typename Part, typename Rule> __device__ unsigned byParts(unsigned A, 
 }
 
 #define SAME(Type, Got, Wanted)                                                    \
-  if (using Part = Type; Got != byParts<Part>(A, B, [](int X, int Y) -> unsigned { return Wanted; })) \
+  if (typedef Type Part; Got != byParts<Part>(A, B, [](int X, int Y) -> unsigned { return Wanted; })) \
   *FailedLine = __LINE__
 #define SIGNED(Name, Wanted) SAME(int8_t, Name##s4(A, B), Wanted); SAME(int16_t, Name##s2(A, B), Wanted)
 #define ALL(Name, Wanted) SIGNED(Name, Wanted); SAME(uint8_t, Name##u4(A, B), Wanted); SAME(uint16_t, Name##u2(A, B), Wanted)

@@ -53,14 +53,23 @@ extern "C" __global__ void gathers(int I, int J) {
   Row[threadIdx.x % 32 + 32] = Row[I] + Row[J];
 }
 
+// A correct program never fails the test of a variable.
+// CHECK-LABEL: define {{.*}} @staysInside(
+// CHECK-NOT: warp.sync
+// CHECK: {{^}}}
+extern "C" __global__ void staysInside(int I) {
+  __shared__ volatile int Row[64];
+  Row[I] = Row[threadIdx.x];
+}
+
 // A lane whose wait is over must not wait for the others, which may need it.
 // CHECK-LABEL: define {{.*}} @waits(
 // CHECK: call {{.*}} @llvm.nvvm.activemask()
 // CHECK-NOT: warp.sync
 // CHECK: {{^}}}
 extern "C" __global__ void waits(int Which) {
-  __shared__ long Gates[32];
-  unsigned Gate = __cvta_generic_to_shared(Gates + Which);
+  __shared__ long Even[16], Odd[16];
+  unsigned Gate = __cvta_generic_to_shared((Which % 2 ? Odd : Even) + Which / 2);
   asm volatile("{ .reg .pred p; Again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra Again; }" ::"r"(Gate),
                "r"(__activemask() & 1)
                : "memory");

@@ -68,22 +68,23 @@ SCENARIO(Lock) {
 
 // Each lane opens the gate of the next.
 template <bool HasPredicate> __global__ void chain(const int *Order, int *Passed, int *Lanes) {
-  __shared__ uint64_t Gates[32];
+  __shared__ uint64_t Even[16], Odd[16];
+  auto Gate = [](int Lane) { return shared((Lane % 2 ? Odd : Even) + Lane / 2); };
   atomicMax(Lanes, __popc(__activemask()));
-  initialize(shared(Gates + threadIdx.x), 1);
+  initialize(Gate(threadIdx.x), 1);
   __syncthreads();
   if (!threadIdx.x)
-    arrive(shared(Gates));
+    arrive(Gate(0));
   __syncthreads();
   int Own = Order[threadIdx.x];
   if (HasPredicate)
     PTX("{ .reg .pred p, q; setp.ne.b32 q, %1, 0; setp.eq.b32 p, %1, 0;"
-        "Again: @q mbarrier.try_wait.parity.shared::cta.b64 p, [%0], 0; @!p bra Again; }" ::"r"(shared(Gates + Own)), "r"(Own));
+        "Again: @q mbarrier.try_wait.parity.shared::cta.b64 p, [%0], 0; @!p bra Again; }" ::"r"(Gate(Own)), "r"(Own));
   else
-    await(shared(Gates + Own), 0);
+    await(Gate(Own), 0);
   atomicAdd(Passed, 1);
   if (Own < 31)
-    arrive(shared(Gates + Own + 1));
+    arrive(Gate(Own + 1));
 }
 template <bool HasPredicate> static bool allPass() {
   Ramp Order(32);

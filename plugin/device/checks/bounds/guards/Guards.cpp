@@ -68,6 +68,7 @@ namespace {
 struct Run {
   BasicBlock *Block;
   Value *Passes;
+  bool RejoinsLanes;
   SmallMapVector<Instruction *, SmallVector<Value *, 2>, 4> Verdicts;
 };
 
@@ -170,14 +171,15 @@ static SmallVector<Value *> askSingly(IRBuilder<> &B, const Segment &S,
   });
 }
 
-/// Only an error fails the test of a variable, so its warp need not stay
-/// converged.
+/// Only an error fails such a test, so its warp need not stay converged.
+static bool testsOnlyVariables(const Segment &S) {
+  return all_of(S.Checks,
+                [](const CheckedAccess &C) { return C.Object.Variable; });
+}
+
 static bool mayAskTogether(const Segment &S) {
   const Function &F = *S.Checks.front().I->getFunction();
-  return isKernel(F) &&
-         (!mustStayConverged(F) || all_of(S.Checks, [](const CheckedAccess &C) {
-           return C.Object.Variable;
-         }));
+  return isKernel(F) && (!mustStayConverged(F) || testsOnlyVariables(S));
 }
 
 void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
@@ -194,7 +196,9 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
     }
     BasicBlock *Block = First->getParent()->splitBasicBlock(First, "slow");
     Block->splitBasicBlock(S.Checks.back().I->getNextNode());
-    Runs.push_back({Block, S.Passes, {}});
+    // In a loop of PTX, a lane may be waiting for one that has got through.
+    bool Rejoins = !testsOnlyVariables(S) && !effectsOf(*First).HasLoop;
+    Runs.push_back({Block, S.Passes, Rejoins, {}});
     IRBuilder<> B(First);
     for (auto [C, Verdict] :
          zip(S.Checks, Context.Optimized && mayAskTogether(S)
@@ -206,8 +210,7 @@ void emitGuards(ArrayRef<Segment> Segments, const Caller &From,
     BasicBlock *Head = R.Block->getSinglePredecessor();
     BasicBlock *Tail = R.Block->getSingleSuccessor();
     (R.Verdicts.size() == 1 ? guardInstruction : guardRun)(R);
-    // A lane may be waiting there for one that has got through.
-    if (!effectsOf(*R.Verdicts.front().first).HasLoop)
+    if (R.RejoinsLanes)
       rejoinLanes(*Head->getTerminator(), *Tail);
   }
 }
@@ -226,7 +229,8 @@ void emitBatchedGuards(ArrayRef<Segment> Segments, const Caller &From,
                                             /*Unreachable=*/false,
                                             likely(First->getContext())));
     Together.ask(B, S, /*EndKernel=*/true);
-    rejoinLanes(*Head->getTerminator(), *First->getParent());
+    if (!testsOnlyVariables(S))
+      rejoinLanes(*Head->getTerminator(), *First->getParent());
   }
 }
 
