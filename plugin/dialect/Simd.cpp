@@ -133,7 +133,7 @@ static Value *emitPacked(const ptx::Statement &S, IRBuilder<> &B, Value *X,
                          Value *Y) {
   bool IsSigned = S.has({"s32"}), Saturates = S.has({"sat"});
   PackedWords Words(B, S.Opcode.ends_with("2") ? 2 : 4, IsSigned);
-  if (S.is({"vset2", "vset4"}))
+  if (S.is({"vset2", "vset4"}) && S.has({"eq", "ne", "lt", "le", "gt", "ge"}))
     return emitComparison(S, Words, B, X, Y);
   if (S.is({"vmin2", "vmin4"}))
     return Words.select(Words.isLess(X, Y), X, Y);

@@ -117,6 +117,38 @@ __global__ void afterJoin(int *Out, const int *In, int Mode) {
     Tile[Row] = 1;
 }
 
+// Each arm limits its own copy.
+// CHECK: remark: limitedInArms: 2 checked {{.*}} 1 proved safe
+__global__ void limitedInArms(int *One, int *Other, int Mode) {
+  int I = threadIdx.x;
+  if (Mode) {
+    if (I >= 64)
+      return;
+    One[I] = 1;
+  } else {
+    if (I >= 48)
+      return;
+    atomicAdd(&Other[I], 2);
+  }
+  Tile[I] = 3;
+}
+// Only in the first arm is the `or` a sum. Thread 0 writes element -1.
+// CHECK: remark: unlikeCopies: 5 checked {{.*}} 0 proved safe
+__global__ void unlikeCopies(int *Flags) {
+  unsigned Lane = threadIdx.x % 32 + 1;
+  int I;
+  if (Lane % 4 == 0) {
+    while (atomicAdd(Flags, 0)) {
+    }
+    Flags[2] = I = Lane | 1;
+  } else {
+    while (atomicAdd(Flags + 1, 0)) {
+    }
+    atomicAdd(Flags + 3, I = Lane | 1);
+  }
+  Tile[I - 2] = 1;
+}
+
 // CHECK: remark: roundedDown: 1 checked {{.*}} 1 proved safe
 __global__ void roundedDown(int *Out, unsigned I, unsigned Mask) {
   if (I < 64) {
@@ -137,6 +169,22 @@ __global__ void byFlag(int *Out, const int *Keys, int Mode) {
 }
 // CHECK: remark: byData: 2 checked (1 of them provable at launch)
 __global__ void byData(const int *Keys) { Tile[Keys[threadIdx.x] & 127] = 1; }
+
+// CHECK: remark: byLastLane: 2 checked (1 of them provable at launch)
+__global__ void byLastLane(int *Out, const int *Starts) {
+  if (threadIdx.x % 32 == 31)
+    Out[Starts[blockIdx.x] + threadIdx.x / 32] = 1;
+}
+// CHECK: remark: byLaterThreads: 2 checked (1 of them provable at launch)
+__global__ void byLaterThreads(int *Out, const int *Starts) {
+  if (threadIdx.x >= 16)
+    Out[Starts[blockIdx.x] + threadIdx.x] = 1;
+}
+// CHECK: remark: byGroup: 2 checked (1 of them provable at launch)
+__global__ void byGroup(int *Out, const unsigned *Keys, unsigned Count) {
+  if (unsigned Key = Keys[threadIdx.x]; (Key & ~31U) < Count)
+    Out[Key] = 1;
+}
 
 // A mask with as many bits as an argument says is known at the launch.
 // CHECK: remark: byDigit: 2 checked (2 of them provable at launch)

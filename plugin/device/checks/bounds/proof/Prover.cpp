@@ -90,6 +90,13 @@ static bool isLoaded(Value *V) {
   return isa<LoadInst>(V) && !asParameterBytes(V);
 }
 
+static bool hasLoadedAddress(Instruction &I) {
+  if (std::optional<BoundsPlaceholder> Check = asBoundsPlaceholder(I))
+    return dependsOn(Check->Offset, isLoaded);
+  return any_of(effectsOf(I).Accesses,
+                [](auto &A) { return dependsOn(A.Address, isLoaded); });
+}
+
 /// Whether a branch before \p I compares an index of the thread with an
 /// argument, as at the edge of a matrix.
 static bool isAtEdge(Instruction &I, const DominatorTree &Dominators) {
@@ -311,11 +318,15 @@ private:
   /// pipelined kernel most. So PTX is proved only where ranges are tight.
   bool isBetterTested(Instruction &I, ArrayRef<Obligation> Needed) const {
     constexpr uint64_t MostSharedBytes = 1 << 18;
+    // The sample says nothing of an access that it does not reach.
+    if (any_of(
+            Needed,
+            [&](const Obligation &C) { return Usual[C.Offset].isEmpty(); }) &&
+        hasLoadedAddress(I))
+      return true;
     if (IsGenerated || !isPtx(I))
       return false;
-    return isAtEdge(I, Dominators) ||
-           any_of(effectsOf(I).Accesses,
-                  [](auto &A) { return dependsOn(A.Address, isLoaded); }) ||
+    return isAtEdge(I, Dominators) || hasLoadedAddress(I) ||
            any_of(Needed, [&](const Obligation &C) {
              return C.Slot == Obligation::DynamicShared &&
                     !holds(C, Usual.data(), MostSharedBytes);

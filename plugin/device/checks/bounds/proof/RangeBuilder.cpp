@@ -64,12 +64,15 @@ RangeBuilder::Node RangeBuilder::rangeOf(Value *V, Context Where) {
 
   Node Range = compute(V, Where);
   for (Context Test = Where; Test && ++Work <= MaxWork;
-       Test = Known[Test].Outer)
+       Test = Known[Test].Outer) {
+    if (std::optional<Node> Limit = impliedByBits(V, Test))
+      Range = combine(Op::Both, Range, *Limit);
     for (unsigned Side : {0, 1})
       if (std::optional<Node> Limit = implied(
               V, Known[Test].Sides[Side],
               [&] { return satisfying(Test, Side); }, Known[Test].Outer, 0))
         Range = combine(Op::Both, Range, *Limit);
+  }
   return Layers.back().Ranges[{V, Where}] = Range;
 }
 
@@ -79,7 +82,7 @@ static Instruction *copyJoinedBy(PHINode &Phi) {
   auto *First = dyn_cast<Instruction>(Phi.getIncomingValue(0));
   auto IsCopy = [&](Value *V) {
     return isa<CastInst, BinaryOperator>(V) &&
-           cast<Instruction>(V)->isIdenticalToWhenDefined(First);
+           cast<Instruction>(V)->isIdenticalTo(First);
   };
   return First && all_of(Phi.incoming_values(), IsCopy) ? First : nullptr;
 }
@@ -87,9 +90,11 @@ static Instruction *copyJoinedBy(PHINode &Phi) {
 RangeBuilder::Node RangeBuilder::compute(Value *V, Context Where) {
   unsigned Width = widthOf(V);
   if (auto *Phi = dyn_cast<PHINode>(V)) {
-    if (Instruction *Copy = copyJoinedBy(*Phi))
-      return compute(Copy, Where);
-    return Where ? rangeOf(V, 0) : ofPhi(*Phi);
+    if (!Where)
+      return ofPhi(*Phi);
+    Node Joined = rangeOf(V, 0);
+    Instruction *Copy = copyJoinedBy(*Phi);
+    return Copy ? combine(Op::Both, Joined, compute(Copy, Where)) : Joined;
   }
   if (auto *Select = dyn_cast<SelectInst>(V)) {
     Value *Condition = Select->getCondition();

@@ -122,6 +122,7 @@ private:
   Counter computeCounter(llvm::PHINode &Phi, const llvm::Loop &L);
 
   Node satisfying(Context Test, unsigned Side);
+  std::optional<Node> impliedByBits(llvm::Value *V, Context Test);
   std::optional<Node> implied(llvm::Value *V, llvm::Value *Whole,
                               llvm::function_ref<Node()> Range, Context Where,
                               unsigned Depth);

@@ -85,14 +85,6 @@ RangeBuilder::implied(Value *V, Value *Whole, function_ref<Node()> Range,
     };
     return implied(V, I->getOperand(0), Quotient, Where, Depth + 1);
   }
-  // A number is the sum of its bits inside a mask and those outside.
-  if (const APInt *Mask = nullptr;
-      match(I, m_And(m_Specific(V), m_APInt(Mask)))) {
-    Node Inside = Range();
-    return combine(Op::Add, Inside,
-                   combine(Op::And, rangeOf(V, Where),
-                           constant(~Mask->getSExtValue(), Width)));
-  }
 
   bool Adds = match(I, m_AddLike(m_Value(), m_Value()));
   bool Subtracts = I->getOpcode() == Instruction::Sub;
@@ -115,6 +107,20 @@ RangeBuilder::implied(Value *V, Value *Whole, function_ref<Node()> Range,
       return Found;
   }
   return std::nullopt;
+}
+
+/// What follows for \p V, if \p Test says what some of its bits are.
+std::optional<RangeBuilder::Node> RangeBuilder::impliedByBits(Value *V,
+                                                              Context Test) {
+  auto [Outer, Holds, Sides] = Known[Test];
+  const APInt *Mask = nullptr;
+  if (Holds != CmpInst::ICMP_EQ ||
+      !match(Sides[0], m_And(m_Specific(V), m_APInt(Mask))))
+    return std::nullopt;
+  Node Given = rangeOf(Sides[1], Outer);
+  return combine(Op::Add, Given,
+                 combine(Op::And, rangeOf(V, Outer),
+                         constant(~Mask->getSExtValue(), widthOf(V))));
 }
 
 /// Under `if (a >= b)`, a - b lies between 0 and a, unless b is negative.
