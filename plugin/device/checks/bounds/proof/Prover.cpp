@@ -25,6 +25,8 @@ static constexpr StringLiteral AlwaysKind = "cucheck.safe";
 /// Keeps the runtime's work at a launch small.
 static constexpr size_t MaxNodes = 3000;
 static constexpr int64_t UsualArgument = 64, TinyArgument = 2;
+/// More bytes than a sample launch reaches, unless through a loaded index.
+static constexpr uint64_t Plenty = 1 << 28;
 
 Proved verdictOn(const Instruction &I) {
   return I.hasMetadata(AlwaysKind)     ? Proved::Always
@@ -65,6 +67,13 @@ static Range evaluateInSample(const Node &N, const Node *Nodes,
       Earlier[N.A].Max == Range::any(Nodes[N.A].Width).Max)
     return Range::any(N.Width);
   return evaluate(N, Nodes, Earlier);
+}
+
+/// Also ignores each condition that a value cannot meet in the sample.
+static Range evaluateAsIfReached(const Node &N, const Node *Nodes,
+                                 const Range *Earlier) {
+  Range Limited = evaluateInSample(N, Nodes, Earlier);
+  return N.What == Op::Both && Limited.isEmpty() ? Earlier[N.A] : Limited;
 }
 
 static bool isCarried(const Value *Pointer) {
@@ -159,6 +168,7 @@ public:
     catchUp(Always, anyLaunch, evaluate);
     catchUp(Usual, sampleLaunch<UsualArgument>, evaluateInSample);
     catchUp(Tiny, sampleLaunch<TinyArgument>, evaluateInSample);
+    catchUp(Reached, sampleLaunch<UsualArgument>, evaluateAsIfReached);
     erase_if(Needed, [&](const Obligation &C) {
       return C.Slot == Obligation::Variable &&
              holds(C, Always.data(), C.Length);
@@ -306,7 +316,6 @@ private:
 
   /// The usual arguments may be too large for an array of fixed size.
   bool isPromising(const Obligation &C) const {
-    constexpr uint64_t Plenty = 1 << 28;
     if (C.Slot != Obligation::Variable)
       return holds(C, Usual.data(), Plenty);
     return holds(C, Usual.data(), C.Length) ||
@@ -314,15 +323,15 @@ private:
             holds(C, Tiny.data(), C.Length));
   }
 
-  /// One obligation that fails costs a launch its fast clone, which hurts a
-  /// pipelined kernel most. So PTX is proved only where ranges are tight.
+  /// One obligation that fails costs a launch its fast clone. So a loaded index
+  /// is not trusted just because the sample does not reach it. That cost hurts
+  /// a pipelined kernel most, so PTX is proved only where ranges are tight.
   bool isBetterTested(Instruction &I, ArrayRef<Obligation> Needed) const {
     constexpr uint64_t MostSharedBytes = 1 << 18;
-    // The sample says nothing of an access that it does not reach.
-    if (any_of(
-            Needed,
-            [&](const Obligation &C) { return Usual[C.Offset].isEmpty(); }) &&
-        hasLoadedAddress(I))
+    auto IsUntried = [&](const Obligation &C) {
+      return Usual[C.Offset].isEmpty() && !holds(C, Reached.data(), Plenty);
+    };
+    if (any_of(Needed, IsUntried) && hasLoadedAddress(I))
       return true;
     if (IsGenerated || !isPtx(I))
       return false;
@@ -357,8 +366,8 @@ private:
   const DominatorTree &Dominators;
   RangeBuilder Builder;
   bool IsGenerated;
-  /// Each node's range over all launches, and in two samples.
-  std::vector<Range> Always, Usual, Tiny;
+  /// Each node's range over all launches, and in the samples.
+  std::vector<Range> Always, Usual, Tiny, Reached;
   DenseMap<uint32_t, uint32_t> Kept;
   std::set<std::array<uint32_t, 5>> Seen;
 };
