@@ -186,6 +186,15 @@ __global__ void byGroup(int *Out, const unsigned *Keys, unsigned Count) {
     Out[Key] = 1;
 }
 
+// CHECK: remark: byStride: 2 checked (1 of them provable at launch)
+__global__ void byStride(int *Out, int Count) {
+  for (int Stride = Count >> 2; Stride > 0; Stride >>= 2) {
+    int Own = threadIdx.x, Low = Own & (Stride - 1);
+    Out[4 * (Own - Low) + Low + Stride] = 1;
+    Out[Own] = Low;
+  }
+}
+
 // A mask with as many bits as an argument says is known at the launch.
 // CHECK: remark: byDigit: 2 checked (2 of them provable at launch)
 __global__ void byDigit(const unsigned *Keys, int Bits) {

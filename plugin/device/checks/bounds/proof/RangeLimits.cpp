@@ -129,9 +129,15 @@ RangeBuilder::Node RangeBuilder::ofDifference(Instruction &Sub, Context Where) {
   Node A = rangeOf(Left, Where);
   Node B = rangeOf(Right, Where);
   Node Plain = combine(Op::Sub, A, B);
-  // a - (a & mask) is a & ~mask.
+  // a - (a & mask) is a & ~mask. With a mask that a loop changes, that limit is
+  // too loose to hold at a launch.
+  auto IsInLoop = [&](Value *V) {
+    auto *I = dyn_cast<Instruction>(V);
+    return I && Loops.getLoopFor(I->getParent());
+  };
   if (Value *Mask = nullptr;
-      match(Right, m_c_And(m_Specific(Left), m_Value(Mask)))) {
+      match(Right, m_c_And(m_Specific(Left), m_Value(Mask))) &&
+      !IsInLoop(Mask)) {
     Node Others =
         combine(Op::Sub, constant(-1, widthOf(&Sub)), rangeOf(Mask, Where));
     return combine(Op::Both, Plain, combine(Op::And, A, Others));
