@@ -9,24 +9,33 @@
 #include <cstdint>
 #include <limits>
 
-template <typename Part> __device__ int saturate(int Value) {
+template <typename Part>
+__device__ int saturate(int Value) {
   return max(min(Value, int{std::numeric_limits<Part>::max()}), int{std::numeric_limits<Part>::min()});
 }
 
-template <typename Part, typename Rule> __device__ unsigned byParts(unsigned A, unsigned B, Rule Each) {
+template <typename Part, typename Rule>
+__device__ unsigned byParts(unsigned A, unsigned B, Rule Each) {
   unsigned Result = 0;
   for (unsigned Shift = 0; Shift < 32; Shift += 8 * sizeof(Part))
     Result |= (Each(Part(A >> Shift), Part(B >> Shift)) & ((1 << 8 * sizeof(Part)) - 1)) << Shift;
   return Result;
 }
 
-#define SAME(Type, Got, Wanted)                                                    \
+#define SAME(Type, Got, Wanted)                                                                       \
   if (typedef Type Part; Got != byParts<Part>(A, B, [](int X, int Y) -> unsigned { return Wanted; })) \
   *FailedLine = __LINE__
-#define SIGNED(Name, Wanted) SAME(int8_t, Name##s4(A, B), Wanted); SAME(int16_t, Name##s2(A, B), Wanted)
-#define ALL(Name, Wanted) SIGNED(Name, Wanted); SAME(uint8_t, Name##u4(A, B), Wanted); SAME(uint16_t, Name##u2(A, B), Wanted)
-#define SATURATED(Name, Wanted) \
-  SIGNED(Name##s, Wanted); SAME(uint8_t, Name##us4(A, B), Wanted); SAME(uint16_t, Name##us2(A, B), Wanted)
+#define SIGNED(Name, Wanted)            \
+  SAME(int8_t, Name##s4(A, B), Wanted); \
+  SAME(int16_t, Name##s2(A, B), Wanted)
+#define ALL(Name, Wanted)                \
+  SIGNED(Name, Wanted);                  \
+  SAME(uint8_t, Name##u4(A, B), Wanted); \
+  SAME(uint16_t, Name##u2(A, B), Wanted)
+#define SATURATED(Name, Wanted)           \
+  SIGNED(Name##s, Wanted);                \
+  SAME(uint8_t, Name##us4(A, B), Wanted); \
+  SAME(uint16_t, Name##us2(A, B), Wanted)
 
 __device__ void compare(unsigned A, unsigned B, int *FailedLine) {
   SATURATED(__vadd, saturate<Part>(X + Y));

@@ -9,10 +9,10 @@
 // RUN: %driver -arch=sm_90a --cucheck=all -O0 -g --cuda-device-only -c %s -o %t.o
 
 #include "Inputs/Ptx.h"
+#include "Inputs/Relay.h"
 
 #include <cooperative_groups.h>
 #include <cuda/barrier>
-#include <cuda/pipeline>
 
 // One thread frees a stage for its warp after ldmatrix, or for its warp group
 // after wgmma.
@@ -143,29 +143,10 @@ SCENARIO(TimedOut) {
   EXPECT(Out.get() == 1);
 }
 
-// Even threads produce, and odd ones consume.
-__global__ void partitioned(const int *In, int *Out) {
-  __shared__ int Stages[2][32];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> State;
-  bool Consumes = threadIdx.x % 2;
-  auto Pipe = cuda::make_pipeline(cooperative_groups::this_thread_block(), &State,
-                                  Consumes ? cuda::pipeline_role::consumer : cuda::pipeline_role::producer);
-  int Own = threadIdx.x / 2;
-  for (int Round = 0; Round < 5; ++Round)
-    if (Consumes) {
-      Pipe.consumer_wait();
-      Out[Own] += Stages[Round % 2][31 - Own];
-      Pipe.consumer_release();
-    } else {
-      Pipe.producer_acquire();
-      cuda::memcpy_async(&Stages[Round % 2][Own], In + Own, sizeof(int), Pipe);
-      Pipe.producer_commit();
-    }
-}
 SCENARIO(Partitioned) {
   Ramp In(32);
   Buffer<int> Out(32);
-  partitioned<<<1, 64>>>(In, Out);
+  relay<<<1, 64>>>(In, Out, 5);
   EXPECT(Out.get() == 5 * 31);
 }
 

@@ -9,32 +9,12 @@
 // RUN: env CUCHECK_OPTIONS=halt_on_error=0 %silent %t
 
 #include "Inputs/Ptx.h"
+#include "Inputs/Relay.h"
 
 #include <cooperative_groups.h>
-#include <cuda/pipeline>
 #include <cuda/semaphore>
 
 namespace cg = cooperative_groups;
-
-// Even threads produce, and odd ones consume.
-__global__ void relay(const int *In, int *Out, int Rounds) {
-  __shared__ int Stages[2][32];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> State;
-  bool Consumes = threadIdx.x % 2;
-  auto Pipe = cuda::make_pipeline(cg::this_thread_block(), &State,
-                                  Consumes ? cuda::pipeline_role::consumer : cuda::pipeline_role::producer);
-  int Own = threadIdx.x / 2;
-  for (int Round = 0; Round < Rounds; ++Round)
-    if (Consumes) {
-      Pipe.consumer_wait();
-      Out[32 * blockIdx.x + Own] += Stages[Round % 2][31 - Own];
-      Pipe.consumer_release();
-    } else {
-      Pipe.producer_acquire();
-      cuda::memcpy_async(&Stages[Round % 2][Own], In + Own, sizeof(int), Pipe);
-      Pipe.producer_commit();
-    }
-}
 
 SCENARIO(Relay) {
   constexpr int Blocks = 1024, Rounds = 100;
@@ -67,7 +47,8 @@ SCENARIO(Lock) {
 }
 
 // Each lane opens the gate of the next.
-template <bool HasPredicate> __global__ void chain(const int *Order, int *Passed, int *Lanes) {
+template <bool HasPredicate>
+__global__ void chain(const int *Order, int *Passed, int *Lanes) {
   __shared__ uint64_t Even[16], Odd[16];
   auto Gate = [](int Lane) { return shared((Lane % 2 ? Odd : Even) + Lane / 2); };
   atomicMax(Lanes, __popc(__activemask()));
@@ -79,14 +60,16 @@ template <bool HasPredicate> __global__ void chain(const int *Order, int *Passed
   int Own = Order[threadIdx.x];
   if (HasPredicate)
     PTX("{ .reg .pred p, q; setp.ne.b32 q, %1, 0; setp.eq.b32 p, %1, 0;"
-        "Again: @q mbarrier.try_wait.parity.shared::cta.b64 p, [%0], 0; @!p bra Again; }" ::"r"(Gate(Own)), "r"(Own));
+        "Again: @q mbarrier.try_wait.parity.shared::cta.b64 p, [%0], 0; @!p bra Again; }" ::"r"(Gate(Own)),
+        "r"(Own));
   else
     await(Gate(Own), 0);
   atomicAdd(Passed, 1);
   if (Own < 31)
     arrive(Gate(Own + 1));
 }
-template <bool HasPredicate> static bool allPass() {
+template <bool HasPredicate>
+static bool allPass() {
   Ramp Order(32);
   Buffer<int> Passed(1), Lanes(1);
   chain<HasPredicate><<<64, 32>>>(Order, Passed, Lanes);
