@@ -18,7 +18,8 @@ PLAIN_CHECKS = "-fplugin-arg-cucheck-plain-checks"
 ALL_CHECKS = "--cucheck=memory,init,race"
 # Those checks may change which multiplies and adds are fused.
 NO_FUSION = "-ffp-contract=off"
-TIMEOUT_SECONDS = 60
+# Only against a hang. On a GPU that other tests share, each launch waits for its turn.
+TIMEOUT_SECONDS = 600
 HEADLINE = re.compile(r"^(?:.*?:(\d+):(?:\d+:)? )?.*\[cucheck-([a-z-]+)\]$", re.MULTILINE)
 
 
