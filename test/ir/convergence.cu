@@ -3,8 +3,9 @@
 // RUN: %device_ir -O2 -fverify-intermediate-code %s | FileCheck %s
 
 // CHECK-LABEL: define {{.*}} @asks(
-// CHECK: call i32 @llvm.nvvm.activemask()
-// CHECK: call void @llvm.nvvm.bar.warp.sync(
+// CHECK: [[READ:%[0-9]+]] = call i32 @llvm.nvvm.activemask()
+// CHECK: [[LANES:%[0-9]+]] = or i32 [[READ]],
+// CHECK: call void @llvm.nvvm.bar.warp.sync(i32 [[LANES]])
 // CHECK: {{^}}}
 extern "C" __global__ void asks(unsigned *Data) { Data[threadIdx.x] = __activemask(); }
 
